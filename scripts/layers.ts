@@ -1,35 +1,37 @@
 import type { Import } from './layers-imports.js';
 
-const UNDER_ACTORS = ['providers', 'tools', 'verifiers', 'guards', 'checkpoints', 'data'];
+const VALUES = ['transcript', 'domain', 'internal'];
+const UNDER_ACTORS = ['providers', 'tools', 'verifiers', 'guards', 'stores', ...VALUES];
 const CORE = ['combinators', 'diagram', 'agent', 'actors', 'machines', ...UNDER_ACTORS];
 
 /** What each folder of src/ may import, from the inside out. */
 const MAY_IMPORT: Record<string, string[]> = {
-  data: [],
-  checkpoints: ['data'],
-  guards: ['data'],
-  machines: ['guards', 'checkpoints', 'data'],
-  providers: ['data'],
-  tools: ['data'],
-  verifiers: ['tools', 'data'],
-  diagram: ['data'],
+  internal: [],
+  domain: ['internal'],
+  transcript: ['domain', 'internal'],
+  stores: VALUES,
+  guards: VALUES,
+  machines: ['guards', 'stores', ...VALUES],
+  providers: VALUES,
+  tools: VALUES,
+  verifiers: ['tools', ...VALUES],
+  diagram: VALUES,
   actors: UNDER_ACTORS,
   agent: ['actors', 'machines', ...UNDER_ACTORS],
   combinators: ['agent', 'actors', 'machines', ...UNDER_ACTORS],
   'index.ts': CORE,
   inspect: CORE,
   react: CORE,
-  sqlite: CORE,
   temporal: CORE,
   node: [...CORE, 'inspect'],
   testing: [...CORE, 'inspect'],
   mcp: [...CORE, 'node'],
-  cli: [...CORE, 'index.ts', 'inspect', 'node', 'sqlite', 'mcp'],
+  cli: [...CORE, 'index.ts', 'inspect', 'node', 'mcp'],
 };
 
 /** Where `import type` may point the other way, since a type lives beside the code that it describes. */
 const MAY_IMPORT_TYPES: Record<string, string[]> = {
-  data: ['checkpoints'],
+  domain: ['stores', 'transcript'],
   guards: ['machines'],
   machines: ['verifiers'],
   actors: ['machines'],

@@ -12,10 +12,6 @@ export { loadCheckpoint } from './agent/resume.js';
 export { type GatedResult, runGated } from './agent/run-gated.js';
 export type { ResumeOptions, RunOptions } from './agent/runner.js';
 export { type AgentSpec, type Budget, harness, loopUnsupported } from './agent/spec.js';
-export type { Checkpoint } from './checkpoints/checkpoint.js';
-export { memoryStore } from './checkpoints/memory-store.js';
-export { ResumeError, type ResumeErrorCode } from './checkpoints/resume-error.js';
-export type { ListableStore, Store, StoredRun, StoreEntry } from './checkpoints/store.js';
 export { loopUntil } from './combinators/loop-until.js';
 export { loopWhile, type Middleware } from './combinators/loop-while.js';
 export type { PassContext } from './combinators/pass.js';
@@ -23,11 +19,8 @@ export { backgroundJobsLoop, toolResultLoop } from './combinators/ready-loops.js
 export type { CombinatorOptions } from './combinators/run-chart.js';
 export { createUntilMachine, type UntilOptions, type UntilOutput } from './combinators/until-machine.js';
 export { createWhileMachine, type WhileOptions, type WhileOutput } from './combinators/while-machine.js';
-export type { Fault } from './data/fault.js';
-export type { AssistantMessage, ContentPart, Message, MessageToolCall, ToolDeclaration } from './data/message.js';
-export { type Answer, type Need, type PendingRequest, pending, type Suspension } from './data/pending.js';
-export type { Attachment, Prompt, PromptPart } from './data/prompt.js';
-export type { Delta, ModelReply, Usage } from './data/reply.js';
+export { toDefinition } from './diagram/definition.js';
+export { type MermaidOptions, toMermaid } from './diagram/mermaid.js';
 export {
   CAUSES,
   type Cause,
@@ -36,11 +29,11 @@ export {
   STATUSES,
   type Status,
   type ToolCallRecord,
-} from './data/run-result.js';
-export type { ToolResult } from './data/tool-result.js';
-export { toDefinition } from './diagram/definition.js';
-export { type MermaidOptions, toMermaid } from './diagram/mermaid.js';
+} from './domain/outcome.js';
+export { type Answer, type Need, type PendingRequest, pending, type Suspension } from './domain/pending.js';
+export type { ToolResult } from './domain/tool-result.js';
 export type { Guardrail, ToolCall } from './guards/guardrails.js';
+export type { Fault } from './internal/fault.js';
 export type {
   CallModelInput,
   CallModelOutput,
@@ -56,11 +49,18 @@ export type { Limits } from './providers/limits.js';
 export { ModelError } from './providers/model-error.js';
 export type { ModelRequest, Provider, ProviderContext } from './providers/provider.js';
 export type { Style } from './providers/styles.js';
+export type { Checkpoint } from './stores/checkpoint.js';
+export { memoryStore } from './stores/memory/memory-store.js';
+export { ResumeError, type ResumeErrorCode } from './stores/resume-error.js';
+export type { ListableStore, Store, StoredRun, StoreEntry } from './stores/store.js';
 export { defineTool, type Tool, type ToolContext, type ToolDefinition } from './tools/define-tool.js';
 export { question } from './tools/question.js';
 export type { Schema } from './tools/schema.js';
 export { todowrite } from './tools/todowrite.js';
 export { createToolkit, type Toolkit, type ToolkitOptions } from './tools/toolkit.js';
+export type { AssistantMessage, ContentPart, Message, MessageToolCall, ToolDeclaration } from './transcript/message.js';
+export type { Attachment, Prompt, PromptPart } from './transcript/prompt.js';
+export type { Delta, ModelReply, Usage } from './transcript/reply.js';
 export { allOf } from './verifiers/all-of.js';
 export { allTodosDone } from './verifiers/all-todos-done.js';
 export { matchesSchema } from './verifiers/matches-schema.js';

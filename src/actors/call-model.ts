@@ -1,11 +1,11 @@
-import { toFault } from '../data/fault.js';
-import { copy, defined, isRecord } from '../data/json.js';
-import type { Message } from '../data/message.js';
-import { type Delta, type ModelReply, NO_USAGE } from '../data/reply.js';
-import { scrub, scrubFault } from '../data/secrets.js';
-import { excerpt } from '../data/text.js';
+import { toFault } from '../internal/fault.js';
+import { copy, defined, isRecord } from '../internal/json.js';
+import { scrub, scrubFault } from '../internal/secrets.js';
+import { excerpt } from '../internal/text.js';
 import type { CallModelInput, CallModelOutput } from '../machines/actor-types.js';
 import type { ProviderContext } from '../providers/provider.js';
+import type { Message } from '../transcript/message.js';
+import { type Delta, type ModelReply, NO_USAGE } from '../transcript/reply.js';
 import { checkReply } from './check-reply.js';
 import { relayDeltas } from './delta-relay.js';
 import { callHook, type Hooks } from './hooks.js';

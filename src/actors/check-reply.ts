@@ -1,10 +1,10 @@
-import { anything, type Check, shape } from '../data/check.js';
-import { defined, isRecord, toJson, tryParse } from '../data/json.js';
-import type { MessageToolCall } from '../data/message.js';
-import { type ModelReply, toUsage } from '../data/reply.js';
-import { describe } from '../data/text.js';
+import { anything, type Check, shape } from '../internal/check.js';
+import { defined, isRecord, toJson, tryParse } from '../internal/json.js';
+import { describe } from '../internal/text.js';
 import { JsonScanner } from '../providers/json-scanner.js';
 import { enforce, enforceArguments, type Limits } from '../providers/limits.js';
+import type { MessageToolCall } from '../transcript/message.js';
+import { type ModelReply, toUsage } from '../transcript/reply.js';
 
 // A misspelt field would otherwise pass a cut-off reply for a whole one, or drop its calls.
 const fields = (...names: string[]): Record<string, Check> => Object.fromEntries(names.map((name) => [name, anything]));

@@ -1,6 +1,6 @@
-import type { Delta } from '../data/reply.js';
-import { scrub } from '../data/secrets.js';
-import { describe } from '../data/text.js';
+import { scrub } from '../internal/secrets.js';
+import { describe } from '../internal/text.js';
+import type { Delta } from '../transcript/reply.js';
 
 /** Carries a request's deltas to the chart, which emits them. */
 export interface DeltaRelay {

@@ -1,14 +1,14 @@
-import { aFunction, anObject, anything, type Check, listOf, shape } from '../data/check.js';
-import { toFault } from '../data/fault.js';
-import { aHistory } from '../data/history.js';
-import { type Fields, isRecord } from '../data/json.js';
-import type { Message, ToolDeclaration } from '../data/message.js';
-import { type Grant, isSuspension, type Suspension } from '../data/pending.js';
-import type { ModelReply } from '../data/reply.js';
-import { describe } from '../data/text.js';
-import type { ToolResult } from '../data/tool-result.js';
+import { type Grant, isSuspension, type Suspension } from '../domain/pending.js';
+import type { ToolResult } from '../domain/tool-result.js';
 import type { ToolCall } from '../guards/guardrails.js';
+import { aFunction, anObject, anything, type Check, listOf, shape } from '../internal/check.js';
+import { toFault } from '../internal/fault.js';
+import { type Fields, isRecord } from '../internal/json.js';
+import { describe } from '../internal/text.js';
 import type { CallModelInput, HookFault } from '../machines/actor-types.js';
+import { aHistory } from '../transcript/history.js';
+import type { Message, ToolDeclaration } from '../transcript/message.js';
+import type { ModelReply } from '../transcript/reply.js';
 
 type Returns<T> = T | null | undefined | void | Promise<T | null | undefined | void>;
 export type HookResult = string | (Partial<ToolResult> & { output: string });

@@ -1,11 +1,11 @@
 import { type CallbackActorLogic, fromCallback } from 'xstate';
-import type { Checkpoint } from '../checkpoints/checkpoint.js';
-import { entryBetween, loadRun } from '../checkpoints/entries.js';
-import { inTime } from '../checkpoints/in-time.js';
-import type { Store } from '../checkpoints/store.js';
-import { toFault } from '../data/fault.js';
-import { scrubFault } from '../data/secrets.js';
+import { toFault } from '../internal/fault.js';
+import { scrubFault } from '../internal/secrets.js';
 import type { JournalCommand } from '../machines/actor-types.js';
+import type { Checkpoint } from '../stores/checkpoint.js';
+import { entryBetween, loadRun } from '../stores/entries.js';
+import { inTime } from '../stores/in-time.js';
+import type { Store } from '../stores/store.js';
 import type { Workbench } from './workbench.js';
 
 /**

@@ -1,8 +1,8 @@
-import { harmlessly } from '../data/harmlessly.js';
-import { defined } from '../data/json.js';
-import type { Usage } from '../data/reply.js';
-import type { Cause, Status } from '../data/run-result.js';
+import type { Cause, Status } from '../domain/outcome.js';
+import { ignoreFailure } from '../internal/ignore-failure.js';
+import { defined } from '../internal/json.js';
 import type { Policy } from '../machines/policy.js';
+import type { Usage } from '../transcript/reply.js';
 
 /** One measurement: of a request to the model, of a tool call, or of a run. */
 export type Metric = { ms: number } & (
@@ -24,7 +24,7 @@ export type Metric = { ms: number } & (
 export type OnMetric = (metric: Metric) => unknown;
 
 export function report(onMetric: OnMetric, metric: Metric): void {
-  harmlessly(() => onMetric(metric));
+  ignoreFailure(() => onMetric(metric));
 }
 
 /** Tool and run metrics follow the chart's events, so that calls which never reach a tool are counted too. */

@@ -1,9 +1,9 @@
-import { aFunction, someText } from '../data/check.js';
-import { messageOf } from '../data/fault.js';
-import type { Job, JobWork } from '../data/job.js';
-import { randomId } from '../data/random-id.js';
-import { scrub } from '../data/secrets.js';
-import { capped, errorResult, type ToolResult, toToolResult } from '../data/tool-result.js';
+import type { Job, JobWork } from '../domain/job.js';
+import { capped, errorResult, type ToolResult, toToolResult } from '../domain/tool-result.js';
+import { aFunction, someText } from '../internal/check.js';
+import { messageOf } from '../internal/fault.js';
+import { randomId } from '../internal/random-id.js';
+import { scrub } from '../internal/secrets.js';
 import type { ToolContext } from '../tools/define-tool.js';
 import type { Workbench } from './workbench.js';
 

@@ -1,9 +1,9 @@
 import { type Actor, type AnyActor, type AnyActorRef, type AnyStateMachine, createActor, waitFor } from 'xstate';
-import { messageOf } from '../data/fault.js';
-import type { Fields } from '../data/json.js';
-import type { Outcome } from '../data/run-result.js';
-import { errorResult, type ToolResult } from '../data/tool-result.js';
+import type { Outcome } from '../domain/outcome.js';
+import { errorResult, type ToolResult } from '../domain/tool-result.js';
 import { isOutOfTokens } from '../guards/budgets.js';
+import { messageOf } from '../internal/fault.js';
+import type { Fields } from '../internal/json.js';
 import type { LoopActors, PausedMember, RunMemberInput } from '../machines/actor-types.js';
 import type { LoopContext } from '../machines/context.js';
 import type { LoopMachine } from '../machines/loop.js';

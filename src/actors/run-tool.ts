@@ -1,8 +1,8 @@
-import { copy, defined, type Fields, isRecord, toJson } from '../data/json.js';
-import { isGranted, isSuspension, type Suspension } from '../data/pending.js';
-import { scrub, scrubFault } from '../data/secrets.js';
-import { capped, errorResult, type ToolResult, toToolResult } from '../data/tool-result.js';
-import { unpackArgs } from '../data/validated-args.js';
+import { isGranted, isSuspension, type Suspension } from '../domain/pending.js';
+import { capped, errorResult, type ToolResult, toToolResult } from '../domain/tool-result.js';
+import { unpackArgs } from '../domain/validated-args.js';
+import { copy, defined, type Fields, isRecord, toJson } from '../internal/json.js';
+import { scrub, scrubFault } from '../internal/secrets.js';
 import type { HookFault, PausedMember, RunMemberOutput, RunToolInput } from '../machines/actor-types.js';
 import type { Tool, ToolContext } from '../tools/define-tool.js';
 import { noBackground } from '../tools/execute.js';

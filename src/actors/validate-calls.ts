@@ -1,7 +1,7 @@
-import { messageOf } from '../data/fault.js';
-import { copy, isRecord } from '../data/json.js';
-import { REDACTED, scrub } from '../data/secrets.js';
-import { packArgs } from '../data/validated-args.js';
+import { packArgs } from '../domain/validated-args.js';
+import { messageOf } from '../internal/fault.js';
+import { copy, isRecord } from '../internal/json.js';
+import { REDACTED, scrub } from '../internal/secrets.js';
 import type { ValidateCallsInput, Validation } from '../machines/actor-types.js';
 import { validateCall } from '../tools/execute.js';
 import type { Workbench } from './workbench.js';

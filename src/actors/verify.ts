@@ -1,6 +1,6 @@
-import { toFault } from '../data/fault.js';
-import { copy } from '../data/json.js';
-import { scrub, scrubFault } from '../data/secrets.js';
+import { toFault } from '../internal/fault.js';
+import { copy } from '../internal/json.js';
+import { scrub, scrubFault } from '../internal/secrets.js';
 import type { VerifyInput, VerifyOutput } from '../machines/actor-types.js';
 import { toVerdict } from '../verifiers/verifier.js';
 import type { Workbench } from './workbench.js';

@@ -1,9 +1,9 @@
 import { type CallbackActorLogic, fromCallback } from 'xstate';
-import { anObject } from '../data/check.js';
-import { toFault } from '../data/fault.js';
-import { copy, toJson } from '../data/json.js';
-import { anAnswer, type PendingRequest } from '../data/pending.js';
-import { scrub, scrubFault } from '../data/secrets.js';
+import { anAnswer, type PendingRequest } from '../domain/pending.js';
+import { anObject } from '../internal/check.js';
+import { toFault } from '../internal/fault.js';
+import { copy, toJson } from '../internal/json.js';
+import { scrub, scrubFault } from '../internal/secrets.js';
 import type { WaitForCommand } from '../machines/actor-types.js';
 import type { Workbench } from './workbench.js';
 

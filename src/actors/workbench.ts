@@ -1,7 +1,7 @@
-import type { Store } from '../checkpoints/store.js';
-import type { Answer, PendingRequest } from '../data/pending.js';
+import type { Answer, PendingRequest } from '../domain/pending.js';
 import type { Limits } from '../providers/limits.js';
 import type { Provider } from '../providers/provider.js';
+import type { Store } from '../stores/store.js';
 import type { ToolIndex } from '../tools/execute.js';
 import type { Completion } from '../verifiers/verifier.js';
 import type { Hooks } from './hooks.js';

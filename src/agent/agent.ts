@@ -1,10 +1,10 @@
 import { MEMBER, type MemberTool, resultOf } from '../actors/run-member.js';
-import type { Checkpoint } from '../checkpoints/checkpoint.js';
-import { legalName } from '../data/message.js';
-import type { Prompt } from '../data/prompt.js';
-import type { Outcome } from '../data/run-result.js';
+import type { Outcome } from '../domain/outcome.js';
+import type { Checkpoint } from '../stores/checkpoint.js';
 import { defineTool, type Tool } from '../tools/define-tool.js';
 import type { Toolkit } from '../tools/toolkit.js';
+import { legalName } from '../transcript/message.js';
+import type { Prompt } from '../transcript/prompt.js';
 import { assemble } from './assemble.js';
 import { type AgentOptions, equip } from './equip.js';
 import { Loop } from './loop.js';

@@ -1,9 +1,9 @@
 import { metricsObserver } from '../actors/metrics.js';
 import { isMemberTool, MEMBER } from '../actors/run-member.js';
 import type { Workbench } from '../actors/workbench.js';
-import { type Check, expecting, someText } from '../data/check.js';
-import { defined } from '../data/json.js';
-import { scrub, secretsAmong } from '../data/secrets.js';
+import { type Check, expecting, someText } from '../internal/check.js';
+import { defined } from '../internal/json.js';
+import { scrub, secretsAmong } from '../internal/secrets.js';
 import type { Bounds } from '../machines/context.js';
 import type { Policy } from '../machines/policy.js';
 import type { ToolIndex } from '../tools/execute.js';

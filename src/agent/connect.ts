@@ -1,12 +1,12 @@
-import { copy, defined } from '../data/json.js';
-import { mapGrowing } from '../data/map-growing.js';
-import type { Message } from '../data/message.js';
-import { secretsAmong } from '../data/secrets.js';
+import { copy, defined } from '../internal/json.js';
+import { mapGrowing } from '../internal/map-growing.js';
+import { secretsAmong } from '../internal/secrets.js';
 import { resolveEndpoint } from '../providers/endpoint.js';
 import { DEFAULT_LIMITS, type Limits } from '../providers/limits.js';
 import type { Provider } from '../providers/provider.js';
 import { STYLES } from '../providers/styles.js';
 import { httpProvider } from '../providers/transport.js';
+import type { Message } from '../transcript/message.js';
 import type { LoopOptions } from './options.js';
 
 const ENDPOINT_OPTIONS = ['style', 'baseUrl', 'headers', 'fetch', 'requestParams', 'idleTimeoutMs'] as const;

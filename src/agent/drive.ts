@@ -1,6 +1,6 @@
 import { createActor } from 'xstate';
-import { harmlessly } from '../data/harmlessly.js';
-import type { Outcome } from '../data/run-result.js';
+import type { Outcome } from '../domain/outcome.js';
+import { ignoreFailure } from '../internal/ignore-failure.js';
 import type { LoopContext } from '../machines/context.js';
 import type { LoopEvent, LoopInput, StartInput } from '../machines/events.js';
 import type { LoopMachine } from '../machines/loop.js';
@@ -54,5 +54,5 @@ export function drive(
 
 /** XState lets an inspector's throw escape into the transition under way, which would break the run. */
 export function harmless(inspect: NonNullable<LoopOptions['inspect']>): LoopOptions['inspect'] {
-  return (event) => harmlessly(() => (typeof inspect === 'function' ? inspect(event) : inspect.next?.(event)));
+  return (event) => ignoreFailure(() => (typeof inspect === 'function' ? inspect(event) : inspect.next?.(event)));
 }

@@ -1,7 +1,7 @@
 import type { OnMetric } from '../actors/metrics.js';
-import { aFunction, anObject, type Check, listOf, shape } from '../data/check.js';
-import { harmlessly } from '../data/harmlessly.js';
-import { defined } from '../data/json.js';
+import { aFunction, anObject, type Check, listOf, shape } from '../internal/check.js';
+import { ignoreFailure } from '../internal/ignore-failure.js';
+import { defined } from '../internal/json.js';
 import { checkDefinition, type Tool } from '../tools/define-tool.js';
 import { BUILTINS, compiled, type Toolkit, toolkitOf } from '../tools/toolkit.js';
 import { type AgentDefinition, anAgent, assemble, aToolkit } from './assemble.js';
@@ -89,6 +89,6 @@ function toolsOf({ name, spec }: AgentDefinition, toolkit: Toolkit): Tool[] {
 function both(first: OnMetric | undefined, second: OnMetric | undefined): OnMetric | undefined {
   if (!first || !second || first === second) return first ?? second;
   return (metric) => {
-    for (const listen of [first, second]) harmlessly(() => listen(metric));
+    for (const listen of [first, second]) ignoreFailure(() => listen(metric));
   };
 }

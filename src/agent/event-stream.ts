@@ -1,4 +1,4 @@
-import type { Outcome } from '../data/run-result.js';
+import type { Outcome } from '../domain/outcome.js';
 import type { LoopEvent } from '../machines/events.js';
 
 /** Starts a run that reports to `onEvent`, and that `left` cancels. */

@@ -1,8 +1,8 @@
 import type { Hooks } from '../actors/hooks.js';
-import { aFunction, listOf } from '../data/check.js';
-import { isPlainObject } from '../data/json.js';
-import { errorResult } from '../data/tool-result.js';
+import { errorResult } from '../domain/tool-result.js';
 import { denialBy, deniedOutput, type Guardrail } from '../guards/guardrails.js';
+import { aFunction, listOf } from '../internal/check.js';
+import { isPlainObject } from '../internal/json.js';
 
 /**
  * Guardrails as hooks, for code that has no chart. `beforeTool` answers `denied: REASON` on the first denial, and

@@ -1,8 +1,8 @@
-import type { Checkpoint } from '../checkpoints/checkpoint.js';
-import type { Prompt } from '../data/prompt.js';
-import type { Outcome, Status } from '../data/run-result.js';
+import type { Outcome, Status } from '../domain/outcome.js';
 import type { LoopEvent } from '../machines/events.js';
+import type { Checkpoint } from '../stores/checkpoint.js';
 import type { Toolkit } from '../tools/toolkit.js';
+import type { Prompt } from '../transcript/prompt.js';
 import type { AgentDefinition } from './assemble.js';
 import { eventStream } from './event-stream.js';
 import type { LoopOptions } from './options.js';

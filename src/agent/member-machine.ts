@@ -1,6 +1,6 @@
 import { createActors } from '../actors/create-actors.js';
 import type { Inheritance } from '../actors/run-member.js';
-import { defined } from '../data/json.js';
+import { defined } from '../internal/json.js';
 import { createLoopChart, type LoopMachine } from '../machines/loop.js';
 import { type AgentDefinition, assemble } from './assemble.js';
 import type { Equipment } from './equip.js';

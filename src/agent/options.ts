@@ -2,7 +2,6 @@ import type { ActorOptions, AnyActorLogic } from 'xstate';
 import { type Hooks, someHooks } from '../actors/hooks.js';
 import type { OnMetric } from '../actors/metrics.js';
 import type { WaitFor } from '../actors/workbench.js';
-import type { Store } from '../checkpoints/store.js';
 import {
   aBoolean,
   aDuration,
@@ -17,12 +16,13 @@ import {
   oneOf,
   shape,
   someText,
-} from '../data/check.js';
-import { type Fields, isRecord } from '../data/json.js';
+} from '../internal/check.js';
+import { type Fields, isRecord } from '../internal/json.js';
 import type { EndpointOptions } from '../providers/endpoint.js';
 import { type Limits, someLimits } from '../providers/limits.js';
 import type { Provider } from '../providers/provider.js';
 import { STYLES, type Style } from '../providers/styles.js';
+import type { Store } from '../stores/store.js';
 
 /** With what an agent runs. Where the spec has a like field, the option wins; `hooks` is the exception. */
 export interface LoopOptions extends EndpointOptions {
@@ -59,6 +59,8 @@ export interface LoopOptions extends EndpointOptions {
   inspect?: ActorOptions<AnyActorLogic>['inspect'];
   /** Gets one metric for each model call, tool call and run. */
   onMetric?: OnMetric;
+  /** Hears once of each thing that works, but likely not as you meant. By default it goes to `console.warn`. */
+  onWarning?: (message: string) => unknown;
 }
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
@@ -131,6 +133,7 @@ export const someOptions: Check = shape({
   toolTimeoutMs: aDuration,
   inspect: anInspector,
   onMetric: aFunction,
+  onWarning: aFunction,
   waitFor: aFunction,
   store: aStore,
 });

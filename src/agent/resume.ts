@@ -1,9 +1,9 @@
-import type { Checkpoint } from '../checkpoints/checkpoint.js';
-import { loadRun } from '../checkpoints/entries.js';
-import { readCheckpoint } from '../checkpoints/read-checkpoint.js';
-import { ResumeError } from '../checkpoints/resume-error.js';
-import type { Store } from '../checkpoints/store.js';
-import { describe } from '../data/text.js';
+import { describe } from '../internal/text.js';
+import type { Checkpoint } from '../stores/checkpoint.js';
+import { loadRun } from '../stores/entries.js';
+import { readCheckpoint } from '../stores/read-checkpoint.js';
+import { ResumeError } from '../stores/resume-error.js';
+import type { Store } from '../stores/store.js';
 
 /** Where a run stands now. The store knows better than a checkpoint, which may have been resumed since. */
 export async function latestCheckpoint(

@@ -1,14 +1,14 @@
 import { fromPromise } from 'xstate';
 import { verify } from '../actors/verify.js';
-import { aFunction, anObject, someText } from '../data/check.js';
-import { defined } from '../data/json.js';
-import { addUsage } from '../data/reply.js';
-import type { Outcome, RunResult } from '../data/run-result.js';
+import type { Outcome, RunResult } from '../domain/outcome.js';
+import { aFunction, anObject, someText } from '../internal/check.js';
+import { defined } from '../internal/json.js';
 import type { LoopActors } from '../machines/actor-types.js';
 import { foreignStopMeta } from '../machines/endings.js';
 import { createLoopChart } from '../machines/loop.js';
 import { wordStop } from '../machines/outcome.js';
 import type { Policy } from '../machines/policy.js';
+import { addUsage } from '../transcript/reply.js';
 import type { Completion } from '../verifiers/verifier.js';
 import { boundsOf } from './assemble.js';
 import { drive } from './drive.js';

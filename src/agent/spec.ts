@@ -1,6 +1,7 @@
 import { type Hooks, someHooks } from '../actors/hooks.js';
 import type { OnMetric } from '../actors/metrics.js';
 import type { WaitFor } from '../actors/workbench.js';
+import type { Guardrail } from '../guards/guardrails.js';
 import {
   aDuration,
   aFunction,
@@ -11,8 +12,7 @@ import {
   listOf,
   shape,
   someText,
-} from '../data/check.js';
-import type { Guardrail } from '../guards/guardrails.js';
+} from '../internal/check.js';
 import type { Tool } from '../tools/define-tool.js';
 import type { Completion } from '../verifiers/verifier.js';
 import type { Agent } from './agent.js';

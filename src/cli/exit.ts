@@ -1,4 +1,4 @@
-import type { Status } from '../data/run-result.js';
+import type { Status } from '../domain/outcome.js';
 
 export const EXIT: Record<Status | 'usage', number> = { done: 0, error: 1, usage: 2, incomplete: 3, pending: 4 };
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
-import { messageOf } from '../data/fault.js';
+import { messageOf } from '../internal/fault.js';
 import type { Command } from './command.js';
 import { chart } from './commands/chart.js';
 import { resume } from './commands/resume.js';

@@ -1,4 +1,4 @@
-import { messageOf, toFault } from '../data/fault.js';
+import { messageOf, toFault } from '../internal/fault.js';
 import { enabledServers, type McpConfig } from '../mcp/config.js';
 import type { McpConnection } from '../mcp/index.js';
 import type { Io } from './command.js';

@@ -1,5 +1,5 @@
-import type { Checkpoint } from '../checkpoints/checkpoint.js';
-import type { Store } from '../checkpoints/store.js';
+import type { Checkpoint } from '../stores/checkpoint.js';
+import type { Store } from '../stores/store.js';
 
 /** Ctrl-C and a server that is down say nothing about the work, so a run may go on after them. */
 export function isResumableAfter(cause: string | undefined): boolean {

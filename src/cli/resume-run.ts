@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { loadCheckpoint } from '../agent/resume.js';
-import type { Checkpoint } from '../checkpoints/checkpoint.js';
-import type { Answer, PendingRequest } from '../data/pending.js';
+import type { Answer, PendingRequest } from '../domain/pending.js';
 import { isFolder } from '../node/workspace/paths.js';
+import type { Checkpoint } from '../stores/checkpoint.js';
 import type { Io } from './command.js';
 import type { ResumeFlags } from './commands/resume.js';
 import { UsageError } from './exit.js';

@@ -1,5 +1,5 @@
 import type { LoopOptions } from '../agent/options.js';
-import { messageOf } from '../data/fault.js';
+import { messageOf } from '../internal/fault.js';
 import { type Endpoint, readEnv, resolveEndpoint, type Vendor } from '../providers/endpoint.js';
 import { STYLES, type Style } from '../providers/styles.js';
 import { UsageError } from './exit.js';

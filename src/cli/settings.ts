@@ -1,6 +1,6 @@
 import type { Budget } from '../agent/spec.js';
-import { aBoolean, anIntegerFrom, aString, listOf, oneOf, shape, someText } from '../data/check.js';
-import { isRecord } from '../data/json.js';
+import { aBoolean, anIntegerFrom, aString, listOf, oneOf, shape, someText } from '../internal/check.js';
+import { isRecord } from '../internal/json.js';
 import type { Style } from '../providers/styles.js';
 
 const FORMAT = 'loopchart.settings';

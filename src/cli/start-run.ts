@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
-import { defined } from '../data/json.js';
-import { scrub, secretsAmong } from '../data/secrets.js';
+import { defined } from '../internal/json.js';
+import { scrub, secretsAmong } from '../internal/secrets.js';
 import { type Io, integerOf } from './command.js';
 import type { RunFlags } from './commands/run.js';
 import { UsageError } from './exit.js';

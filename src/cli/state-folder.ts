@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
-import type { StoredRun } from '../checkpoints/store.js';
-import { messageOf, toFault } from '../data/fault.js';
-import type { SqliteStore } from '../sqlite/index.js';
+import { messageOf, toFault } from '../internal/fault.js';
+import type { SqliteStore } from '../stores/sqlite/index.js';
+import type { StoredRun } from '../stores/store.js';
 import { UsageError } from './exit.js';
 import { readConfig } from './files/config.js';
 import { type Settings, settingsToText, toSettings } from './settings.js';
@@ -67,7 +67,7 @@ export class StateFolder {
   }
 
   async #openStore(): Promise<SqliteStore> {
-    const { sqliteStore } = await import('../sqlite/index.js').catch((error: unknown) => {
+    const { sqliteStore } = await import('../stores/sqlite/index.js').catch((error: unknown) => {
       const fix = 'install loopchart again without --omit=optional';
       throw new Error(`Saving runs needs the package libsql; ${fix}. ${messageOf(error)}`, { cause: error });
     });

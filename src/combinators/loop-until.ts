@@ -1,4 +1,4 @@
-import { shape } from '../data/check.js';
+import { shape } from '../internal/check.js';
 import { COMBINATOR_FIELDS, type CombinatorOptions, runChart } from './run-chart.js';
 import { createUntilMachine, UNTIL_FIELDS, type UntilOptions } from './until-machine.js';
 

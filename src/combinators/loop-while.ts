@@ -1,4 +1,4 @@
-import { shape } from '../data/check.js';
+import { shape } from '../internal/check.js';
 import type { PassFunction } from './pass.js';
 import { COMBINATOR_FIELDS, type CombinatorOptions, runChart } from './run-chart.js';
 import { createWhileMachine, WHILE_FIELDS, type WhileOptions } from './while-machine.js';

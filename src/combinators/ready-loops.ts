@@ -1,4 +1,4 @@
-import { aFunction } from '../data/check.js';
+import { aFunction } from '../internal/check.js';
 import { loopWhile, type Middleware } from './loop-while.js';
 import type { PassContext, PassFunction } from './pass.js';
 import type { CombinatorOptions } from './run-chart.js';

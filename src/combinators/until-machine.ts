@@ -1,5 +1,5 @@
 import { assign, type DoneStateEvent, setup } from 'xstate';
-import { aFunction, anIntegerFrom, type Check, shape } from '../data/check.js';
+import { aFunction, anIntegerFrom, type Check, shape } from '../internal/check.js';
 import { type Batch, isFull, newBatch, withPass } from './batch.js';
 import { actorOf, type PassFunction } from './pass.js';
 

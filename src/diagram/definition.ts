@@ -1,5 +1,5 @@
 import type { AnyStateMachine } from 'xstate';
-import { type Fields, isRecord } from '../data/json.js';
+import { type Fields, isRecord } from '../internal/json.js';
 
 /** These hold code or live data, and no structure. */
 const DROPPED = new Set(['context', 'input', 'output', 'params', 'types']);

@@ -1,5 +1,5 @@
 import type { AnyStateMachine, AnyStateNode, AnyTransitionDefinition } from 'xstate';
-import { defined, isRecord } from '../data/json.js';
+import { defined, isRecord } from '../internal/json.js';
 
 /** A machine as plain data, for drawing it and for counting what was covered. */
 export interface ChartGraph {

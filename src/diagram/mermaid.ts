@@ -1,5 +1,5 @@
 import type { AnyStateMachine } from 'xstate';
-import { anIntegerFrom, aString, listOf, shape } from '../data/check.js';
+import { anIntegerFrom, aString, listOf, shape } from '../internal/check.js';
 import { type ChartState, type ChartTransition, graphOf, labelOf } from './graph.js';
 
 /** What `toMermaid` takes. */

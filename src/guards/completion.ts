@@ -1,4 +1,4 @@
-import { ERROR_CAUSES } from '../data/run-result.js';
+import { ERROR_CAUSES } from '../domain/outcome.js';
 import type { LoopContext } from '../machines/context.js';
 
 /** Whether the attempt under way has had its verdict. */

@@ -1,7 +1,7 @@
-import { messageOf } from '../data/fault.js';
-import type { Fields } from '../data/json.js';
-import { describe, isThenable } from '../data/text.js';
-import { unpackArgs } from '../data/validated-args.js';
+import { unpackArgs } from '../domain/validated-args.js';
+import { messageOf } from '../internal/fault.js';
+import type { Fields } from '../internal/json.js';
+import { describe, isThenable } from '../internal/text.js';
 
 /** A tool call, as guardrails and tool hooks see it. */
 export interface ToolCall {

@@ -1,7 +1,7 @@
-import { isTransientStatus, toFault } from '../data/fault.js';
-import { isRecord } from '../data/json.js';
-import type { ModelReply } from '../data/reply.js';
+import { isTransientStatus, toFault } from '../internal/fault.js';
+import { isRecord } from '../internal/json.js';
 import type { LoopContext } from '../machines/context.js';
+import type { ModelReply } from '../transcript/reply.js';
 
 /** A server that asks for a longer wait is out of service, and the caller should hear of it now. */
 const MAX_RETRY_AFTER_MS = 600_000;

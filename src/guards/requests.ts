@@ -1,4 +1,4 @@
-import { anAnswer, approvalOf, expiryOf, isGranted, type PendingRequest } from '../data/pending.js';
+import { anAnswer, approvalOf, expiryOf, isGranted, type PendingRequest } from '../domain/pending.js';
 import type { Call, LoopContext } from '../machines/context.js';
 import { isActive } from './calls.js';
 

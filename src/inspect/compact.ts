@@ -1,6 +1,6 @@
-import { CHECKPOINT_FORMAT } from '../checkpoints/checkpoint.js';
-import { toFault } from '../data/fault.js';
-import { type Fields, isPlainObject, isRecord, tryParse } from '../data/json.js';
+import { toFault } from '../internal/fault.js';
+import { type Fields, isPlainObject, isRecord, tryParse } from '../internal/json.js';
+import { CHECKPOINT_FORMAT } from '../stores/checkpoint.js';
 
 /** Changes a text before it leaves the process. `key` is the name of the field that holds it. */
 export type Redact = (text: string, key: string) => string;

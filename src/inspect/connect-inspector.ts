@@ -1,6 +1,6 @@
 import type { InspectionEvent } from 'xstate';
-import { aFunction, anIntegerFrom, expecting, shape } from '../data/check.js';
-import { isRecord } from '../data/json.js';
+import { aFunction, anIntegerFrom, expecting, shape } from '../internal/check.js';
+import { isRecord } from '../internal/json.js';
 import { MIN_TEXT_CHARS, type Redact } from './compact.js';
 import { SocketSender } from './socket-sender.js';
 import { type StatelyInspector, statelySink } from './stately-sink.js';

@@ -1,5 +1,5 @@
 import type { StateValue } from 'xstate';
-import type { Fields } from '../data/json.js';
+import type { Fields } from '../internal/json.js';
 
 /** The version of `@statelyai/inspect` whose events these are. Its receivers drop an event that has none. */
 export const PROTOCOL_VERSION = '0.7.2';

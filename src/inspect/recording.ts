@@ -1,4 +1,4 @@
-import { isRecord, tryParse } from '../data/json.js';
+import { isRecord, tryParse } from '../internal/json.js';
 import type { InspectedEvent } from './protocol.js';
 
 const FORMAT = 'loopchart.recording';

@@ -1,9 +1,9 @@
 import type { AnyActor, AnyEventObject, AnyStateMachine, InspectionEvent } from 'xstate';
-import { harmlessly } from '../data/harmlessly.js';
-import type { Fields } from '../data/json.js';
-import { randomId } from '../data/random-id.js';
 import { toDefinition } from '../diagram/definition.js';
 import { transitionIds } from '../diagram/graph.js';
+import { ignoreFailure } from '../internal/ignore-failure.js';
+import type { Fields } from '../internal/json.js';
+import { randomId } from '../internal/random-id.js';
 import { aliasFor } from './aliases.js';
 import { type CompactOptions, compact } from './compact.js';
 import { type InspectedEvent, type InspectedPayload, type InspectedSnapshot, PROTOCOL_VERSION } from './protocol.js';
@@ -52,7 +52,7 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
     // The actor has no snapshot yet.
     const snapshot = { status: 'active', input: compact(actor.options?.input, briefly) } as const;
     send(actor, { type: '@xstate.actor', name, definition, snapshot, ...(parent && { parentId: idOf(parent) }) });
-    actor.on('*', (event: AnyEventObject) => harmlessly(() => onEmitted(actor, event)));
+    actor.on('*', (event: AnyEventObject) => ignoreFailure(() => onEmitted(actor, event)));
   };
 
   const onEmitted = (actor: AnyActor, event: AnyEventObject): void => {
@@ -109,7 +109,7 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
       send(actor, { type: '@xstate.event', event: payload, ...(sourceRef && { sourceId: idOf(sourceRef) }) });
     }
   };
-  return (inspected) => harmlessly(() => translate(inspected));
+  return (inspected) => ignoreFailure(() => translate(inspected));
 }
 
 function machineOf({ logic }: AnyActor): AnyStateMachine | undefined {

@@ -1,8 +1,8 @@
-import type { Checkpoint } from '../checkpoints/checkpoint.js';
-import { defined } from '../data/json.js';
-import type { PendingRequest } from '../data/pending.js';
+import type { PendingRequest } from '../domain/pending.js';
 import { hasFault, hasPassed } from '../guards/completion.js';
 import { isOnlyWaiting } from '../guards/requests.js';
+import { defined } from '../internal/json.js';
+import type { Checkpoint } from '../stores/checkpoint.js';
 import type {
   CallModelInput,
   JournalCommand,

@@ -1,15 +1,15 @@
 import type { CallbackActorLogic, PromiseActorLogic } from 'xstate';
-import type { Checkpoint } from '../checkpoints/checkpoint.js';
-import type { StoreEntry } from '../checkpoints/store.js';
-import type { Fault } from '../data/fault.js';
-import type { Job } from '../data/job.js';
-import type { Fields } from '../data/json.js';
-import type { Message, ToolDeclaration } from '../data/message.js';
-import type { Grant, PendingRequest, Suspension } from '../data/pending.js';
-import type { ModelReply } from '../data/reply.js';
-import type { RunResult } from '../data/run-result.js';
-import type { ToolResult } from '../data/tool-result.js';
+import type { Job } from '../domain/job.js';
+import type { RunResult } from '../domain/outcome.js';
+import type { Grant, PendingRequest, Suspension } from '../domain/pending.js';
+import type { ToolResult } from '../domain/tool-result.js';
 import type { ToolCall } from '../guards/guardrails.js';
+import type { Fault } from '../internal/fault.js';
+import type { Fields } from '../internal/json.js';
+import type { Checkpoint } from '../stores/checkpoint.js';
+import type { StoreEntry } from '../stores/store.js';
+import type { Message, ToolDeclaration } from '../transcript/message.js';
+import type { ModelReply } from '../transcript/reply.js';
 import type { Verdict } from '../verifiers/verifier.js';
 import type { Member } from './context.js';
 

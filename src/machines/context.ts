@@ -1,12 +1,12 @@
-import type { Checkpoint } from '../checkpoints/checkpoint.js';
-import type { Fault } from '../data/fault.js';
-import type { Job } from '../data/job.js';
-import type { Fields } from '../data/json.js';
-import type { Message } from '../data/message.js';
-import type { Answer, Grant, PendingRequest } from '../data/pending.js';
-import type { Usage } from '../data/reply.js';
-import type { ErrorCause, IncompleteCause, ToolCallRecord } from '../data/run-result.js';
-import type { ToolResult } from '../data/tool-result.js';
+import type { Job } from '../domain/job.js';
+import type { ErrorCause, IncompleteCause, ToolCallRecord } from '../domain/outcome.js';
+import type { Answer, Grant, PendingRequest } from '../domain/pending.js';
+import type { ToolResult } from '../domain/tool-result.js';
+import type { Fault } from '../internal/fault.js';
+import type { Fields } from '../internal/json.js';
+import type { Checkpoint } from '../stores/checkpoint.js';
+import type { Message } from '../transcript/message.js';
+import type { Usage } from '../transcript/reply.js';
 import type { Verdict } from '../verifiers/verifier.js';
 
 /** All that a run knows. It is plain JSON: keys, clients and functions stay in closures. */

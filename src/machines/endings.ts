@@ -1,4 +1,4 @@
-import type { Cause, ErrorCause, IncompleteCause, Status } from '../data/run-result.js';
+import type { Cause, ErrorCause, IncompleteCause, Status } from '../domain/outcome.js';
 
 /** The `meta` of a state in which a run can end. These templates are the only words for a stop. */
 export interface EndingMeta {

@@ -1,13 +1,13 @@
-import type { Checkpoint } from '../checkpoints/checkpoint.js';
-import type { Fault } from '../data/fault.js';
-import type { Job } from '../data/job.js';
-import type { Fields } from '../data/json.js';
-import type { Message } from '../data/message.js';
-import type { Answer, PendingRequest } from '../data/pending.js';
-import type { Prompt } from '../data/prompt.js';
-import type { Delta, Usage } from '../data/reply.js';
-import type { Outcome } from '../data/run-result.js';
-import type { ToolResult } from '../data/tool-result.js';
+import type { Job } from '../domain/job.js';
+import type { Outcome } from '../domain/outcome.js';
+import type { Answer, PendingRequest } from '../domain/pending.js';
+import type { ToolResult } from '../domain/tool-result.js';
+import type { Fault } from '../internal/fault.js';
+import type { Fields } from '../internal/json.js';
+import type { Checkpoint } from '../stores/checkpoint.js';
+import type { Message } from '../transcript/message.js';
+import type { Prompt } from '../transcript/prompt.js';
+import type { Delta, Usage } from '../transcript/reply.js';
 import type { Verdict } from '../verifiers/verifier.js';
 
 /** What one run is given. The `run` event and the machine's `input` both take these fields. */

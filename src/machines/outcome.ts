@@ -1,7 +1,7 @@
 import type { AnyActor, AnyActorRef, AnyStateMachine } from 'xstate';
-import { defined } from '../data/json.js';
-import type { IncompleteCause, Outcome, RunResult, Status, ToolCallRecord } from '../data/run-result.js';
+import type { IncompleteCause, Outcome, RunResult, Status, ToolCallRecord } from '../domain/outcome.js';
 import { openRequests } from '../guards/requests.js';
+import { defined } from '../internal/json.js';
 import type { Call, LoopContext, Stop } from './context.js';
 import type { EndingMeta } from './endings.js';
 import type { PendingEvent } from './events.js';

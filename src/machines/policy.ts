@@ -1,6 +1,6 @@
-import type { ToolDeclaration } from '../data/message.js';
-import type { Attachment } from '../data/prompt.js';
 import type { Guardrail } from '../guards/guardrails.js';
+import type { ToolDeclaration } from '../transcript/message.js';
+import type { Attachment } from '../transcript/prompt.js';
 import type { Bounds, LoopContext } from './context.js';
 import type { LoopEvent } from './events.js';
 

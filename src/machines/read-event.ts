@@ -1,5 +1,5 @@
-import type { Job } from '../data/job.js';
-import type { Answer, Need } from '../data/pending.js';
+import type { Job } from '../domain/job.js';
+import type { Answer, Need } from '../domain/pending.js';
 import type { CallModelOutput, HookFault, PausedMember } from './actor-types.js';
 import type { Call, LoopContext } from './context.js';
 import type { MachineEvent, StartInput } from './events.js';

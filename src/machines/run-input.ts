@@ -1,7 +1,7 @@
-import { aBoolean, anything, type Check, shape, someText } from '../data/check.js';
-import { aHistory } from '../data/history.js';
-import type { ContentPart } from '../data/message.js';
-import { aPrompt, attachmentOf, type PromptPart } from '../data/prompt.js';
+import { aBoolean, anything, type Check, shape, someText } from '../internal/check.js';
+import { aHistory } from '../transcript/history.js';
+import type { ContentPart } from '../transcript/message.js';
+import { aPrompt, attachmentOf, type PromptPart } from '../transcript/prompt.js';
 import type { MachineEvent, RunInput, StartInput } from './events.js';
 import type { Policy } from './policy.js';
 

@@ -1,7 +1,6 @@
 import { assertEvent, assign, emit, enqueueActions, setup } from 'xstate';
-import { MAX_TIMER_MS } from '../data/check.js';
-import { approvalOf, type Need } from '../data/pending.js';
-import type { IncompleteCause, Outcome } from '../data/run-result.js';
+import type { IncompleteCause, Outcome } from '../domain/outcome.js';
+import { approvalOf, type Need } from '../domain/pending.js';
 import * as budgets from '../guards/budgets.js';
 import { areAllVetted, callToStart, callToVet, haveAllSettled } from '../guards/calls.js';
 import * as completion from '../guards/completion.js';
@@ -9,6 +8,7 @@ import { rememberingDenials } from '../guards/guardrails.js';
 import * as replies from '../guards/replies.js';
 import * as requests from '../guards/requests.js';
 import { needsSaving } from '../guards/saving.js';
+import { MAX_TIMER_MS } from '../internal/check.js';
 import { memberRequest, saveCommand, toolRequest } from './actor-inputs.js';
 import type { LoopActors } from './actor-types.js';
 import { applier } from './apply.js';

@@ -1,4 +1,4 @@
-import type { IncompleteCause } from '../data/run-result.js';
+import type { IncompleteCause } from '../domain/outcome.js';
 import type { Policy } from './policy.js';
 
 /** The action that records why a run stops short. */

@@ -1,7 +1,7 @@
-import { CHECKPOINT_FORMAT, CHECKPOINT_VERSION, type Checkpoint, type StoredCall } from '../checkpoints/checkpoint.js';
-import { defined } from '../data/json.js';
-import { errorResult } from '../data/tool-result.js';
+import { errorResult } from '../domain/tool-result.js';
 import { isActive, isCounted } from '../guards/calls.js';
+import { defined } from '../internal/json.js';
+import { CHECKPOINT_FORMAT, CHECKPOINT_VERSION, type Checkpoint, type StoredCall } from '../stores/checkpoint.js';
 import type { Call, LoopContext } from './context.js';
 import { workingMs } from './updates/clock.js';
 

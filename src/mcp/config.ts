@@ -1,5 +1,5 @@
-import { aBoolean, anObject, anything, type Check, oneOf, shape } from '../data/check.js';
-import { type Fields, isRecord } from '../data/json.js';
+import { aBoolean, anObject, anything, type Check, oneOf, shape } from '../internal/check.js';
+import { type Fields, isRecord } from '../internal/json.js';
 import { anEnvironment, aPath, isFilled, isSystemString } from '../node/checks.js';
 
 /** A server that is started as a child process. */

@@ -1,5 +1,5 @@
-import { aDuration, aFunction, aSignal, expecting, shape } from '../data/check.js';
-import { messageOf } from '../data/fault.js';
+import { aDuration, aFunction, aSignal, expecting, shape } from '../internal/check.js';
+import { messageOf } from '../internal/fault.js';
 import type { Tool } from '../tools/define-tool.js';
 import { enabledServers, type McpConfig } from './config.js';
 import { printable } from './explain.js';

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
-import { messageOf, toFault } from '../data/fault.js';
-import { scrub, secretsAmong } from '../data/secrets.js';
-import { excerpt } from '../data/text.js';
+import { messageOf, toFault } from '../internal/fault.js';
+import { scrub, secretsAmong } from '../internal/secrets.js';
+import { excerpt } from '../internal/text.js';
 import { isStdio, type ServerEntry } from './config.js';
 
 const SHOWN_CHARS = 2000;

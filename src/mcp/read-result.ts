@@ -1,6 +1,6 @@
-import { defined, type Fields, isRecord } from '../data/json.js';
-import { describe } from '../data/text.js';
-import type { ToolResult } from '../data/tool-result.js';
+import type { ToolResult } from '../domain/tool-result.js';
+import { defined, type Fields, isRecord } from '../internal/json.js';
+import { describe } from '../internal/text.js';
 
 /** A model reads text, so any other block is named in `output` and kept whole in `metadata.content`. */
 export function readResult({ content, structuredContent, isError }: Fields): ToolResult {

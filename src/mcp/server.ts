@@ -1,9 +1,9 @@
 import { Client, type RequestOptions } from '@modelcontextprotocol/client';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { abortable } from '../data/abortable.js';
-import { MAX_TIMER_MS } from '../data/check.js';
-import type { Fields } from '../data/json.js';
-import { errorResult, type ToolResult } from '../data/tool-result.js';
+import { errorResult, type ToolResult } from '../domain/tool-result.js';
+import { abortable } from '../internal/abortable.js';
+import { MAX_TIMER_MS } from '../internal/check.js';
+import type { Fields } from '../internal/json.js';
 import { isStdio, type ServerEntry } from './config.js';
 import { explain } from './explain.js';
 import { HttpTransport } from './http-transport.js';

@@ -1,5 +1,5 @@
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from '@modelcontextprotocol/client';
-import { harmlessly } from '../data/harmlessly.js';
+import { ignoreFailure } from '../internal/ignore-failure.js';
 import type { McpStdioServer } from './config.js';
 import { type ServerProcess, startProcess } from './server-process.js';
 import { withGrace } from './with-grace.js';
@@ -74,7 +74,7 @@ export class StdioTransport implements Transport {
       this.#giveUp(`it sent a message of over ${MAX_MESSAGE_MIB} MiB`);
     }
     for (let message = this.#next(); message !== null; message = this.#next()) {
-      if (message) harmlessly(() => this.onmessage?.(message));
+      if (message) ignoreFailure(() => this.onmessage?.(message));
     }
   }
 

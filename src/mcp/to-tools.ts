@@ -1,6 +1,6 @@
-import { messageOf } from '../data/fault.js';
-import { defined, type Fields, isRecord } from '../data/json.js';
-import { describe } from '../data/text.js';
+import { messageOf } from '../internal/fault.js';
+import { defined, type Fields, isRecord } from '../internal/json.js';
+import { describe } from '../internal/text.js';
 import { defineTool, type Tool } from '../tools/define-tool.js';
 import { nameTools, type Origin } from './names.js';
 import type { Server } from './server.js';

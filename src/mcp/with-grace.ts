@@ -1,4 +1,4 @@
-import { abortable } from '../data/abortable.js';
+import { abortable } from '../internal/abortable.js';
 
 const GRACE_MS = 1000;
 

@@ -1,4 +1,4 @@
-import { anObject, type Check, expecting } from '../data/check.js';
+import { anObject, type Check, expecting } from '../internal/check.js';
 
 // The operating system ends a string at its first NUL.
 export const isSystemString = (value: unknown): value is string => typeof value === 'string' && !value.includes('\0');

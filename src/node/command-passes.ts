@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { aDuration, shape } from '../data/check.js';
+import { aDuration, shape } from '../internal/check.js';
 import type { Verifier } from '../verifiers/verifier.js';
 import { aCommand, anEnvironment, aPath } from './checks.js';
 import { environmentWithout } from './process/environment.js';

@@ -1,4 +1,4 @@
-import { shape } from '../data/check.js';
+import { shape } from '../internal/check.js';
 import type { Tool } from '../tools/define-tool.js';
 import { aPath } from './checks.js';
 import { bashTool } from './tools/bash.js';

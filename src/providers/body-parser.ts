@@ -1,6 +1,6 @@
 import { createParser } from 'eventsource-parser';
-import { isRecord, tryParse } from '../data/json.js';
-import type { ModelReply } from '../data/reply.js';
+import { isRecord, tryParse } from '../internal/json.js';
+import type { ModelReply } from '../transcript/reply.js';
 import type { ReplyReader } from './protocol.js';
 import { brokenReply, isErrorBody, serverError } from './server-error.js';
 

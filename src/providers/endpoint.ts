@@ -1,5 +1,5 @@
-import type { Fields } from '../data/json.js';
-import { secretsAmong } from '../data/secrets.js';
+import type { Fields } from '../internal/json.js';
+import { secretsAmong } from '../internal/secrets.js';
 
 /** Where requests go, and what they carry. */
 export interface EndpointOptions {

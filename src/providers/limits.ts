@@ -1,4 +1,4 @@
-import { anIntegerFrom, type Check, shape } from '../data/check.js';
+import { anIntegerFrom, type Check, shape } from '../internal/check.js';
 import { ModelError } from './model-error.js';
 
 /** Bounds on what a server or a tool may hand the loop. The defaults lie well above real use. */

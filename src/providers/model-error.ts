@@ -1,5 +1,5 @@
-import { isTransientStatus } from '../data/fault.js';
-import type { Usage } from '../data/reply.js';
+import { isTransientStatus } from '../internal/fault.js';
+import type { Usage } from '../transcript/reply.js';
 
 /** What is known of a failed request. */
 export interface ModelErrorDetails {

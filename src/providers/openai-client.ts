@@ -1,6 +1,6 @@
 import OpenAI from 'openai';
-import { abortable } from '../data/abortable.js';
-import { MAX_TIMER_MS } from '../data/check.js';
+import { abortable } from '../internal/abortable.js';
+import { MAX_TIMER_MS } from '../internal/check.js';
 import { type Endpoint, readEnv, type Vendor } from './endpoint.js';
 
 export const OPENAI: Vendor = {

@@ -1,5 +1,5 @@
-import type { Fields } from '../data/json.js';
-import type { Delta, ModelReply } from '../data/reply.js';
+import type { Fields } from '../internal/json.js';
+import type { Delta, ModelReply } from '../transcript/reply.js';
 import type { Limits } from './limits.js';
 import type { ModelRequest, Provider } from './provider.js';
 

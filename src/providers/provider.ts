@@ -1,6 +1,6 @@
-import type { Message, ToolDeclaration } from '../data/message.js';
-import type { Attachment } from '../data/prompt.js';
-import type { Delta, ModelReply } from '../data/reply.js';
+import type { Message, ToolDeclaration } from '../transcript/message.js';
+import type { Attachment } from '../transcript/prompt.js';
+import type { Delta, ModelReply } from '../transcript/reply.js';
 
 /** One request to a model. */
 export interface ModelRequest {

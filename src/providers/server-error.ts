@@ -1,6 +1,6 @@
-import { isTransientStatus } from '../data/fault.js';
-import { type Fields, isRecord, tryParse } from '../data/json.js';
-import { excerpt } from '../data/text.js';
+import { isTransientStatus } from '../internal/fault.js';
+import { type Fields, isRecord, tryParse } from '../internal/json.js';
+import { excerpt } from '../internal/text.js';
 import { ModelError } from './model-error.js';
 
 /** How servers say that the conversation does not fit the context window. */

@@ -1,4 +1,4 @@
-import type { Delta, ModelReply } from '../data/reply.js';
+import type { Delta, ModelReply } from '../transcript/reply.js';
 import { bodyParser } from './body-parser.js';
 import type { Endpoint } from './endpoint.js';
 import { type IdleWatch, watchIdle } from './idle-watch.js';

@@ -1,17 +1,17 @@
 import { type Actor, type ActorOptions, createActor } from 'xstate';
 import { harmless } from '../agent/drive.js';
-import type { Checkpoint } from '../checkpoints/checkpoint.js';
-import { ResumeError } from '../checkpoints/resume-error.js';
-import { shape } from '../data/check.js';
-import { toJson } from '../data/json.js';
-import { type Answer, anAnswer } from '../data/pending.js';
-import type { Prompt } from '../data/prompt.js';
+import { type Answer, anAnswer } from '../domain/pending.js';
 import { hasEnded } from '../guards/completion.js';
 import { isOpenRequest } from '../guards/requests.js';
+import { shape } from '../internal/check.js';
+import { toJson } from '../internal/json.js';
 import type { LoopCommand, LoopInput, RunInput } from '../machines/events.js';
 import type { LoopMachine } from '../machines/loop.js';
 import { RUN_FIELDS } from '../machines/run-input.js';
 import { toCheckpoint } from '../machines/to-checkpoint.js';
+import type { Checkpoint } from '../stores/checkpoint.js';
+import { ResumeError } from '../stores/resume-error.js';
+import type { Prompt } from '../transcript/prompt.js';
 import { type LoopSnapshot, viewLogic } from './view.js';
 
 /** What the next run is made with. */

@@ -1,12 +1,12 @@
 import { useSelector } from '@xstate/react';
 import { useEffect, useInsertionEffect, useState } from 'react';
 import type { LoopOptions } from '../agent/options.js';
-import type { Checkpoint } from '../checkpoints/checkpoint.js';
-import { anInspector, anything, expecting, shape } from '../data/check.js';
-import type { Answer } from '../data/pending.js';
-import type { Prompt } from '../data/prompt.js';
+import type { Answer } from '../domain/pending.js';
+import { anInspector, anything, expecting, shape } from '../internal/check.js';
 import type { RunInput } from '../machines/events.js';
 import type { LoopMachine } from '../machines/loop.js';
+import type { Checkpoint } from '../stores/checkpoint.js';
+import type { Prompt } from '../transcript/prompt.js';
 import { Session } from './session.js';
 import type { LoopView } from './view.js';
 

@@ -1,14 +1,14 @@
 import { fromTransition, type SnapshotFrom } from 'xstate';
-import type { Checkpoint } from '../checkpoints/checkpoint.js';
-import type { Message } from '../data/message.js';
-import type { PendingRequest } from '../data/pending.js';
-import type { Outcome } from '../data/run-result.js';
+import type { Outcome } from '../domain/outcome.js';
+import type { PendingRequest } from '../domain/pending.js';
 import { openRequests } from '../guards/requests.js';
 import type { LoopContext } from '../machines/context.js';
 import type { LoopEvent } from '../machines/events.js';
 import type { LoopMachine } from '../machines/loop.js';
 import { statePath } from '../machines/state-path.js';
 import { toCheckpoint } from '../machines/to-checkpoint.js';
+import type { Checkpoint } from '../stores/checkpoint.js';
+import type { Message } from '../transcript/message.js';
 
 export type LoopSnapshot = SnapshotFrom<LoopMachine>;
 

@@ -1,6 +1,6 @@
 import { Context } from '@temporalio/activity';
 import type { WorkflowHandle } from '@temporalio/client';
-import { toFault } from '../data/fault.js';
+import { toFault } from '../internal/fault.js';
 import { readText } from './client.js';
 import { type Parcel, PIECE, type Settled, SLICE_CHARS } from './contract.js';
 

@@ -1,6 +1,6 @@
 import type { WorkflowHandle } from '@temporalio/client';
-import type { Answer } from '../data/pending.js';
-import type { Outcome } from '../data/run-result.js';
+import type { Outcome } from '../domain/outcome.js';
+import type { Answer } from '../domain/pending.js';
 import { ANSWER, type LoopWorkflowState, OUTCOME_KEY, READ, readWhole, STATE } from './contract.js';
 
 /** Where a workflow's run stands, with the requests that it is waiting for. */

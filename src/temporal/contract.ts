@@ -1,11 +1,11 @@
-import type { Fields } from '../data/json.js';
-import type { Message } from '../data/message.js';
-import type { PendingRequest } from '../data/pending.js';
-import type { Usage } from '../data/reply.js';
-import type { Outcome } from '../data/run-result.js';
+import type { Outcome } from '../domain/outcome.js';
+import type { PendingRequest } from '../domain/pending.js';
+import type { Fields } from '../internal/json.js';
 import type { CallModelInput, RunToolInput, ValidateCallsInput, Validation } from '../machines/actor-types.js';
 import type { RunInput } from '../machines/events.js';
 import type { Policy } from '../machines/policy.js';
+import type { Message } from '../transcript/message.js';
+import type { Usage } from '../transcript/reply.js';
 
 // These names are in users' workflow histories, so they never change.
 export const ANSWER = 'loopchart.answer';

@@ -3,7 +3,7 @@ import type { Agent } from '../agent/agent.js';
 import { assemble } from '../agent/assemble.js';
 import { equip } from '../agent/equip.js';
 import { type LoopOptions, someOptions } from '../agent/options.js';
-import { aFunction, anything, type Check, listOf, oneOf, shape } from '../data/check.js';
+import { aFunction, anything, type Check, listOf, oneOf, shape } from '../internal/check.js';
 import type { Policy } from '../machines/policy.js';
 import { type Toolkit, toolkitOf } from '../tools/toolkit.js';
 import type { Invariant } from './invariants/index.js';

@@ -1,4 +1,4 @@
-import { type Fields, isRecord } from '../data/json.js';
+import { type Fields, isRecord } from '../internal/json.js';
 
 const MAX_BREAKPOINTS = 4;
 const ID = /^[\w-]+$/;

@@ -1,4 +1,4 @@
-import { type Fields, tryParse } from '../data/json.js';
+import { type Fields, tryParse } from '../internal/json.js';
 import { messagesFault } from './anthropic-history.js';
 import type { MessageReply } from './reply.js';
 import { callsOf, inFragments, type Wire } from './wire.js';

@@ -1,4 +1,4 @@
-import { tryParse } from '../data/json.js';
+import { tryParse } from '../internal/json.js';
 
 interface WireCall {
   id?: unknown;

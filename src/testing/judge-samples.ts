@@ -1,7 +1,7 @@
 import { validateCalls } from '../actors/validate-calls.js';
 import type { Workbench } from '../actors/workbench.js';
-import { type Fields, toJson } from '../data/json.js';
 import { denialBy, type Guardrail, type ToolCall } from '../guards/guardrails.js';
+import { type Fields, toJson } from '../internal/json.js';
 import type { Validation } from '../machines/actor-types.js';
 import type { SampleCall } from './sample-calls.js';
 

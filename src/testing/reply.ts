@@ -1,5 +1,5 @@
-import { aFunction, anIntegerFrom, aString, expecting, listOf, shape } from '../data/check.js';
-import { isRecord } from '../data/json.js';
+import { aFunction, anIntegerFrom, aString, expecting, listOf, shape } from '../internal/check.js';
+import { isRecord } from '../internal/json.js';
 
 /** A request that a scripted model received. */
 export interface ScriptedRequest {

@@ -1,4 +1,4 @@
-import { type Fields, isRecord, tryParse } from '../data/json.js';
+import { type Fields, isRecord, tryParse } from '../internal/json.js';
 
 const ROLES = new Set<unknown>(['system', 'developer', 'user', 'assistant']);
 const INPUT_PARTS = new Set<unknown>(['input_text', 'input_image', 'input_file']);

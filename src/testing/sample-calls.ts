@@ -1,6 +1,6 @@
-import { anObject, type Check, expecting, someText } from '../data/check.js';
-import { type Fields, isRecord } from '../data/json.js';
-import { isSuspension } from '../data/pending.js';
+import { isSuspension } from '../domain/pending.js';
+import { anObject, type Check, expecting, someText } from '../internal/check.js';
+import { type Fields, isRecord } from '../internal/json.js';
 import type { ToolIndex } from '../tools/execute.js';
 
 /** A call that the scripted model makes, for your schemas, guardrails and approvals to judge. */

@@ -1,6 +1,6 @@
 import { Agent } from '../agent/agent.js';
-import { isPlainObject } from '../data/json.js';
 import { type Guardrail, labelOf, type ToolCall } from '../guards/guardrails.js';
+import { isPlainObject } from '../internal/json.js';
 import type { AgentUnderTest } from './agent-under-test.js';
 
 type Ruling = ReturnType<Guardrail>;

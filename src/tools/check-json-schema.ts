@@ -1,6 +1,6 @@
 import { dereference } from '@cfworker/json-schema';
-import { type Fields, isRecord, toJson } from '../data/json.js';
-import { describe } from '../data/text.js';
+import { type Fields, isRecord, toJson } from '../internal/json.js';
+import { describe } from '../internal/text.js';
 
 const TYPES = ['object', 'array', 'string', 'number', 'integer', 'boolean', 'null'];
 const ONE = [

@@ -1,8 +1,8 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { aBoolean, aDuration, aFunction, anObject, anything, aString, expecting, shape } from '../data/check.js';
-import type { JobWork } from '../data/job.js';
-import type { Fields } from '../data/json.js';
-import type { Answer, PendingRequest } from '../data/pending.js';
+import type { JobWork } from '../domain/job.js';
+import type { Answer, PendingRequest } from '../domain/pending.js';
+import { aBoolean, aDuration, aFunction, anObject, anything, aString, expecting, shape } from '../internal/check.js';
+import type { Fields } from '../internal/json.js';
 import { type Checked, compileSchema, type Schema, toJsonSchema } from './schema.js';
 
 /** What a tool gets beside its arguments. */

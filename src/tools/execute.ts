@@ -1,8 +1,8 @@
-import { messageOf } from '../data/fault.js';
-import type { Fields } from '../data/json.js';
-import { isSuspension, type Suspension } from '../data/pending.js';
-import { describe } from '../data/text.js';
-import { errorResult, type ToolResult, toToolResult } from '../data/tool-result.js';
+import { isSuspension, type Suspension } from '../domain/pending.js';
+import { errorResult, type ToolResult, toToolResult } from '../domain/tool-result.js';
+import { messageOf } from '../internal/fault.js';
+import type { Fields } from '../internal/json.js';
+import { describe } from '../internal/text.js';
 import type { Tool, ToolContext } from './define-tool.js';
 import type { Checked } from './schema.js';
 

@@ -1,4 +1,4 @@
-import { pending } from '../data/pending.js';
+import { pending } from '../domain/pending.js';
 import { defineTool, type Tool } from './define-tool.js';
 
 export interface Question {

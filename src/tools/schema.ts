@@ -1,8 +1,8 @@
 import { type OutputUnit, Validator } from '@cfworker/json-schema';
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
-import { messageOf } from '../data/fault.js';
-import { type Fields, isPlainObject, toJson } from '../data/json.js';
-import { describe, excerpt } from '../data/text.js';
+import { messageOf } from '../internal/fault.js';
+import { type Fields, isPlainObject, toJson } from '../internal/json.js';
+import { describe, excerpt } from '../internal/text.js';
 import { checkJsonSchema } from './check-json-schema.js';
 
 /** A JSON Schema, or a Standard Schema such as zod's. */

@@ -1,4 +1,4 @@
-import { errorResult, type ToolResult } from '../data/tool-result.js';
+import { errorResult, type ToolResult } from '../domain/tool-result.js';
 import { defineTool, type Tool } from './define-tool.js';
 
 interface Todo {

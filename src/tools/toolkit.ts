@@ -1,9 +1,9 @@
-import { aBoolean, anObject, type Check, listOf, shape } from '../data/check.js';
-import type { Fields } from '../data/json.js';
-import type { ToolDeclaration } from '../data/message.js';
-import { isSuspension } from '../data/pending.js';
-import { randomId } from '../data/random-id.js';
-import { errorResult, type ToolResult } from '../data/tool-result.js';
+import { isSuspension } from '../domain/pending.js';
+import { errorResult, type ToolResult } from '../domain/tool-result.js';
+import { aBoolean, anObject, type Check, listOf, shape } from '../internal/check.js';
+import type { Fields } from '../internal/json.js';
+import { randomId } from '../internal/random-id.js';
+import type { ToolDeclaration } from '../transcript/message.js';
 import { checkDefinition, defineTool, type Tool, type ToolDefinition } from './define-tool.js';
 import { executeTool, noBackground, type ToolIndex, validateCall } from './execute.js';
 import { question } from './question.js';

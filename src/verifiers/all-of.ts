@@ -1,4 +1,4 @@
-import { aFunction, listOf } from '../data/check.js';
+import { aFunction, listOf } from '../internal/check.js';
 import { type Completion, toVerdict, type Verifier } from './verifier.js';
 
 /**

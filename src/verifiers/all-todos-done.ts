@@ -1,5 +1,5 @@
-import { isRecord } from '../data/json.js';
-import type { RunResult, ToolCallRecord } from '../data/run-result.js';
+import type { RunResult, ToolCallRecord } from '../domain/outcome.js';
+import { isRecord } from '../internal/json.js';
 import type { Verdict } from './verifier.js';
 
 /**

@@ -1,4 +1,4 @@
-import { messageOf } from '../data/fault.js';
+import { messageOf } from '../internal/fault.js';
 import { compileSchema, type Schema } from '../tools/schema.js';
 import type { Verifier } from './verifier.js';
 

@@ -1,6 +1,6 @@
-import { defined, isRecord } from '../data/json.js';
-import type { RunResult } from '../data/run-result.js';
-import { describe } from '../data/text.js';
+import type { RunResult } from '../domain/outcome.js';
+import { defined, isRecord } from '../internal/json.js';
+import { describe } from '../internal/text.js';
 
 /** A verifier's judgement. The model reads the `reason` of a failed one. */
 export interface Verdict {

@@ -26,7 +26,7 @@ describe('one wrong line in the source', () => {
     ['agent/loop.ts', "export * from '../node/index.js';", 'agent/loop.ts imports node/index.ts'],
     ['react/view.ts', "export { X } from '../sqlite/index.js';", 'react/view.ts imports sqlite/index.ts'],
     ['machines/loop.ts', "import 'openai/error';", 'machines/ must not load openai'],
-    ['data/json.ts', "void import('node:fs');", '→ data/json.ts → node:fs'],
+    ['internal/json.ts', "void import('node:fs');", '→ internal/json.ts → node:fs'],
     ['guards/calls.ts', "import 'xstate';", 'guards/ must not load xstate'],
     ['tools/schema.ts', "import 'react';", 'index.ts must not load react'],
     ['node/checks.ts', "import 'zod';", "node/checks.ts loads zod, which a user's install lacks"],

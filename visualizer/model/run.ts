@@ -1,13 +1,13 @@
 import type { StateValue } from 'xstate';
-import { messageOf } from '../../src/data/fault.js';
-import { isRecord } from '../../src/data/json.js';
-import type { Message } from '../../src/data/message.js';
-import type { PendingRequest } from '../../src/data/pending.js';
-import type { Outcome } from '../../src/data/run-result.js';
+import type { Outcome } from '../../src/domain/outcome.js';
+import type { PendingRequest } from '../../src/domain/pending.js';
 import type { InspectedEvent, InspectedSnapshot } from '../../src/inspect/protocol.js';
+import { messageOf } from '../../src/internal/fault.js';
+import { isRecord } from '../../src/internal/json.js';
 import type { LoopContext } from '../../src/machines/context.js';
 import type { LoopEvent } from '../../src/machines/events.js';
 import type { Origin } from '../../src/node/visualizer/frames.js';
+import type { Message } from '../../src/transcript/message.js';
 import { textOf } from '../panels/format.js';
 import { Timeline } from './timeline.js';
 

@@ -1,5 +1,5 @@
-import { isRecord, tryParse } from '../../src/data/json.js';
 import type { InspectedEvent } from '../../src/inspect/protocol.js';
+import { isRecord, tryParse } from '../../src/internal/json.js';
 import type { Command, Origin } from '../../src/node/visualizer/frames.js';
 import { Run } from './run.js';
 

@@ -1,6 +1,6 @@
-import { isRecord } from '../../src/data/json.js';
-import type { PendingRequest } from '../../src/data/pending.js';
-import { visible } from '../../src/data/text.js';
+import type { PendingRequest } from '../../src/domain/pending.js';
+import { isRecord } from '../../src/internal/json.js';
+import { visible } from '../../src/internal/text.js';
 import { textOf } from './format.js';
 
 const MAX_LINE_CHARS = 64;

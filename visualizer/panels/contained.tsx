@@ -1,5 +1,5 @@
 import { Component, type ReactNode } from 'react';
-import { messageOf } from '../../src/data/fault.js';
+import { messageOf } from '../../src/internal/fault.js';
 
 /** Keeps a run whose data makes no sense from taking the whole page down. */
 export class Contained extends Component<{ children: ReactNode }, { fault?: string }> {

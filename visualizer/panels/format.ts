@@ -1,4 +1,4 @@
-import type { Message } from '../../src/data/message.js';
+import type { Message } from '../../src/transcript/message.js';
 
 const SHORT = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
 

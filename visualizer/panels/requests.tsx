@@ -1,7 +1,7 @@
 import { type MouseEvent, type ReactElement, useState } from 'react';
-import { tryParse } from '../../src/data/json.js';
-import type { Answer, PendingRequest } from '../../src/data/pending.js';
-import { visible } from '../../src/data/text.js';
+import type { Answer, PendingRequest } from '../../src/domain/pending.js';
+import { tryParse } from '../../src/internal/json.js';
+import { visible } from '../../src/internal/text.js';
 import type { Question } from '../../src/tools/question.js';
 import { detailsOf } from './call-details.js';
 import { textOf } from './format.js';

@@ -1,5 +1,5 @@
 import { type ReactElement, useLayoutEffect, useRef, useState } from 'react';
-import type { Message, MessageToolCall } from '../../src/data/message.js';
+import type { Message, MessageToolCall } from '../../src/transcript/message.js';
 import type { Run } from '../model/run.js';
 import { contentOf, textOf } from './format.js';
 import { Name } from './name.js';

@@ -1,5 +1,5 @@
-import { messageOf } from '../../src/data/fault.js';
 import { CUT_SHORT_NOTICE, embedRecording, readRecording, writeRecording } from '../../src/inspect/recording.js';
+import { messageOf } from '../../src/internal/fault.js';
 import type { Run } from '../model/run.js';
 import type { Workspace } from '../model/workspace.js';
 

@@ -1,7 +1,7 @@
 import { basename, extname } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { abortable } from '../../data/abortable.js';
-import type { Prompt, PromptPart } from '../../data/prompt.js';
+import { abortable } from '../../internal/abortable.js';
+import type { Prompt, PromptPart } from '../../transcript/prompt.js';
 import { UsageError } from '../exit.js';
 import { decode, readBytes } from './read.js';
 

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { toFault } from '../../data/fault.js';
+import { toFault } from '../../internal/fault.js';
 import { encodingOf } from '../../node/workspace/encoding.js';
 import { UsageError } from '../exit.js';
 

@@ -1,6 +1,6 @@
 import type { ReadStream } from 'node:tty';
 import type { WaitFor } from '../../actors/workbench.js';
-import type { Answer, PendingRequest } from '../../data/pending.js';
+import type { Answer, PendingRequest } from '../../domain/pending.js';
 import type { Question } from '../../tools/question.js';
 import { dropTypeAhead, readLine } from './keyboard.js';
 import { questionsOf, showQuestion, showRequest } from './requests.js';

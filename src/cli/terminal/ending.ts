@@ -1,6 +1,6 @@
-import type { PendingRequest } from '../../data/pending.js';
-import type { Outcome } from '../../data/run-result.js';
-import { visible } from '../../data/text.js';
+import type { Outcome } from '../../domain/outcome.js';
+import type { PendingRequest } from '../../domain/pending.js';
+import { visible } from '../../internal/text.js';
 import { isResumableAfter } from '../resumable.js';
 import { questionsOf, showRequest } from './requests.js';
 import type { Screen } from './screen.js';

@@ -1,4 +1,4 @@
-import type { Fields } from '../../data/json.js';
+import type { Fields } from '../../internal/json.js';
 import type { LoopEvent } from '../../machines/events.js';
 import type { Screen } from './screen.js';
 import { counted, oneLine } from './text.js';

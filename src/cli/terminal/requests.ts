@@ -1,5 +1,5 @@
-import type { PendingRequest } from '../../data/pending.js';
-import { visible } from '../../data/text.js';
+import type { PendingRequest } from '../../domain/pending.js';
+import { visible } from '../../internal/text.js';
 import type { Question } from '../../tools/question.js';
 
 /** The whole of a request, with nothing cut or hidden. The margin tells a model's lines from ours. */

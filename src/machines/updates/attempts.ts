@@ -1,5 +1,5 @@
-import { defined } from '../../data/json.js';
 import { hasAttemptsLeft } from '../../guards/completion.js';
+import { defined } from '../../internal/json.js';
 import type { Verdict } from '../../verifiers/verifier.js';
 import type { LoopContext } from '../context.js';
 import { stopShort } from './stop.js';

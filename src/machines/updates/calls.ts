@@ -1,8 +1,8 @@
-import { messageOf } from '../../data/fault.js';
-import { defined } from '../../data/json.js';
-import type { Message } from '../../data/message.js';
-import { errorResult, type ToolResult, toToolResult } from '../../data/tool-result.js';
+import { errorResult, type ToolResult, toToolResult } from '../../domain/tool-result.js';
 import { isCounted } from '../../guards/calls.js';
+import { messageOf } from '../../internal/fault.js';
+import { defined } from '../../internal/json.js';
+import type { Message } from '../../transcript/message.js';
 import type { FinishedCall } from '../actor-types.js';
 import type { Call, LoopContext } from '../context.js';
 import { recordsOf } from '../outcome.js';

@@ -1,5 +1,5 @@
-import type { Job } from '../../data/job.js';
-import type { ToolResult } from '../../data/tool-result.js';
+import type { Job } from '../../domain/job.js';
+import type { ToolResult } from '../../domain/tool-result.js';
 import type { LoopContext } from '../context.js';
 import { UNCHANGED, type Update } from './update.js';
 

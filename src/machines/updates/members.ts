@@ -1,5 +1,5 @@
-import { type Answer, expiryOf, type PendingRequest } from '../../data/pending.js';
-import { addUsage, type Usage } from '../../data/reply.js';
+import { type Answer, expiryOf, type PendingRequest } from '../../domain/pending.js';
+import { addUsage, type Usage } from '../../transcript/reply.js';
 import type { PausedMember } from '../actor-types.js';
 import type { Call, LoopContext, Member } from '../context.js';
 import { replaceCall } from './calls.js';

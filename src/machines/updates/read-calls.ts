@@ -1,8 +1,8 @@
-import { messageOf } from '../../data/fault.js';
-import { type Fields, isRecord, tryParse } from '../../data/json.js';
-import { legalName, type Message, type MessageToolCall } from '../../data/message.js';
-import type { ModelReply } from '../../data/reply.js';
-import { describe, excerpt } from '../../data/text.js';
+import { messageOf } from '../../internal/fault.js';
+import { type Fields, isRecord, tryParse } from '../../internal/json.js';
+import { describe, excerpt } from '../../internal/text.js';
+import { legalName, type Message, type MessageToolCall } from '../../transcript/message.js';
+import type { ModelReply } from '../../transcript/reply.js';
 import type { Call, LoopContext } from '../context.js';
 
 const CUT_OFF =

@@ -1,9 +1,9 @@
-import { defined, type Fields, toJson } from '../../data/json.js';
-import type { AssistantMessage } from '../../data/message.js';
-import { type Answer, expiryOf, type Need, toRequest } from '../../data/pending.js';
-import { errorResult } from '../../data/tool-result.js';
+import { type Answer, expiryOf, type Need, toRequest } from '../../domain/pending.js';
+import { errorResult } from '../../domain/tool-result.js';
 import { isCounted } from '../../guards/calls.js';
 import { requestsOf } from '../../guards/requests.js';
+import { defined, type Fields, toJson } from '../../internal/json.js';
+import type { AssistantMessage } from '../../transcript/message.js';
 import { type Call, callKeyOf, type LoopContext } from '../context.js';
 import { replaceCall, settle } from './calls.js';
 import { answerMember, wakeMember } from './members.js';

@@ -1,8 +1,8 @@
-import { mapLeaves, toJson } from '../../data/json.js';
-import { isSystem, type Message } from '../../data/message.js';
-import { toUserMessage } from '../../data/prompt.js';
-import { randomId } from '../../data/random-id.js';
-import { NO_USAGE } from '../../data/reply.js';
+import { mapLeaves, toJson } from '../../internal/json.js';
+import { randomId } from '../../internal/random-id.js';
+import { isSystem, type Message } from '../../transcript/message.js';
+import { toUserMessage } from '../../transcript/prompt.js';
+import { NO_USAGE } from '../../transcript/reply.js';
 import type { LoopContext } from '../context.js';
 import type { LoopInput, ResumeInput, RunInput } from '../events.js';
 import type { Policy } from '../policy.js';

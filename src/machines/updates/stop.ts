@@ -1,7 +1,7 @@
-import { toFault } from '../../data/fault.js';
-import { isRecord } from '../../data/json.js';
-import type { ErrorCause, IncompleteCause } from '../../data/run-result.js';
-import { excerpt } from '../../data/text.js';
+import type { ErrorCause, IncompleteCause } from '../../domain/outcome.js';
+import { toFault } from '../../internal/fault.js';
+import { isRecord } from '../../internal/json.js';
+import { excerpt } from '../../internal/text.js';
 import type { Update } from './update.js';
 
 export function stopShort(cause: IncompleteCause, detail?: string): Update {

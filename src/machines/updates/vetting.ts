@@ -1,4 +1,4 @@
-import { errorResult, type ToolResult } from '../../data/tool-result.js';
+import { errorResult, type ToolResult } from '../../domain/tool-result.js';
 import { isCounted } from '../../guards/calls.js';
 import { deniedOutput } from '../../guards/guardrails.js';
 import type { Validation } from '../actor-types.js';

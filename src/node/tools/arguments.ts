@@ -1,4 +1,4 @@
-import type { Fields } from '../../data/json.js';
+import type { Fields } from '../../internal/json.js';
 
 /** The schema of a file's path. */
 export const FILE_PATH = { type: 'string', minLength: 1, description: 'A file, relative to the workspace root.' };

@@ -1,4 +1,4 @@
-import { toFault } from '../../data/fault.js';
+import { toFault } from '../../internal/fault.js';
 import { defineTool, type Tool } from '../../tools/define-tool.js';
 import { environmentWithout } from '../process/environment.js';
 import { runCommand } from '../process/run-command.js';

@@ -1,4 +1,4 @@
-import { toFault } from '../../data/fault.js';
+import { toFault } from '../../internal/fault.js';
 import { defineTool, type Tool } from '../../tools/define-tool.js';
 import { REPLACEMENT_CHARACTER, toBytes, UTF8 } from '../workspace/encoding.js';
 import { usualEnding, withEndingsOf } from '../workspace/line-endings.js';

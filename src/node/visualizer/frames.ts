@@ -1,4 +1,4 @@
-import type { Answer } from '../../data/pending.js';
+import type { Answer } from '../../domain/pending.js';
 import type { InspectedEvent } from '../../inspect/protocol.js';
 
 /** Where a run that may still go on is: in the server's own process, which can command it, or in a sender's. */

@@ -1,8 +1,8 @@
 import type { WebSocket } from 'ws';
 import type { AnyActor, AnyMachineSnapshot } from 'xstate';
-import { isRecord } from '../../data/json.js';
 import { idBehind } from '../../inspect/aliases.js';
 import type { InspectedEvent } from '../../inspect/protocol.js';
+import { isRecord } from '../../internal/json.js';
 import type { Origin, ServerFrame } from './frames.js';
 
 /** Finished runs beyond this many are forgotten, oldest first, so that a long-lived server stays small. */

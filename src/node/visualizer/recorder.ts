@@ -1,12 +1,12 @@
 import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, readFileSync, truncateSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { InspectionEvent } from 'xstate';
-import { aFunction, anIntegerFrom, type Check, shape, someText } from '../../data/check.js';
-import { messageOf } from '../../data/fault.js';
 import { type CompactOptions, MIN_TEXT_CHARS } from '../../inspect/compact.js';
 import type { InspectedEvent } from '../../inspect/protocol.js';
 import { RECORDING_HEADER, readRecording } from '../../inspect/recording.js';
 import { translator } from '../../inspect/translate.js';
+import { aFunction, anIntegerFrom, type Check, shape, someText } from '../../internal/check.js';
+import { messageOf } from '../../internal/fault.js';
 
 /** What is left out of the events. A text is cut at 100,000 characters by default. */
 export type CaptureOptions = Partial<CompactOptions>;

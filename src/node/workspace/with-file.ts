@@ -1,4 +1,4 @@
-import { toFault } from '../../data/fault.js';
+import { toFault } from '../../internal/fault.js';
 import { locate } from './paths.js';
 
 // Shared by all workspaces, since two of them may hold the same file.

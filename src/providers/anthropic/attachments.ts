@@ -1,6 +1,6 @@
 import type { Base64ImageSource, DocumentBlockParam, ImageBlockParam } from '@anthropic-ai/sdk/resources/messages';
-import type { ContentPart } from '../../data/message.js';
-import { type Attachment, attachmentOf, splitDataUrl } from '../../data/prompt.js';
+import type { ContentPart } from '../../transcript/message.js';
+import { type Attachment, attachmentOf, splitDataUrl } from '../../transcript/prompt.js';
 import { ModelError } from '../model-error.js';
 
 type ImageType = Base64ImageSource['media_type'];

@@ -1,6 +1,6 @@
 import type { RawContentBlockDelta } from '@anthropic-ai/sdk/resources/messages';
-import { type Fields, isRecord, tryParse } from '../../data/json.js';
-import type { MessageToolCall } from '../../data/message.js';
+import { type Fields, isRecord, tryParse } from '../../internal/json.js';
+import type { MessageToolCall } from '../../transcript/message.js';
 import { JsonScanner } from '../json-scanner.js';
 import { argumentsText, enforce, enforceArguments } from '../limits.js';
 import type { ReaderOptions } from '../protocol.js';

@@ -1,6 +1,6 @@
 import type { TextBlockParam, ToolResultBlockParam, ToolUseBlockParam } from '@anthropic-ai/sdk/resources/messages';
-import { isRecord, tryParse } from '../../data/json.js';
-import type { AssistantMessage, Message, ToolMessage, UserMessage } from '../../data/message.js';
+import { isRecord, tryParse } from '../../internal/json.js';
+import type { AssistantMessage, Message, ToolMessage, UserMessage } from '../../transcript/message.js';
 import { attachmentBlock } from './attachments.js';
 import { arrange, type Layout } from './layout.js';
 

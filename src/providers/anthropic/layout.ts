@@ -1,4 +1,4 @@
-import type { Fields } from '../../data/json.js';
+import type { Fields } from '../../internal/json.js';
 
 /**
  * A reply's `native` data: the order of its blocks. A number stands for that many characters of the message's text,

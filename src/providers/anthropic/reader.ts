@@ -1,6 +1,6 @@
 import type { RawMessageStreamEvent, StopReason } from '@anthropic-ai/sdk/resources/messages';
-import { defined, type Fields, isRecord } from '../../data/json.js';
-import { type ModelReply, tokenCount, toUsage, type Usage } from '../../data/reply.js';
+import { defined, type Fields, isRecord } from '../../internal/json.js';
+import { type ModelReply, tokenCount, toUsage, type Usage } from '../../transcript/reply.js';
 import { ModelError } from '../model-error.js';
 import type { ReaderOptions, ReplyReader } from '../protocol.js';
 import { brokenReply } from '../server-error.js';

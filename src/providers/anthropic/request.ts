@@ -1,7 +1,7 @@
 import type { CacheControlEphemeral, Tool } from '@anthropic-ai/sdk/resources/messages';
-import { type Fields, isRecord } from '../../data/json.js';
-import { isSystem, type ToolDeclaration } from '../../data/message.js';
-import { tokenCount } from '../../data/reply.js';
+import { type Fields, isRecord } from '../../internal/json.js';
+import { isSystem, type ToolDeclaration } from '../../transcript/message.js';
+import { tokenCount } from '../../transcript/reply.js';
 import type { ModelRequest } from '../provider.js';
 import { type Block, textBlocks, toTurns } from './history.js';
 

@@ -1,5 +1,5 @@
-import { type Fields, isRecord, tryParse } from '../../data/json.js';
-import type { MessageToolCall } from '../../data/message.js';
+import { type Fields, isRecord, tryParse } from '../../internal/json.js';
+import type { MessageToolCall } from '../../transcript/message.js';
 import { enforce, enforceArguments } from '../limits.js';
 import type { ReaderOptions } from '../protocol.js';
 import { CallDraft } from './call-draft.js';

@@ -1,4 +1,4 @@
-import type { Fields } from '../../data/json.js';
+import type { Fields } from '../../internal/json.js';
 import { ArgumentText, opensObject } from './argument-text.js';
 import type { Fragment } from './fragment.js';
 

@@ -1,4 +1,4 @@
-import type { Fields } from '../../data/json.js';
+import type { Fields } from '../../internal/json.js';
 import { scalar } from './fragment.js';
 
 /** How a choice ended, and the server's word for it. */

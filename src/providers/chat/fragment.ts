@@ -1,4 +1,4 @@
-import { defined, type Fields, isRecord } from '../../data/json.js';
+import { defined, type Fields, isRecord } from '../../internal/json.js';
 import { argumentsText, type Limits } from '../limits.js';
 
 /** The fields of a call in which providers keep a signature that they want back. */

@@ -1,5 +1,5 @@
-import { defined, type Fields, isRecord } from '../../data/json.js';
-import { type Delta, type ModelReply, toUsage, type Usage } from '../../data/reply.js';
+import { defined, type Fields, isRecord } from '../../internal/json.js';
+import { type Delta, type ModelReply, toUsage, type Usage } from '../../transcript/reply.js';
 import { ModelError } from '../model-error.js';
 import type { ReaderOptions, ReplyReader } from '../protocol.js';
 import { brokenReply, isErrorBody, serverError } from '../server-error.js';

@@ -1,4 +1,4 @@
-import { type Fields, isRecord } from '../../data/json.js';
+import { type Fields, isRecord } from '../../internal/json.js';
 
 /** Fields that hold reasoning as text. A server that sends two of them sends the same words in both. */
 const TEXTS = ['reasoning_content', 'reasoning', 'reasoning_text'];

@@ -1,6 +1,6 @@
-import type { Fields } from '../../data/json.js';
-import { mapGrowing } from '../../data/map-growing.js';
-import type { Message } from '../../data/message.js';
+import type { Fields } from '../../internal/json.js';
+import { mapGrowing } from '../../internal/map-growing.js';
+import type { Message } from '../../transcript/message.js';
 import type { ModelRequest } from '../provider.js';
 
 /** What a Chat Completions server wants back: fields of the message, and of each of its calls. */

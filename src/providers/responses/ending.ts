@@ -1,5 +1,5 @@
-import { type Fields, isRecord } from '../../data/json.js';
-import { type ModelReply, tokenCount, toUsage, type Usage } from '../../data/reply.js';
+import { type Fields, isRecord } from '../../internal/json.js';
+import { type ModelReply, tokenCount, toUsage, type Usage } from '../../transcript/reply.js';
 import { ModelError } from '../model-error.js';
 import { serverError } from '../server-error.js';
 import { type OutputItem, textOf } from './output-item.js';

@@ -1,6 +1,6 @@
 import type { ResponseInputItem } from 'openai/resources/responses/responses';
-import { defined, type Fields } from '../../data/json.js';
-import type { AssistantMessage, MessageToolCall } from '../../data/message.js';
+import { defined, type Fields } from '../../internal/json.js';
+import type { AssistantMessage, MessageToolCall } from '../../transcript/message.js';
 import { type OutputItem, PARAGRAPH } from './output-item.js';
 
 export const MAX_CALL_ID_CHARS = 64;

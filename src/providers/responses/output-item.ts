@@ -1,4 +1,4 @@
-import { defined, type Fields, isRecord } from '../../data/json.js';
+import { defined, type Fields, isRecord } from '../../internal/json.js';
 import { JsonScanner } from '../json-scanner.js';
 import { argumentsText, enforceArguments, type Limits } from '../limits.js';
 

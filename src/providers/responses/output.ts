@@ -1,4 +1,4 @@
-import type { Fields } from '../../data/json.js';
+import type { Fields } from '../../internal/json.js';
 import { enforce } from '../limits.js';
 import { type ItemContext, type ItemType, OutputItem, textOf } from './output-item.js';
 

@@ -1,6 +1,6 @@
-import { defined, type Fields, isRecord } from '../../data/json.js';
-import type { MessageToolCall } from '../../data/message.js';
-import type { ModelReply } from '../../data/reply.js';
+import { defined, type Fields, isRecord } from '../../internal/json.js';
+import type { MessageToolCall } from '../../transcript/message.js';
+import type { ModelReply } from '../../transcript/reply.js';
 import { argumentsText } from '../limits.js';
 import type { ReaderOptions, ReplyReader } from '../protocol.js';
 import { brokenReply, serverError } from '../server-error.js';

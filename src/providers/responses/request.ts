@@ -1,6 +1,6 @@
 import type { FunctionTool, ResponseInputContent, ResponseInputItem } from 'openai/resources/responses/responses';
-import type { Fields } from '../../data/json.js';
-import type { ContentPart, Message, ToolDeclaration } from '../../data/message.js';
+import type { Fields } from '../../internal/json.js';
+import type { ContentPart, Message, ToolDeclaration } from '../../transcript/message.js';
 import { ModelError } from '../model-error.js';
 import type { ModelRequest } from '../provider.js';
 import { assistantItems, MAX_CALL_ID_CHARS } from './layout.js';

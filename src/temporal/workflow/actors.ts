@@ -1,9 +1,8 @@
 import { ActivityFailure } from '@temporalio/workflow';
 import { fromPromise } from 'xstate';
-import { toFault } from '../../data/fault.js';
-import type { Message } from '../../data/message.js';
-import { errorResult, INTERRUPTED } from '../../data/tool-result.js';
+import { errorResult, INTERRUPTED } from '../../domain/tool-result.js';
 import type { Guardrail } from '../../guards/guardrails.js';
+import { toFault } from '../../internal/fault.js';
 import type {
   CallModelOutput,
   LoopActors,
@@ -12,6 +11,7 @@ import type {
   VerifyOutput,
 } from '../../machines/actor-types.js';
 import { type LoopContext, turnOfCalls } from '../../machines/context.js';
+import type { Message } from '../../transcript/message.js';
 import type { Description, Judged, ModelStep, ToolStep, TranscriptPart, ValidateStep } from '../contract.js';
 import type { RunStep } from './steps.js';
 

@@ -8,18 +8,18 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { type Actor, createActor, toPromise } from 'xstate';
-import { aDuration, anything, shape, someText } from '../../data/check.js';
-import { messageOf } from '../../data/fault.js';
-import { defined } from '../../data/json.js';
-import { type Answer, anAnswer } from '../../data/pending.js';
-import { NO_USAGE } from '../../data/reply.js';
-import type { Outcome } from '../../data/run-result.js';
-import { excerpt } from '../../data/text.js';
+import type { Outcome } from '../../domain/outcome.js';
+import { type Answer, anAnswer } from '../../domain/pending.js';
 import { openRequests } from '../../guards/requests.js';
+import { aDuration, anything, shape, someText } from '../../internal/check.js';
+import { messageOf } from '../../internal/fault.js';
+import { defined } from '../../internal/json.js';
+import { excerpt } from '../../internal/text.js';
 import type { LoopContext } from '../../machines/context.js';
 import { createLoopChart, type LoopMachine } from '../../machines/loop.js';
 import { RUN_FIELDS } from '../../machines/run-input.js';
 import { statePath } from '../../machines/state-path.js';
+import { NO_USAGE } from '../../transcript/reply.js';
 import {
   ANSWER,
   type Description,

@@ -1,5 +1,5 @@
 import type * as FastCheck from 'fast-check';
-import { toJson } from '../../data/json.js';
+import { toJson } from '../../internal/json.js';
 import type { SampleCall } from '../sample-calls.js';
 import {
   ANSWER_FAULTS,

@@ -1,4 +1,4 @@
-import type { Cause } from '../../data/run-result.js';
+import type { Cause } from '../../domain/outcome.js';
 import { agentOf } from '../agent-under-test.js';
 import { InvariantError, type Trace } from '../invariants/index.js';
 import { judgeSamples } from '../judge-samples.js';

@@ -1,5 +1,5 @@
-import { memoryStore } from '../../checkpoints/memory-store.js';
-import type { Store, StoreEntry } from '../../checkpoints/store.js';
+import { memoryStore } from '../../stores/memory/memory-store.js';
+import type { Store, StoreEntry } from '../../stores/store.js';
 import type { Gates } from './gates.js';
 
 /** A store whose writes wait at a gate, where they can fail or be overtaken by a crash. */

@@ -1,4 +1,4 @@
-import { anIntegerFrom, anObject, aString, type Check, expecting, listOf, oneOf, shape } from '../../data/check.js';
+import { anIntegerFrom, anObject, aString, type Check, expecting, listOf, oneOf, shape } from '../../internal/check.js';
 import type { LoopMachine } from '../../machines/loop.js';
 import { type AgentUnderTest, anAgentUnderTest } from '../agent-under-test.js';
 import { MISHAPS, type Mishap } from './scenario.js';

@@ -1,4 +1,4 @@
-import { isRecord } from '../../data/json.js';
+import { isRecord } from '../../internal/json.js';
 import type { Scenario } from './scenario.js';
 
 /** A sample call is kept whole, and an interruption needs its cause. */

@@ -1,4 +1,4 @@
-import { aBoolean, anIntegerFrom, aString, type Check, listOf, oneOf, shape } from '../../data/check.js';
+import { aBoolean, anIntegerFrom, aString, type Check, listOf, oneOf, shape } from '../../internal/check.js';
 import { SAMPLE_FIELDS, type SampleCall } from '../sample-calls.js';
 
 export const REPLY_FAULTS = ['empty', 'cutOff', 'filtered', 'http429', 'http500', 'http400', 'networkError'] as const;

@@ -1,13 +1,13 @@
 import { fromPromise, type PromiseActorLogic } from 'xstate';
 import { createActors } from '../../actors/create-actors.js';
 import type { WaitFor, Workbench } from '../../actors/workbench.js';
-import type { Store } from '../../checkpoints/store.js';
-import { pending } from '../../data/pending.js';
-import { errorResult } from '../../data/tool-result.js';
+import { pending } from '../../domain/pending.js';
+import { errorResult } from '../../domain/tool-result.js';
 import type { LoopActors } from '../../machines/actor-types.js';
 import type { Bounds } from '../../machines/context.js';
 import { createLoopChart, type LoopMachine } from '../../machines/loop.js';
 import type { Policy } from '../../machines/policy.js';
+import type { Store } from '../../stores/store.js';
 import type { Tool } from '../../tools/define-tool.js';
 import { assembleUnderTest } from '../agent-under-test.js';
 import { reply } from '../reply.js';

@@ -1,13 +1,13 @@
 import { type Actor, createActor } from 'xstate';
 import type { WaitFor } from '../../actors/workbench.js';
 import { loadCheckpoint } from '../../agent/resume.js';
-import type { Checkpoint } from '../../checkpoints/checkpoint.js';
-import { messageOf } from '../../data/fault.js';
-import { toJson } from '../../data/json.js';
-import type { Answer, PendingRequest } from '../../data/pending.js';
+import type { Answer, PendingRequest } from '../../domain/pending.js';
 import { openRequests } from '../../guards/requests.js';
+import { messageOf } from '../../internal/fault.js';
+import { toJson } from '../../internal/json.js';
 import type { LoopMachine } from '../../machines/loop.js';
 import { checkpointOf } from '../../machines/to-checkpoint.js';
+import type { Checkpoint } from '../../stores/checkpoint.js';
 import { type Trace, traceRecorder } from '../invariants/index.js';
 import { Clock } from './clock.js';
 import { GatedStore } from './gated-store.js';

@@ -1,4 +1,4 @@
-import type { PendingRequest } from '../../data/pending.js';
+import type { PendingRequest } from '../../domain/pending.js';
 import { type Reply, reply } from '../reply.js';
 import type { ScenarioCall, ScenarioTurn } from './scenario.js';
 

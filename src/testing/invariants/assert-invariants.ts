@@ -1,6 +1,6 @@
-import { aFunction, listOf } from '../../data/check.js';
-import { messageOf } from '../../data/fault.js';
-import { describe, isThenable } from '../../data/text.js';
+import { aFunction, listOf } from '../../internal/check.js';
+import { messageOf } from '../../internal/fault.js';
+import { describe, isThenable } from '../../internal/text.js';
 import { BUILT_IN } from './built-in.js';
 import { aTrace, formatTrace, type Trace } from './trace.js';
 

@@ -1,6 +1,6 @@
-import { defined, type Fields, isRecord } from '../../data/json.js';
-import type { Usage } from '../../data/reply.js';
+import { defined, type Fields, isRecord } from '../../internal/json.js';
 import type { CallModelInput, CallModelOutput, RunToolInput, Validation } from '../../machines/actor-types.js';
+import type { Usage } from '../../transcript/reply.js';
 import type { TraceStep } from './trace.js';
 
 /** A child actor of a loop, as its `@xstate.actor` event told of it. */

@@ -1,11 +1,11 @@
-import { defined, isRecord } from '../../data/json.js';
-import type { Answer, PendingRequest } from '../../data/pending.js';
-import type { Usage } from '../../data/reply.js';
-import { INTERRUPTED } from '../../data/tool-result.js';
+import type { Answer, PendingRequest } from '../../domain/pending.js';
+import { INTERRUPTED } from '../../domain/tool-result.js';
 import type { InspectedPayload, InspectedSnapshot } from '../../inspect/protocol.js';
+import { defined, isRecord } from '../../internal/json.js';
 import type { Call, LoopContext } from '../../machines/context.js';
 import type { LoopEvent } from '../../machines/events.js';
 import { statePath } from '../../machines/state-path.js';
+import type { Usage } from '../../transcript/reply.js';
 import type { Trace, TracedMessage, TraceStep } from './trace.js';
 
 type Emitted = LoopEvent | { type: 'message'; index: number; message: TracedMessage };

@@ -1,9 +1,9 @@
 import type { InspectionEvent } from 'xstate';
-import { defined, isRecord, tryParse } from '../../data/json.js';
 import { MIN_TEXT_CHARS } from '../../inspect/compact.js';
 import type { InspectedEvent } from '../../inspect/protocol.js';
 import { readRecording } from '../../inspect/recording.js';
 import { translator } from '../../inspect/translate.js';
+import { defined, isRecord, tryParse } from '../../internal/json.js';
 import { type Child, stepsOfError, stepsOfOutput, stepsOfStart } from './child-steps.js';
 import { Leg } from './leg.js';
 import type { Trace } from './trace.js';

@@ -1,7 +1,7 @@
-import { type Check, expecting } from '../../data/check.js';
-import { type Fields, isRecord } from '../../data/json.js';
-import type { Cause, Status } from '../../data/run-result.js';
-import { excerpt } from '../../data/text.js';
+import type { Cause, Status } from '../../domain/outcome.js';
+import { type Check, expecting } from '../../internal/check.js';
+import { type Fields, isRecord } from '../../internal/json.js';
+import { excerpt } from '../../internal/text.js';
 
 /** What happened in one run, over all of its resumes. */
 export interface Trace {

@@ -1,6 +1,6 @@
 import type { AnyActor, AnyMachineSnapshot, InspectionEvent } from 'xstate';
-import { type Fields, toJson } from '../../data/json.js';
 import type { InspectedEvent } from '../../inspect/protocol.js';
+import { type Fields, toJson } from '../../internal/json.js';
 import { isTool } from './child-steps.js';
 
 /**

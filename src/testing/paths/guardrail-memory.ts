@@ -1,5 +1,5 @@
-import { copy } from '../../data/json.js';
 import { denialBy, type Guardrail, type ToolCall } from '../../guards/guardrails.js';
+import { copy } from '../../internal/json.js';
 import { intercepted } from '../watch-guardrails.js';
 
 /** The calls that a run's guardrails have judged, the latest first. */

@@ -1,5 +1,5 @@
 import type { AnyEventObject } from 'xstate';
-import type { PendingRequest } from '../../data/pending.js';
+import type { PendingRequest } from '../../domain/pending.js';
 import { checkpointOf } from '../../machines/to-checkpoint.js';
 import type { Move, Scene } from './scene.js';
 

@@ -1,6 +1,6 @@
-import { someText } from '../../data/check.js';
-import type { Status } from '../../data/run-result.js';
+import type { Status } from '../../domain/outcome.js';
 import type { Guardrail } from '../../guards/guardrails.js';
+import { someText } from '../../internal/check.js';
 import { agentOf, anAgentUnderTest } from '../agent-under-test.js';
 import { ledgers } from '../coverage/visits.js';
 import { judgeSamples, pairOf, runnableOf, type Sample } from '../judge-samples.js';

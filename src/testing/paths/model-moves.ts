@@ -1,6 +1,6 @@
-import { toUsage } from '../../data/reply.js';
-import { excerpt } from '../../data/text.js';
+import { excerpt } from '../../internal/text.js';
 import type { CallModelOutput } from '../../machines/actor-types.js';
+import { toUsage } from '../../transcript/reply.js';
 import type { Sample } from '../judge-samples.js';
 import { type MessageReply, reply } from '../reply.js';
 import type { Move, Scene } from './scene.js';

@@ -1,8 +1,8 @@
 import { type InspectionEvent, toObserver } from 'xstate';
-import { aDuration, aFunction, type Check, shape } from '../../data/check.js';
-import { messageOf } from '../../data/fault.js';
-import type { Outcome } from '../../data/run-result.js';
 import { graphOf } from '../../diagram/graph.js';
+import type { Outcome } from '../../domain/outcome.js';
+import { aDuration, aFunction, type Check, shape } from '../../internal/check.js';
+import { messageOf } from '../../internal/fault.js';
 import type { LoopEvent } from '../../machines/events.js';
 import type { LoopMachine } from '../../machines/loop.js';
 import { noteVisits, type Visits } from '../coverage/visits.js';

@@ -1,9 +1,9 @@
 import type { AnyEventObject, SnapshotFrom } from 'xstate';
 import type { Hooks } from '../../actors/hooks.js';
-import type { Checkpoint } from '../../checkpoints/checkpoint.js';
 import type { LoopMachine } from '../../machines/loop.js';
 import type { Policy } from '../../machines/policy.js';
 import { statePath } from '../../machines/state-path.js';
+import type { Checkpoint } from '../../stores/checkpoint.js';
 import type { Sample } from '../judge-samples.js';
 import type { GuardrailMemory } from './guardrail-memory.js';
 import type { Stage } from './stage.js';

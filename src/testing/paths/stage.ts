@@ -1,7 +1,7 @@
 import { type Actor, type AnyEventObject, createActor, type InspectionEvent, SimulatedClock } from 'xstate';
 import type { Hooks } from '../../actors/hooks.js';
-import { toJson } from '../../data/json.js';
 import { openRequests } from '../../guards/requests.js';
+import { toJson } from '../../internal/json.js';
 import type { LoopEvent } from '../../machines/events.js';
 import { createLoopChart, type LoopMachine } from '../../machines/loop.js';
 import { checkpointOf } from '../../machines/to-checkpoint.js';

@@ -1,11 +1,11 @@
-import type { Job } from '../../data/job.js';
-import { type Need, pending } from '../../data/pending.js';
-import { toUsage } from '../../data/reply.js';
-import { toToolResult } from '../../data/tool-result.js';
+import type { Job } from '../../domain/job.js';
+import { type Need, pending } from '../../domain/pending.js';
+import { toToolResult } from '../../domain/tool-result.js';
 import type { Validation } from '../../machines/actor-types.js';
 import type { Call } from '../../machines/context.js';
 import { jobActorId, toolActorId } from '../../machines/read-event.js';
 import { modelsArgs } from '../../machines/updates/requests.js';
+import { toUsage } from '../../transcript/reply.js';
 import type { Sample } from '../judge-samples.js';
 import type { Move, Scene } from './scene.js';
 import type { ToolCue } from './stage.js';

@@ -1,9 +1,9 @@
 import type { SnapshotFrom } from 'xstate';
-import type { Checkpoint } from '../../checkpoints/checkpoint.js';
-import type { Answer } from '../../data/pending.js';
-import type { Cause, Outcome, Status } from '../../data/run-result.js';
+import type { Cause, Outcome, Status } from '../../domain/outcome.js';
+import type { Answer } from '../../domain/pending.js';
 import type { LoopEvent } from '../../machines/events.js';
 import type { LoopMachine } from '../../machines/loop.js';
+import type { Checkpoint } from '../../stores/checkpoint.js';
 import type { AgentUnderTest } from '../agent-under-test.js';
 
 export const REAL_PARTS = ['tools', 'hooks', 'verifier', 'store', 'fetch', 'waitFor'] as const;

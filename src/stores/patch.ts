@@ -1,4 +1,4 @@
-import { type Fields, isRecord } from '../data/json.js';
+import { type Fields, isRecord } from '../internal/json.js';
 
 /** How one JSON value becomes another. A field whose patch is null is removed. */
 export type Patch =

@@ -1,4 +1,4 @@
-import { type Fields, isRecord, tryParse } from '../data/json.js';
+import { type Fields, isRecord, tryParse } from '../internal/json.js';
 import { CHECKPOINT_VERSION, type Checkpoint } from './checkpoint.js';
 import { inTime } from './in-time.js';
 import { type Patch, patchBetween, patched } from './patch.js';

@@ -1,4 +1,4 @@
-import { anObject, aString, type Check, listOf, oneOf, someText } from './check.js';
+import { anObject, aString, type Check, listOf, oneOf, someText } from '../internal/check.js';
 import type { Message, MessageToolCall } from './message.js';
 
 const aRole = oneOf(['system', 'developer', 'user', 'assistant', 'tool']);

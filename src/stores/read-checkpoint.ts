@@ -1,3 +1,5 @@
+import { ERROR_CAUSES, INCOMPLETE_CAUSES } from '../domain/outcome.js';
+import { anAnswer, NEED_FIELDS } from '../domain/pending.js';
 import {
   aBoolean,
   anIntegerFrom,
@@ -10,14 +12,12 @@ import {
   oneOf,
   shape,
   someText,
-} from '../data/check.js';
-import { messageOf } from '../data/fault.js';
-import { aHistory } from '../data/history.js';
-import { isRecord, toJson, tryParse } from '../data/json.js';
-import { legalName, type Message } from '../data/message.js';
-import { anAnswer, NEED_FIELDS } from '../data/pending.js';
-import { ERROR_CAUSES, INCOMPLETE_CAUSES } from '../data/run-result.js';
-import { describe } from '../data/text.js';
+} from '../internal/check.js';
+import { messageOf } from '../internal/fault.js';
+import { isRecord, toJson, tryParse } from '../internal/json.js';
+import { describe } from '../internal/text.js';
+import { aHistory } from '../transcript/history.js';
+import { legalName, type Message } from '../transcript/message.js';
 import { CHECKPOINT_FORMAT, CHECKPOINT_VERSION, type Checkpoint, type StoredCall } from './checkpoint.js';
 import { ResumeError } from './resume-error.js';
 

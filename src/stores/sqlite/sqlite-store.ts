@@ -1,6 +1,6 @@
-import { ResumeError } from '../checkpoints/resume-error.js';
-import type { ListableStore, StoredRun } from '../checkpoints/store.js';
-import { someText } from '../data/check.js';
+import { someText } from '../../internal/check.js';
+import { ResumeError } from '../resume-error.js';
+import type { ListableStore, StoredRun } from '../store.js';
 import { atomically, openDatabase } from './open-database.js';
 
 /** A store in a SQLite file. */

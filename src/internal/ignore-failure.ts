@@ -1,7 +1,7 @@
 import { isThenable } from './text.js';
 
 /** Calls a listener and drops its failure, thrown or rejected: watching must never change a run. */
-export function harmlessly(listen: () => unknown): void {
+export function ignoreFailure(listen: () => unknown): void {
   try {
     const returned = listen();
     if (isThenable(returned)) returned.then(undefined, () => {});

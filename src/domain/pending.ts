@@ -1,5 +1,5 @@
-import { aBoolean, anything, aString, type Check, expecting, shape, someText } from './check.js';
-import { defined, type Fields, isRecord, toJson } from './json.js';
+import { aBoolean, anything, aString, type Check, expecting, shape, someText } from '../internal/check.js';
+import { defined, type Fields, isRecord, toJson } from '../internal/json.js';
 
 /** What a suspended call is waiting for. */
 export interface Need {

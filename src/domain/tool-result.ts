@@ -1,4 +1,4 @@
-import { defined, type Fields, isPlainObject, isRecord, stringify, toJson } from './json.js';
+import { defined, type Fields, isPlainObject, isRecord, stringify, toJson } from '../internal/json.js';
 
 /** What a tool call came to. The model reads `output`; `metadata` is for verifiers and the host. */
 export interface ToolResult {

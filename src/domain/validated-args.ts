@@ -1,5 +1,5 @@
-import { copy, type Fields, toJson } from './json.js';
-import { scrub } from './secrets.js';
+import { copy, type Fields, toJson } from '../internal/json.js';
+import { scrub } from '../internal/secrets.js';
 
 // A schema may transform arguments into values that JSON cannot hold, such as a Date. The context keeps the JSON
 // image, and the real value waits here, so that guardrails and the tool get exactly what the schema made.

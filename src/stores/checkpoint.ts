@@ -1,9 +1,9 @@
-import type { Fault } from '../data/fault.js';
-import type { Fields } from '../data/json.js';
-import type { Message } from '../data/message.js';
-import type { Answer, Grant, PendingRequest } from '../data/pending.js';
-import type { Usage } from '../data/reply.js';
-import type { ToolResult } from '../data/tool-result.js';
+import type { Answer, Grant, PendingRequest } from '../domain/pending.js';
+import type { ToolResult } from '../domain/tool-result.js';
+import type { Fault } from '../internal/fault.js';
+import type { Fields } from '../internal/json.js';
+import type { Message } from '../transcript/message.js';
+import type { Usage } from '../transcript/reply.js';
 
 export const CHECKPOINT_FORMAT = 'loopchart.checkpoint';
 export const CHECKPOINT_VERSION = 1;

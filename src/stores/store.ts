@@ -1,4 +1,4 @@
-import type { Status } from '../data/run-result.js';
+import type { Status } from '../domain/outcome.js';
 
 /** One write of a run. */
 export interface StoreEntry {

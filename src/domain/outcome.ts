@@ -1,9 +1,9 @@
-import type { Checkpoint } from '../checkpoints/checkpoint.js';
-import type { Fault } from './fault.js';
-import type { Fields } from './json.js';
-import type { Message } from './message.js';
+import type { Fault } from '../internal/fault.js';
+import type { Fields } from '../internal/json.js';
+import type { Checkpoint } from '../stores/checkpoint.js';
+import type { Message } from '../transcript/message.js';
+import type { Usage } from '../transcript/reply.js';
 import type { PendingRequest } from './pending.js';
-import type { Usage } from './reply.js';
 import type { ToolResult } from './tool-result.js';
 
 /** Every status that an outcome can have. */

@@ -1,4 +1,4 @@
-import type { Fields } from './json.js';
+import type { Fields } from '../internal/json.js';
 
 /** One entry of a transcript. It has the Chat Completions shape under every style. */
 export type Message = SystemMessage | UserMessage | AssistantMessage | ToolMessage;

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import Database from 'libsql';
-import { messageOf } from '../data/fault.js';
+import { messageOf } from '../../internal/fault.js';
 
 /** "LOOP" in ASCII. It tells our files from other SQLite databases. */
 const APPLICATION_ID = 0x4c4f4f50;

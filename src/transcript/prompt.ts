@@ -1,5 +1,5 @@
-import { type Check, expecting, listOf, oneOf, shape, someText } from './check.js';
-import { defined } from './json.js';
+import { type Check, expecting, listOf, oneOf, shape, someText } from '../internal/check.js';
+import { defined } from '../internal/json.js';
 import type { ContentPart, UserMessage } from './message.js';
 
 /** What a run is asked: a text, or ordered parts. */

@@ -1,4 +1,4 @@
-import type { ListableStore, StoredRun } from './store.js';
+import type { ListableStore, StoredRun } from '../store.js';
 
 /**
  * A store that lasts as long as the process: for tests, and for runs that only need to pause.
