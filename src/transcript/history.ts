@@ -1,7 +1,18 @@
-import { anObject, aString, type Check, listOf, oneOf, someText } from '../internal/check.js';
+import { anObject, aString, type Check, expecting, listOf, someText } from '../internal/check.js';
+import { toJson } from '../internal/json.js';
 import type { Message, MessageToolCall } from './message.js';
+import { aRole, readMessage } from './read-message.js';
 
-const aRole = oneOf(['system', 'developer', 'user', 'assistant', 'tool']);
+/**
+ * Checks a history that any program may have written, and gives a JSON copy in our one shape.
+ * To read the copy again changes nothing.
+ */
+export function readHistory(value: unknown, path: string): Message[] {
+  expecting('a list', Array.isArray)(value, path);
+  const messages = Array.from(value as unknown[], (message, at) => readMessage(toJson(message), `${path}[${at}]`));
+  aHistory(messages, path);
+  return messages;
+}
 
 const aCall: Check = (value, path) => {
   anObject(value, path);
