@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { toFault } from '../../internal/fault.js';
-import { encodingOf } from '../../node/workspace/encoding.js';
+import { decodeText } from '../../node/decode-text.js';
 import { UsageError } from '../exit.js';
 
 const CAUSES: Record<string, string> = {
@@ -20,9 +20,8 @@ export function readBytes(path: string): Buffer {
 
 /** The text in UTF-8, or in UTF-16 with a byte order mark. Anything else is refused rather than misread. */
 export function decode(bytes: Buffer, name: string, fix = 'save it as UTF-8'): string {
-  const decoder = new TextDecoder(encodingOf(bytes).label, { fatal: true });
   try {
-    const text = decoder.decode(bytes);
+    const text = decodeText(bytes, { fatal: true });
     if (!text.includes('\0')) return text;
   } catch {
     // Reported below.

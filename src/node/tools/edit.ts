@@ -1,5 +1,5 @@
 import { defineTool, type Tool } from '../../tools/define-tool.js';
-import { toBytes } from '../workspace/encoding.js';
+import { encodeLike } from '../workspace/encode-like.js';
 import { findAll, type Span, usualEnding, withEndingsOf } from '../workspace/line-endings.js';
 import { BinaryFileError, type LoadedFile, loadFile, MAX_LOADED_BYTES } from '../workspace/read-file.js';
 import { saveFile } from '../workspace/save-file.js';
@@ -38,7 +38,7 @@ export function editTool(root: string): Tool {
           );
         }
         const { text, count } = replaceSpans(file.text, spans, newString);
-        await saveFile(location, toBytes(text, file.encoding), signal);
+        await saveFile(location, encodeLike(file.bytes, text), signal);
         return `Replaced ${count} ${count === 1 ? 'occurrence' : 'occurrences'} in ${path}.`;
       }),
   });
@@ -48,9 +48,7 @@ function checkEditable({ text, isWhole, isLossless, encoding }: LoadedFile): voi
   if (text.includes('\0')) throw new BinaryFileError();
   if (!isWhole) throw new Error(`The file is over ${MAX_LOADED_BYTES / 1e6} MB. Change it with another tool.`);
   if (!isLossless) {
-    throw new Error(
-      `The file is not valid ${encoding.label.toUpperCase()}, so an edit would corrupt it. Convert it first.`,
-    );
+    throw new Error(`The file is not valid ${encoding}, so an edit would corrupt it. Convert it first.`);
   }
 }
 

@@ -1,6 +1,6 @@
 import { defineTool, type Tool } from '../../tools/define-tool.js';
 import { Listing, sliceWhole } from '../cut-text.js';
-import { REPLACEMENT_CHARACTER } from '../workspace/encoding.js';
+import { REPLACEMENT_CHARACTER } from '../decode-text.js';
 import { readLines } from '../workspace/read-file.js';
 import { withFile } from '../workspace/with-file.js';
 import { argumentsOf, FILE_PATH } from './arguments.js';

@@ -1,6 +1,7 @@
 import { toFault } from '../../internal/fault.js';
 import { defineTool, type Tool } from '../../tools/define-tool.js';
-import { REPLACEMENT_CHARACTER, toBytes, UTF8 } from '../workspace/encoding.js';
+import { REPLACEMENT_CHARACTER } from '../decode-text.js';
+import { encodeLike } from '../workspace/encode-like.js';
 import { usualEnding, withEndingsOf } from '../workspace/line-endings.js';
 import { type LoadedFile, loadFile } from '../workspace/read-file.js';
 import { saveFile } from '../workspace/save-file.js';
@@ -19,7 +20,7 @@ export function writeTool(root: string): Tool {
         const old = await loadFile(location, signal).catch((error: unknown) => {
           if (toFault(error).code !== 'ENOENT') throw error;
         });
-        const bytes = old ? inFormOf(old, content) : toBytes(content, UTF8);
+        const bytes = old ? inFormOf(old, content) : Buffer.from(content);
         await saveFile(location, bytes, signal);
         return `${old ? 'Replaced' : 'Created'} ${path} (${bytes.length} bytes).`;
       }),
@@ -33,8 +34,8 @@ function inFormOf(old: LoadedFile, content: string): Buffer {
         'stands for. Convert the file to UTF-8 first.',
     );
   }
-  if (old.text.includes('\0')) return toBytes(content, UTF8);
-  const text = old.encoding.mark.length > 0 ? content.replace(/^\uFEFF/, '') : content;
+  if (old.text.includes('\0')) return Buffer.from(content);
+  const text = encodeLike(old.bytes, '').length > 0 ? content.replace(/^\uFEFF/, '') : content;
   const usual = usualEnding(old.text);
-  return toBytes(usual ? withEndingsOf(old.text, text, usual) : text, old.encoding);
+  return encodeLike(old.bytes, usual ? withEndingsOf(old.text, text, usual) : text);
 }

@@ -1,5 +1,6 @@
 import { constants, lstat, open } from 'node:fs/promises';
-import { type Encoding, encodingOf, toBytes } from './encoding.js';
+import { decoderFor } from '../decode-text.js';
+import { encodeLike } from './encode-like.js';
 import { lineBreakOf } from './line-endings.js';
 
 /** The most of a file that is held in memory at once. */
@@ -15,7 +16,9 @@ export class BinaryFileError extends Error {
 /** A file, or the start of a huge one, as text. */
 export interface LoadedFile {
   text: string;
-  encoding: Encoding;
+  bytes: Buffer;
+  /** The name of the encoding that it was read in, such as "UTF-8". */
+  encoding: string;
   isWhole: boolean;
   /** Whether encoding `text` again gives the bytes that were read. */
   isLossless: boolean;
@@ -31,9 +34,13 @@ export async function loadFile(location: string, signal: AbortSignal): Promise<L
     if (size > MAX_LOADED_BYTES) break;
   }
   const bytes = Buffer.concat(chunks);
-  const encoding = encodingOf(bytes);
-  const text = new TextDecoder(encoding.label).decode(bytes);
-  return { text, encoding, isWhole: size <= MAX_LOADED_BYTES, isLossless: toBytes(text, encoding).equals(bytes) };
+  const isWhole = size <= MAX_LOADED_BYTES;
+  const decoder = decoderFor(bytes);
+  // The start of a huge file may end inside a character, which is then left out.
+  const text = decoder.decode(bytes, { stream: !isWhole });
+  const again = encodeLike(bytes, text);
+  const isLossless = again.equals(isWhole ? bytes : bytes.subarray(0, again.length));
+  return { text, bytes, encoding: decoder.encoding.toUpperCase(), isWhole, isLossless };
 }
 
 /**
@@ -60,7 +67,7 @@ async function* readText(location: string, signal: AbortSignal): AsyncIterable<s
   let decoder: TextDecoder | undefined;
   let held = '';
   for await (const chunk of readChunks(location, signal)) {
-    decoder ??= new TextDecoder(encodingOf(chunk).label);
+    decoder ??= decoderFor(chunk);
     const text = held + decoder.decode(chunk, { stream: true });
     held = text.endsWith('\r') ? '\r' : '';
     yield text.slice(0, text.length - held.length);
