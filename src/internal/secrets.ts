@@ -5,6 +5,8 @@ export const REDACTED = '[redacted:credential]';
 
 /** Shorter values would match ordinary words and numbers. */
 const MIN_SECRET_CHARS = 8;
+/** A shorter start of a key is little more than its maker's prefix, such as "sk-ant-api03-". */
+const MIN_FRAGMENT_CHARS = 16;
 
 export function secretsAmong(candidates: readonly (string | undefined)[]): string[] {
   return candidates
@@ -26,6 +28,43 @@ export function scrubFault<T>(value: T, secrets: readonly string[]): T {
   if (Array.isArray(value)) return value.map((item: unknown) => scrubFault(item, secrets)) as T;
   if (!isPlainObject(value)) return value;
   return Object.fromEntries(scrubFault(Object.entries(value), secrets)) as T;
+}
+
+/** Scrubs a text that arrives in pieces. Whatever cuts a stream reads it through one, or a cut could halve a secret. */
+export class StreamScrubber {
+  readonly #secrets: readonly string[];
+  #held = '';
+
+  constructor(secrets: readonly string[]) {
+    this.#secrets = secrets.filter(looksRandom);
+  }
+
+  /** The text that is safe so far. An end that may be the start of a secret is held back for the next piece. */
+  push(piece: string): string {
+    const text = this.#held + piece;
+    let cut = Math.min(text.length, ...this.#secrets.map((secret) => unfinishedFrom(text, secret)));
+    // A whole secret may itself end as one begins.
+    for (const secret of this.#secrets) {
+      const at = text.indexOf(secret, cut - secret.length + 1);
+      if (at !== -1 && at < cut) cut = at;
+    }
+    this.#held = text.slice(cut);
+    return scrub(text.slice(0, cut), this.#secrets);
+  }
+
+  /** What was held back. A stream may break off inside a secret, as when a command is killed. */
+  end(): string {
+    const rest = scrub(this.#held, this.#secrets);
+    const isBrokenOff = rest.length >= MIN_FRAGMENT_CHARS && this.#secrets.some((secret) => secret.startsWith(rest));
+    return isBrokenOff ? REDACTED : rest;
+  }
+}
+
+/** Where the text's end starts to spell the secret, without finishing it. */
+function unfinishedFrom(text: string, secret: string): number {
+  let at = Math.max(0, text.length - secret.length + 1);
+  while (!secret.startsWith(text.slice(at))) at++;
+  return at;
 }
 
 function looksRandom(secret: string): boolean {
