@@ -38,3 +38,11 @@ export interface Provider {
   /** Whether a request can carry such an attachment. Without this method, it can carry all. */
   accepts?(attachment: Attachment): boolean;
 }
+
+/** A provider that may hand a request to another, which has a name, and so `native` data, of its own. */
+export interface RoutingProvider extends Provider {
+  route?(
+    request: Pick<ModelRequest, 'model' | 'messages'>,
+    ask: (provider: Provider) => Promise<ModelReply>,
+  ): Promise<ModelReply>;
+}
