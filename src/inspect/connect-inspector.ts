@@ -54,8 +54,8 @@ export function connectInspector(options: InspectorOptions): InspectorConnection
   const sender = senderFor(options);
   let closed: Promise<void> | undefined;
   // Emitted events reach the translator by another way than `inspect`, so both are shut off.
-  const sink: Sink = (event, actor) => {
-    if (!closed) sender.send(event, actor);
+  const sink: Sink = (...item) => {
+    if (!closed) sender.send(...item);
   };
   const translate = translator(sink, { redact, maxTextChars });
   return {

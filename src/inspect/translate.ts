@@ -1,4 +1,4 @@
-import type { AnyActor, AnyEventObject, AnyStateMachine, InspectionEvent } from 'xstate';
+import type { AnyActor, AnyEventObject, AnyMachineSnapshot, AnyStateMachine, InspectionEvent } from 'xstate';
 import { toDefinition } from '../diagram/definition.js';
 import { transitionIds } from '../diagram/graph.js';
 import { ignoreFailure } from '../internal/ignore-failure.js';
@@ -12,8 +12,11 @@ type Body<Each = InspectedEvent> = Each extends InspectedEvent
   ? Omit<Each, '_version' | 'id' | 'createdAt' | 'sessionId' | 'rootId'>
   : never;
 
-/** Gets each event, and the live actor that it tells of. */
-export type Sink = (event: InspectedEvent, actor: AnyActor) => void;
+/**
+ * Gets each event, and the live actor that it tells of. Where the event leaves out what Stately's observer would send,
+ * `inFull` gives those fields whole, once the actor has a snapshot.
+ */
+export type Sink = (event: InspectedEvent, actor: AnyActor, inFull?: () => Fields) => void;
 
 /** A snapshot is sent at each step, so its texts are kept shorter than those of the events that carry them once. */
 const SNAPSHOT_TEXT_CHARS = 500;
@@ -31,7 +34,7 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
   const idOf = (actor: { sessionId: string }): string => `${prefix}:${actor.sessionId}`;
   const copyOf = (actor: AnyActor, value: unknown, how = briefly): Fields =>
     compact(value, how, isLoop(actor) ? (id) => aliasFor(actor, id) : undefined) as Fields;
-  const send = (actor: AnyActor, body: Body): void => {
+  const send = (actor: AnyActor, body: Body, inFull?: () => Fields): void => {
     const rootId = seen.get(actor)?.rootId ?? idOf(actor);
     const envelope = {
       _version: PROTOCOL_VERSION,
@@ -40,8 +43,10 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
       sessionId: idOf(actor),
       rootId,
     };
-    sink({ ...body, ...envelope }, actor);
+    sink({ ...body, ...envelope }, actor, inFull);
   };
+  const snapshotOf = (actor: AnyActor, { status, value, context, input, output, error }: Fields): InspectedSnapshot =>
+    ({ ...copyOf(actor, { context, input, output, error }), status, value }) as InspectedSnapshot;
 
   const introduce = (actor: AnyActor): void => {
     const parent = actor._parent as AnyActor | undefined;
@@ -51,7 +56,14 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
     const definition = machine ? definitionText(machine) : JSON.stringify({ id: name });
     // The actor has no snapshot yet.
     const snapshot = { status: 'active', input: compact(actor.options?.input, briefly) } as const;
-    send(actor, { type: '@xstate.actor', name, definition, snapshot, ...(parent && { parentId: idOf(parent) }) });
+    send(
+      actor,
+      { type: '@xstate.actor', name, definition, snapshot, ...(parent && { parentId: idOf(parent) }) },
+      () => {
+        const first = actor.getSnapshot() as Fields;
+        return { snapshot: { ...snapshotOf(actor, first), ...structureOf(first) } };
+      },
+    );
     actor.on('*', (event: AnyEventObject) => ignoreFailure(() => onEmitted(actor, event)));
   };
 
@@ -79,19 +91,18 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
     for (; state.messages < messages.length; state.messages++) {
       onEmitted(actor, { type: 'message', index: state.messages, message: messages[state.messages] });
     }
-    const { status, value, context, input, output, error } = snapshot;
-    const shown = {
-      ...copyOf(actor, { context, input, output, error }),
-      status,
-      value,
-    } as InspectedSnapshot;
+    const shown = snapshotOf(actor, snapshot);
     // The event's payload has been sent already.
-    send(actor, {
-      type: '@xstate.snapshot',
-      event: { type: event.type },
-      snapshot: shown,
-      ...(transitions && { transitions }),
-    });
+    send(
+      actor,
+      {
+        type: '@xstate.snapshot',
+        event: { type: event.type },
+        snapshot: shown,
+        ...(transitions && { transitions }),
+      },
+      () => ({ event: copyOf(actor, event), snapshot: { ...shown, ...structureOf(snapshot) } }),
+    );
   };
 
   const translate = (inspected: InspectionEvent): void => {
@@ -110,6 +121,15 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
     }
   };
   return (inspected) => ignoreFailure(() => translate(inspected));
+}
+
+/** The rest of a machine's snapshot, as JSON. It holds the chart's own words, and no data. */
+function structureOf(snapshot: Fields): Fields {
+  if (!snapshot.machine) return {};
+  const { children, historyValue, tags } = snapshot as unknown as AnyMachineSnapshot;
+  const actors = Object.entries<AnyActor | undefined>(children).map(([id, child]) => [id, child?.toJSON()]);
+  const history = Object.entries(historyValue).map(([key, states]) => [key, states.map(({ id }) => ({ id }))]);
+  return { children: Object.fromEntries(actors), historyValue: Object.fromEntries(history), tags: [...tags] };
 }
 
 function machineOf({ logic }: AnyActor): AnyStateMachine | undefined {
