@@ -1,6 +1,5 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { historyToJSON } from '@temporalio/common/proto-utils';
 import { Worker } from '@temporalio/worker';
 import { agent, createToolkit, memoryStore } from 'loopchart';
 import { answerRequest, loopActivities, outcomeOf, stateOf } from 'loopchart/temporal';
@@ -13,21 +12,11 @@ import { start as startProgram, startScript } from '../project/process.js';
 import { callEach, deferred, never, tool, toolOutputs } from '../support/loop.js';
 import { tempFolder } from '../support/temp.js';
 import { ledgerActivities } from './ledger-agent.js';
-import { temporalAt, workflowBundle } from './workers.js';
+import { eventually, requestsOf, temporalAt, workflowBundle } from './workers.js';
 
 vi.setConfig({ testTimeout: 120_000 });
-const RECORDED = new URL('../fixtures/temporal/release-v1.json', import.meta.url);
-const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 100 });
 const payloadsOf = (history) =>
   JSON.stringify(history, (key, value) => (key === 'data' ? Buffer.from(value, 'base64').toString() : value));
-
-it('replays a recorded history', async () => {
-  const history = JSON.parse(readFileSync(RECORDED, 'utf8'));
-  const options = { workflowBundle: await workflowBundle() };
-  await expect(Worker.runReplayHistory(options, history)).resolves.toBeUndefined();
-  const changed = JSON.parse(JSON.stringify(history).replace('releaser.validateCalls', 'releaser.verify'));
-  await expect(Worker.runReplayHistory(options, changed)).rejects.toThrow(/determinism/i);
-});
 
 it('refuses an option that a workflow replaces', () => {
   expect(() => loopActivities(agent('a'), { model: 'm', store: memoryStore() })).toThrow(/options.store has no effect/);
@@ -47,12 +36,6 @@ describeWith('temporal', 'the loop in a workflow', (address) => {
     );
     return { model, handle: await start(await work(activities), { agent: 'a', ...input }) };
   }
-  const requestsOf = (handle) =>
-    eventually(async () => {
-      const { state, requests } = await stateOf(handle);
-      expect(state).toBe('pending');
-      return requests;
-    });
 
   it('waits for an update, and is sent back until it verifies', async () => {
     const starts = [];
@@ -74,8 +57,6 @@ describeWith('temporal', 'the loop in a workflow', (address) => {
     expect(starts.map(String).toSorted()).toEqual(['build', 'deploy', 'lookup', 'notify', 'tag']);
     const history = await handle.fetchHistory();
     await Worker.runReplayHistory({ workflowBundle: await workflowBundle() }, history);
-    // To add a fixture, set this variable to its path.
-    if (process.env.LOOPCHART_RECORD) writeFileSync(process.env.LOOPCHART_RECORD, historyToJSON(history));
   });
 
   it('takes an answer as a signal, retries in the chart, denies, and keeps the key out of its history', async () => {

@@ -2,14 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { Client, Connection } from '@temporalio/client';
 import { bundleWorkflowCode, DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
-import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { stateOf } from 'loopchart/temporal';
+import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
 
 const logger = new DefaultLogger('ERROR');
 Runtime.install({ logger, telemetryOptions: { logging: { filter: 'ERROR' } } });
 
 let bundle;
 export function workflowBundle() {
-  const workflowsPath = fileURLToPath(new URL('../../src/temporal/workflow/index.ts', import.meta.url));
+  const workflowsPath = fileURLToPath(new URL('workflows.ts', import.meta.url));
   bundle ??= bundleWorkflowCode({ workflowsPath, logger });
   return bundle;
 }
@@ -25,18 +26,33 @@ export function temporalAt(address) {
   }, 120_000);
   afterAll(() => Promise.all([client.connection.close(), connection.close()]));
 
+  const workerOf = async (activities, taskQueue, more) =>
+    Worker.create({ connection, taskQueue, activities, workflowBundle: await workflowBundle(), ...more });
+
   return {
+    /** One deploy: a worker that stops when `task` is over. It has no cache, so that no workflow waits for it later. */
+    during: async (activities, taskQueue, task) =>
+      (await workerOf(activities, taskQueue, { maxCachedWorkflows: 0 })).runUntil(task),
     work: async (activities, taskQueue = randomUUID()) => {
-      const worker = await Worker.create({ connection, taskQueue, activities, workflowBundle: await workflowBundle() });
+      const worker = await workerOf(activities, taskQueue);
       const running = worker.run();
       onTestFinished(() => (worker.shutdown(), running));
       return taskQueue;
     },
-    start: (taskQueue, input) =>
-      client.workflow.start('loopWorkflow', {
+    start: (taskQueue, input, workflow = 'loopWorkflow') =>
+      client.workflow.start(workflow, {
         taskQueue,
         workflowId: randomUUID(),
         args: [{ prompt: 'go', ...input }],
       }),
   };
 }
+
+export const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 100 });
+
+export const requestsOf = (handle) =>
+  eventually(async () => {
+    const { state, requests } = await stateOf(handle);
+    expect(state).toBe('pending');
+    return requests;
+  });

@@ -1,0 +1,14 @@
+import { continueAsNew } from '@temporalio/workflow';
+import { loopWorkflow, runLoop } from '../../src/temporal/workflow/index.js';
+
+export { loopWorkflow };
+
+export async function twoLoops(input) {
+  await runLoop(input);
+  return loopWorkflow(input);
+}
+
+export async function twoLoopsTwice(input, isContinued) {
+  const result = await twoLoops(input);
+  return isContinued ? result : continueAsNew(input, true);
+}
