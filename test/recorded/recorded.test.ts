@@ -1,0 +1,30 @@
+import { describe, expect, test } from 'vitest';
+import { CAUSES } from '../../src/index.js';
+import { readRecords, readVersion1 } from './fixtures.js';
+import { observe, resumeAll } from './play.js';
+import { SCENARIOS } from './scenarios/index.js';
+
+const behaviour = readRecords('behaviour');
+
+describe('a run does what was recorded', () => {
+  test.for(Object.keys(SCENARIOS))('%s', async (name) => {
+    const now = (await observe(SCENARIOS[name])).behaviour;
+    expect(now.withoutStore, 'without a store').toEqual(behaviour[name].withoutStore);
+    expect(now.withStore, 'with a store').toEqual(behaviour[name].withStore);
+    expect(now.storedBy, 'what was stored by each moment').toEqual(behaviour[name].storedBy);
+  });
+
+  test('the records end in every cause', () => {
+    const outcomes = Object.values(behaviour).flatMap(({ withStore }) => withStore.outcomes.map(([head]) => head));
+    expect(CAUSES.filter((cause) => !outcomes.some((head) => head.includes(`"cause":"${cause}"`)))).toEqual([]);
+  });
+});
+
+describe('version 1 resumes as was recorded, from every prefix and checkpoint', () => {
+  const resumed = readRecords('resumed-v1');
+  const version1 = readVersion1();
+
+  test.for(Object.keys(version1))('%s', async (name) => {
+    expect(await resumeAll(SCENARIOS[name], version1[name])).toEqual(resumed[name]);
+  });
+});
