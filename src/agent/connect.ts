@@ -1,15 +1,20 @@
 import { copy, defined } from '../internal/json.js';
 import { mapGrowing } from '../internal/map-growing.js';
 import { secretsAmong } from '../internal/secrets.js';
-import { resolveEndpoint } from '../providers/endpoint.js';
+import { type Endpoint, resolveEndpoint } from '../providers/endpoint.js';
 import { DEFAULT_LIMITS, type Limits } from '../providers/limits.js';
 import type { Provider } from '../providers/provider.js';
-import { STYLES } from '../providers/styles.js';
+import { STYLES, type Style } from '../providers/styles.js';
+import { switchingToResponses } from '../providers/switch-to-responses.js';
 import { httpProvider } from '../providers/transport.js';
 import type { Message } from '../transcript/message.js';
 import type { LoopOptions } from './options.js';
 
-const ENDPOINT_OPTIONS = ['style', 'baseUrl', 'headers', 'fetch', 'requestParams', 'idleTimeoutMs'] as const;
+/** The options that each way of sending has no use for. */
+const UNUSED_BESIDE = {
+  provider: ['style', 'baseUrl', 'headers', 'fetch', 'requestParams', 'idleTimeoutMs', 'transport', 'client'],
+  client: ['baseUrl', 'apiKey', 'fetch'],
+} as const;
 
 export interface Connection {
   provider: Provider;
@@ -21,11 +26,10 @@ export interface Connection {
 
 /** The provider that the options choose: the caller's own, or a style at an endpoint. */
 export function connect(options: LoopOptions): Connection {
-  const { provider, style = 'openai', idleTimeoutMs = 300_000 } = options;
+  refuseUnused(options);
+  const { provider, style = 'openai' } = options;
   const limits = { ...DEFAULT_LIMITS, ...defined(options.limits ?? {}) };
   if (provider) {
-    const unused = ENDPOINT_OPTIONS.find((name) => options[name] !== undefined);
-    if (unused) throw new TypeError(`options.${unused} has no effect beside options.provider; remove one of them.`);
     return {
       provider: withOwnCopy(provider),
       carrier: `the provider "${provider.name}"`,
@@ -33,14 +37,30 @@ export function connect(options: LoopOptions): Connection {
       secrets: secretsAmong([options.apiKey]),
     };
   }
-  const { vendor, protocol } = STYLES[style];
-  const endpoint = resolveEndpoint(options, vendor);
+  const endpoint = resolveEndpoint(options, STYLES[style].vendor);
+  const providerFor = (name: Style, at: Endpoint): Provider =>
+    httpProvider(name, STYLES[name].protocol(at), at, limits);
+  const chosen = providerFor(style, endpoint);
+  const responsesAt = (at: Endpoint): Provider => providerFor('responses', at);
+  const isStyleGiven = options.style !== undefined;
   return {
-    provider: httpProvider(style, protocol(endpoint), endpoint, { limits, idleTimeoutMs }),
+    provider: style === 'openai' ? switchingToResponses({ chat: chosen, responsesAt, endpoint, isStyleGiven }) : chosen,
     carrier: `the style "${style}"`,
     limits,
     secrets: endpoint.secrets,
   };
+}
+
+function refuseUnused(options: LoopOptions): void {
+  const { client, style, transport } = options;
+  for (const way of ['provider', 'client'] as const) {
+    const unused = options[way] && UNUSED_BESIDE[way].find((name) => options[name] !== undefined);
+    if (unused) throw new TypeError(`options.${unused} has no effect beside options.${way}; remove one of them.`);
+  }
+  if (client && (style === 'anthropic' || transport === 'fetch')) {
+    const other = style === 'anthropic' ? "the style 'anthropic'" : "the transport 'fetch'";
+    throw new TypeError(`options.client has no effect with ${other}; remove one of them.`);
+  }
 }
 
 /** A provider that rewrites messages in place must not rewrite the transcript. */

@@ -21,6 +21,7 @@ import { type Fields, isRecord } from '../internal/json.js';
 import type { EndpointOptions } from '../providers/endpoint.js';
 import { type Limits, someLimits } from '../providers/limits.js';
 import type { Provider } from '../providers/provider.js';
+import { aClient } from '../providers/send/client.js';
 import { STYLES, type Style } from '../providers/styles.js';
 import type { Store } from '../stores/store.js';
 
@@ -32,8 +33,6 @@ export interface LoopOptions extends EndpointOptions {
   provider?: Provider;
   /** Whether model calls stream. By default they do under `loop.stream` alone. */
   stream?: boolean;
-  /** How long a reply may go without progress before it is retried; 300000 by default. Keep-alives are no progress. */
-  idleTimeoutMs?: number;
   limits?: Partial<Limits>;
   model?: string;
   systemPrompt?: string;
@@ -119,6 +118,8 @@ export const someOptions: Check = shape({
   apiKey: aKey,
   headers: someHeaders,
   fetch: aFunction,
+  transport: oneOf(['sdk', 'fetch']),
+  client: aClient,
   requestParams: someRequestParams,
   systemPrompt: aString,
   maxTurns: anIntegerFrom(1),

@@ -9,6 +9,7 @@ import { runs } from './commands/runs.js';
 import { view } from './commands/view.js';
 import { EXIT, UsageError } from './exit.js';
 import { overview } from './help.js';
+import { useProxy } from './proxy.js';
 import { watchInterrupts } from './terminal/interrupts.js';
 import { Screen } from './terminal/screen.js';
 
@@ -19,7 +20,7 @@ const signal = watchInterrupts(screen);
 
 async function dispatch([name, ...args]: string[]): Promise<number> {
   const command = COMMANDS.find((each) => each.name === name);
-  if (command) return command.start(args, { screen, signal });
+  if (command) return useProxy(screen).then(() => command.start(args, { screen, signal }));
   if (name === undefined) {
     screen.say(overview(COMMANDS));
     return EXIT.usage;

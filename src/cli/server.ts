@@ -33,7 +33,8 @@ export function connectionTo({
   if (!apiKey && server === endpointAt(vendor.baseUrl, vendor).server) {
     throw new UsageError(`${server} needs a key; set ${vendor.keyVariable}, or name another server with --base-url.`);
   }
-  return { style, baseUrl, apiKey };
+  // With no style, Chat Completions gives way to Responses for a model that needs it.
+  return { style: style === 'openai' ? undefined : style, baseUrl, apiKey };
 }
 
 function endpointAt(baseUrl: string | undefined, vendor: Vendor): Endpoint {

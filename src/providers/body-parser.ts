@@ -40,6 +40,11 @@ export function bodyParser(reader: ReplyReader): BodyParser {
   };
 }
 
+function failure(reader: ReplyReader, error: unknown): Error {
+  if (isRecord(error)) reader.readUsage(error);
+  return serverError(error);
+}
+
 function jsonParser(reader: ReplyReader): BodyParser {
   let text = '';
   return {
@@ -53,7 +58,7 @@ function jsonParser(reader: ReplyReader): BodyParser {
       const parsed = tryParse(text);
       const body: unknown = Array.isArray(parsed) && parsed.length === 1 ? parsed[0] : parsed;
       if (!isRecord(body)) throw brokenReply(`the reply is not a whole JSON object: ${text}`);
-      if (isErrorBody(body)) throw serverError(body);
+      if (isErrorBody(body)) throw failure(reader, body);
       return reader.readBody(body);
     },
   };
@@ -72,7 +77,7 @@ function eventsParser(reader: ReplyReader): BodyParser {
   const onData = (data: string, name: string | undefined): void => {
     if (sawDone || reader.isFinished) return;
     const event = tryParse(data);
-    if (name === 'error' || (isRecord(event) && isErrorBody(event))) throw serverError(event ?? data);
+    if (name === 'error' || (isRecord(event) && isErrorBody(event))) throw failure(reader, event ?? data);
     if (isRecord(event)) hasMoved = reader.readEvent(event, name) || hasMoved;
     // With no blank line between them, several events arrive as one.
     else if (data.includes('\n')) for (const line of data.split('\n')) onData(line, name);
@@ -84,7 +89,7 @@ function eventsParser(reader: ReplyReader): BodyParser {
     onEvent: ({ data, event }) => onData(data, event),
     onError({ field, value = '', line = '' }) {
       if (sawDone || reader.isFinished) return;
-      if (field === 'error') throw serverError(tryParse(value) ?? value);
+      if (field === 'error') throw failure(reader, tryParse(value) ?? value);
       if (field !== undefined && !KEEP_ALIVE.test(line)) strayText += `${line}\n`;
       if (strayText.length > MAX_STRAY_CHARS) throw brokenReply(`the stream is not made of events: ${strayText}`);
     },
@@ -104,7 +109,7 @@ function eventsParser(reader: ReplyReader): BodyParser {
       parser.feed('\n\n');
       // A proxy that fails midway writes its error as bare JSON.
       const stray = tryParse(strayText);
-      if (typeof stray === 'object' && stray !== null) throw serverError(stray);
+      if (typeof stray === 'object' && stray !== null) throw failure(reader, stray);
       if (strayText.includes('{')) throw brokenReply(`the stream has a line that is no event: ${strayText}`);
       return reader.finish(sawDone);
     },

@@ -1,5 +1,6 @@
 import type { Fields } from '../internal/json.js';
 import { secretsAmong } from '../internal/secrets.js';
+import { clientSettings, type OpenAIClient } from './send/client.js';
 
 /** Where requests go, and what they carry. */
 export interface EndpointOptions {
@@ -11,15 +12,24 @@ export interface EndpointOptions {
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
   /** Further fields of each request's body, such as `temperature`. */
   requestParams?: Fields;
+  /** How long a reply may go without progress before it is retried; 300000 by default. Keep-alives are no progress. */
+  idleTimeoutMs?: number;
+  /** What sends OpenAI's two styles: the `openai` SDK, which is the default and loads at the first request, or plain `fetch`. */
+  transport?: 'sdk' | 'fetch';
+  /** A configured `OpenAI` or `AzureOpenAI` instance to send with, in place of `baseUrl`, `apiKey` and `fetch`. */
+  client?: OpenAIClient;
 }
 
 export interface Endpoint extends EndpointOptions {
   baseUrl: string;
+  idleTimeoutMs: number;
   /** The same for each spelling of `baseUrl`. It has no query, which may hold a credential. */
   server: string;
   /** Whether this is the server that the environment's credentials were issued for. */
   isEnvironments: boolean;
   secrets: string[];
+  /** The key of the last request. A client may get a new one for each, so it cannot be among `secrets`. */
+  latestKey?: string;
 }
 
 /** A style's own server, and the variables that point elsewhere. */
@@ -32,24 +42,47 @@ export interface Vendor {
 }
 
 export function resolveEndpoint(options: EndpointOptions, vendor: Vendor): Endpoint {
+  const { client, headers, requestParams, transport, idleTimeoutMs = 300_000 } = options;
   const environmentsUrl = readEnv(vendor.urlVariable) ?? vendor.baseUrl;
-  const baseUrl = absolute(options.baseUrl ?? environmentsUrl);
+  const baseUrl = absolute(client?.baseURL ?? options.baseUrl ?? environmentsUrl);
   if (baseUrl === undefined) {
-    const source = options.baseUrl === undefined ? vendor.urlVariable : 'options.baseUrl';
+    const source = client
+      ? 'options.client.baseURL'
+      : options.baseUrl === undefined
+        ? vendor.urlVariable
+        : 'options.baseUrl';
     throw new TypeError(`${source} must be an http or https URL with no password, such as http://127.0.0.1:8080/v1.`);
   }
   const serverOf = (url = ''): string => url.replace(/\?.*/, '').replace(vendor.optionalPath ?? '', '');
   const server = serverOf(baseUrl);
   const isEnvironments = server === serverOf(absolute(environmentsUrl));
   const environmentsKey = readEnv(vendor.keyVariable);
-  const apiKey = (options.apiKey ?? (isEnvironments ? environmentsKey : undefined))?.trim() || undefined;
+  const apiKey =
+    (client ? client.apiKey : (options.apiKey ?? (isEnvironments ? environmentsKey : undefined)))?.trim() || undefined;
   if (apiKey !== undefined && !/^[\x20-\x7e]+$/.test(apiKey)) {
-    const source = options.apiKey === undefined ? vendor.keyVariable : 'options.apiKey';
+    const source = client
+      ? 'options.client.apiKey'
+      : options.apiKey === undefined
+        ? vendor.keyVariable
+        : 'options.apiKey';
     throw new TypeError(`${source} holds a line break or a character outside ASCII; copy the key again.`);
   }
-  const { headers, fetch, requestParams } = options;
-  const secrets = secretsAmong([apiKey, environmentsKey, ...credentialsIn(headers)]);
-  return { baseUrl, server, apiKey, headers, fetch, requestParams, isEnvironments, secrets };
+  const own = client && clientSettings(client);
+  const fetch = own ? own.fetch : options.fetch;
+  const secrets = secretsAmong([apiKey, environmentsKey, ...credentialsIn(headers), ...credentialsIn(own?.headers)]);
+  return {
+    baseUrl,
+    server,
+    apiKey,
+    headers,
+    fetch,
+    requestParams,
+    idleTimeoutMs,
+    transport,
+    client,
+    isEnvironments,
+    secrets,
+  };
 }
 
 export function readEnv(name: string): string | undefined {

@@ -1,12 +1,14 @@
 import type { Fields } from '../internal/json.js';
-import type { Delta, ModelReply } from '../transcript/reply.js';
+import type { Delta, ModelReply, Usage } from '../transcript/reply.js';
 import type { Limits } from './limits.js';
 import type { ModelRequest, Provider } from './provider.js';
+import type { Sender } from './send/sender.js';
 
 /** What one wire protocol adds to the transport that they all share. */
 export interface Protocol {
-  /** Translates the request and sends it. It resolves to the raw response, whatever the status. */
-  send(request: ModelRequest, signal: AbortSignal): Promise<Response>;
+  /** The JSON text of a request. */
+  encode(request: ModelRequest): string;
+  sender: Sender;
   createReader(options: ReaderOptions): ReplyReader;
   accepts: NonNullable<Provider['accepts']>;
 }
@@ -25,6 +27,10 @@ export interface ReplyReader {
   readBody(body: Fields): ModelReply;
   /** Says whether the event moved the reply on. One that did not is a keep-alive, which the idle deadline ignores. */
   readEvent(event: Fields, eventName: string | undefined): boolean;
+  /** Notes the usage in a body or an event that is an error. */
+  readUsage(failure: Fields): void;
+  /** What the server has reported so far, which was spent even if the reply fails. */
+  readonly usage: Usage | undefined;
   /** The reply is whole and nothing of use can follow, so the stream need not be read to its end. */
   readonly isFinished: boolean;
   /** The reply is whole, though its usage may still follow. A stream that then stalls or breaks has done its job. */

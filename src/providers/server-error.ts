@@ -1,20 +1,30 @@
 import { isTransientStatus } from '../internal/fault.js';
-import { type Fields, isRecord, tryParse } from '../internal/json.js';
+import { type Fields, isRecord } from '../internal/json.js';
 import { excerpt } from '../internal/text.js';
 import { ModelError } from './model-error.js';
+import { delayInBody } from './retry-delay.js';
 
 /** How servers say that the conversation does not fit the context window. */
 const OVERFLOW_PHRASES = [
-  'context[_ ](length|size|window)',
-  'maximum (context|prompt length)',
-  '(prompt|input) (is )?too long',
+  'context[_ ](length|size|window|limit|overflow)',
+  'maximum (context|(prompt|model|sequence) length)',
+  '(prompt|input|conversation) (is )?too long',
   'exceeded model token limit',
   'range of input length',
   'maximum (allowed )?input length',
   'exceeds the maximum number of tokens',
   'reduce the length of the messages',
+  '(input|prompt) token count.{0,40} exceeds',
+  'input tokens exceed',
+  'max_prompt_tokens_exceeded',
+  'prompt exceeds max',
+  '`inputs` (tokens \\+ `max_new_tokens` must be|must have less than)',
+  'too many (input )?tokens',
+  'token limit exceeded',
 ];
 const OVERFLOW = new RegExp(OVERFLOW_PHRASES.join('|'), 'i');
+/** A limit on tokens over time is told in much the same words, and not always with a 429. */
+const THROTTLED = /rate.?limit|throttl|quota|please wait|per (min|hour|day)/i;
 /** Groq answers 400 when the model, not the request, was at fault. */
 const BAD_SAMPLE = /tool_use_failed|json_validate_failed/;
 const OUT_OF_CREDIT = /insufficient_quota|billing/i;
@@ -23,20 +33,17 @@ const TRANSIENT =
 const PERMANENT =
   /image_|data_residency|invalid|authentication|permission|not_found|too_large|bad_?request|unsupported/i;
 
+const FETCH_TIMED_OUT = "fetch gave up before idleTimeoutMs; raise its dispatcher's headersTimeout and bodyTimeout";
+
 /** The codes with which providers refuse a prompt, or stop a reply, for its content. */
 export const FILTERED: RegExp =
   /^(\w+_policy|image_content_policy_violation|content_filter|content_policy_violation|ResponsibleAIPolicyViolation)$/i;
-
-/** The error of a response whose status is not OK. */
-export function httpError({ status, headers }: Response, body: string): ModelError {
-  return serverError(tryParse(body) ?? body, status, retryAfterMs(headers));
-}
 
 /**
  * Classifies an error that a server sent: in a failed response, in a 200 body or inside a stream.
  * Without an HTTP status it goes by the error's own code, and an error that has none is worth another try.
  */
-export function serverError(body: unknown, httpStatus?: number, retryAfterMs?: number): ModelError {
+export function serverError(body: unknown, httpStatus?: number, headerDelayMs?: number): ModelError {
   const fields = errorFields(body);
   const said = [fields.message, fields.detail].find((value) => value != null && value !== '') ?? body;
   const raw = isRecord(fields.metadata) && typeof fields.metadata.raw === 'string' ? ` (${fields.metadata.raw})` : '';
@@ -45,13 +52,15 @@ export function serverError(body: unknown, httpStatus?: number, retryAfterMs?: n
   const status = httpStatus ?? codes.map(Number).find((code) => code >= 400 && code < 600);
   const labels = codes.join(' ');
 
-  if (status !== 429 && OVERFLOW.test(`${labels} ${excerpt(message, 2000)}`)) {
+  const words = `${labels} ${excerpt(message, 2000)}`;
+  if (status !== 429 && OVERFLOW.test(words) && !THROTTLED.test(words)) {
     const overflow = `context overflow: the conversation does not fit the model's context window. ${message}`;
     return new ModelError(overflow, { status, code: 'context_overflow', retryable: false });
   }
   const isTransient =
     status === undefined ? TRANSIENT.test(labels) || !PERMANENT.test(labels) : isTransientStatus(status);
   const retryable = (isTransient || BAD_SAMPLE.test(labels)) && !OUT_OF_CREDIT.test(labels);
+  const retryAfterMs = headerDelayMs ?? delayInBody(typeof body === 'string' ? body : JSON.stringify(body));
   return new ModelError(status ? `${status} ${message}` : message, { status, code: codes[0], retryable, retryAfterMs });
 }
 
@@ -72,7 +81,11 @@ export function connectionError(error: unknown, baseUrl: string): ModelError {
   for (let depth = 0; depth < 5 && isRecord(root.cause); depth++) root = root.cause;
   const code = typeof root.code === 'string' ? root.code : undefined;
   const reason = typeof root.message === 'string' && root.message !== '' ? root.message : (code ?? 'no reason given');
-  return new ModelError(`the connection to ${new URL(baseUrl).origin} failed: ${reason}`, { code, retryable: true });
+  const advice = /^UND_ERR_(HEADERS|BODY)_TIMEOUT$/.test(code ?? '') ? ` (${FETCH_TIMED_OUT})` : '';
+  return new ModelError(`the connection to ${new URL(baseUrl).origin} failed: ${reason}${advice}`, {
+    code,
+    retryable: true,
+  });
 }
 
 function errorFields(body: unknown): Fields {
@@ -85,14 +98,4 @@ function errorFields(body: unknown): Fields {
 
 function isCode(value: unknown): boolean {
   return typeof value === 'number' || (typeof value === 'string' && value !== '' && value !== 'error');
-}
-
-function retryAfterMs(headers: Headers): number | undefined {
-  const ms = Number.parseFloat(headers.get('retry-after-ms') ?? '');
-  if (ms >= 0) return ms;
-  const value = headers.get('retry-after')?.trim() ?? '';
-  if (/^\d+(\.\d+)?$/.test(value)) return Number(value) * 1000;
-  // Date.parse would read "-1" as a year.
-  const date = /^[A-Za-z]/.test(value) ? Date.parse(value) : Number.NaN;
-  return Number.isNaN(date) ? undefined : Math.max(0, date - Date.now());
 }

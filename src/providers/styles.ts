@@ -1,9 +1,9 @@
 import { ANTHROPIC, anthropicProtocol } from './anthropic/protocol.js';
 import { chatProtocol } from './chat/protocol.js';
 import type { Endpoint, Vendor } from './endpoint.js';
-import { OPENAI } from './openai-client.js';
 import type { Protocol } from './protocol.js';
 import { responsesProtocol } from './responses/protocol.js';
+import { OPENAI } from './send/openai.js';
 
 /** A wire protocol: OpenAI's Chat Completions, OpenAI's Responses, or Anthropic's Messages. */
 export type Style = 'openai' | 'responses' | 'anthropic';

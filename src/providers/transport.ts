@@ -1,3 +1,5 @@
+import { isRecord, tryParse } from '../internal/json.js';
+import { scrubFault, secretsAmong } from '../internal/secrets.js';
 import type { Delta, ModelReply } from '../transcript/reply.js';
 import { bodyParser } from './body-parser.js';
 import type { Endpoint } from './endpoint.js';
@@ -6,39 +8,40 @@ import { enforce, type Limits } from './limits.js';
 import { ModelError } from './model-error.js';
 import type { Protocol, ReplyReader } from './protocol.js';
 import type { Provider } from './provider.js';
-import { connectionError, FILTERED, httpError } from './server-error.js';
+import { delayInHeaders } from './retry-delay.js';
+import { connectionError, FILTERED, serverError } from './server-error.js';
+import { ThinkSplitter, withoutThinkBlock } from './think-block.js';
 
 const MAX_ERROR_CHARS = 2 ** 16;
 const CLOSING_GRACE_MS = 250;
 
-export interface TransportOptions {
-  limits: Limits;
-  idleTimeoutMs: number;
-}
-
 /** A provider that speaks a protocol over HTTP, with bounds on the time and memory that a reply may take. */
-export function httpProvider(
-  style: string,
-  protocol: Protocol,
-  { baseUrl, server }: Endpoint,
-  options: TransportOptions,
-): Provider {
-  const { limits, idleTimeoutMs } = options;
+export function httpProvider(style: string, protocol: Protocol, endpoint: Endpoint, limits: Limits): Provider {
+  const { baseUrl, server, idleTimeoutMs } = endpoint;
   return {
     name: `${style} ${server}`,
     accepts: protocol.accepts,
     async complete(request, { signal, onDelta }) {
+      const text = wellFormed(protocol.encode(request));
+      const ready = protocol.sender();
+      const send = typeof ready === 'function' ? ready : await ready;
+      signal.throwIfAborted();
+      const deltas = new ThinkSplitter(onDelta);
+      const reader = protocol.createReader({ request, limits, onDelta: counted(deltas, limits) });
       const watch = watchIdle(signal, idleTimeoutMs);
       try {
-        const response = await watch.until(protocol.send(request, watch.signal)).catch((error: unknown) => {
-          throw error instanceof ModelError ? error : connectionError(error, baseUrl);
-        });
+        const response = await watch.until(send(text, watch.signal));
         const body = { response, limits, baseUrl, watch };
-        if (!response.ok) throw httpError(response, await readError(body));
-        return await readReply(body, protocol.createReader({ request, limits, onDelta: counted(onDelta, limits) }));
+        if (!response.ok) throw await readError(body, reader);
+        const reply = await readReply(body, reader);
+        deltas.close();
+        return withoutThinkBlock(reply);
       } catch (error) {
-        if (!(error instanceof ModelError && FILTERED.test(error.code ?? ''))) throw error;
-        return { message: { role: 'assistant', content: null }, finishReason: 'contentFilter', detail: error.message };
+        if (!(error instanceof ModelError)) throw error;
+        const usage = reader.usage?.totalTokens ? reader.usage : error.usage;
+        const detail = scrubFault(error.message, secretsAmong([endpoint.latestKey]));
+        if (!FILTERED.test(error.code ?? '')) throw new ModelError(detail, Object.assign({}, error, { usage }));
+        return { message: { role: 'assistant', content: null }, finishReason: 'contentFilter', detail, usage };
       } finally {
         watch.stop();
       }
@@ -46,12 +49,19 @@ export function httpProvider(
   };
 }
 
-function counted(onDelta: (delta: Delta) => void, limits: Limits): (delta: Delta) => void {
+/** Servers refuse JSON with half of a surrogate pair, which a tool leaves when it cuts text inside an emoji. */
+function wellFormed(json: string): string {
+  // JSON.stringify escapes a surrogate only when it stands alone.
+  if (!json.includes('\\ud')) return json;
+  return json.replace(/\\(?:\\|ud[89a-f]..)/g, (escaped) => (escaped.length === 2 ? escaped : '\uFFFD'));
+}
+
+function counted(deltas: ThinkSplitter, limits: Limits): (delta: Delta) => void {
   let chars = 0;
   return (delta) => {
     chars += delta.text.length;
     enforce(limits, 'maxTextChars', chars);
-    onDelta(delta);
+    deltas.push(delta);
   };
 }
 
@@ -76,10 +86,12 @@ async function readReply(body: Body, reader: ReplyReader): Promise<ModelReply> {
 }
 
 /** The status says enough, so a body that breaks off or never ends is no further error. */
-async function readError(body: Body): Promise<string> {
+async function readError(body: Body, reader: ReplyReader): Promise<ModelError> {
   let text = '';
   await readText(body, (piece) => (text += piece).length > MAX_ERROR_CHARS).catch(() => {});
-  return text;
+  const parsed = tryParse(text);
+  if (isRecord(parsed)) reader.readUsage(parsed);
+  return serverError(parsed ?? text, body.response.status, delayInHeaders(body.response.headers));
 }
 
 /** Hands over the body's text piece by piece, until it ends or `take` has had enough. */

@@ -1,7 +1,7 @@
 import { reply } from 'loopchart/testing';
 import { describe, expect, it } from 'vitest';
 import { DEFAULT_LIMITS } from '../../src/providers/limits.js';
-import { responsesProtocol } from '../../src/providers/responses/protocol.js';
+import { ResponsesReader } from '../../src/providers/responses/reader.js';
 import { responsesBody } from '../../src/providers/responses/request.js';
 import { inputFault } from '../../src/testing/responses-history.js';
 import { callAdd, play, setUp } from '../support/loop.js';
@@ -54,7 +54,7 @@ const bodyOf = (messages, params?, model = 'm') =>
 function read(...events) {
   const deltas = [];
   const limits = DEFAULT_LIMITS;
-  const reader = responsesProtocol({}).createReader({ limits, onDelta: (piece) => deltas.push(piece) });
+  const reader = new ResponsesReader({ limits, onDelta: (piece) => deltas.push(piece) });
   const moves = events.flat().map((event) => reader.readEvent(event));
   const shown = (type) => deltas.flatMap((piece) => (piece.type === type ? [piece.text] : [])).join('');
   return { ...reader.finish(false), moves, shown };

@@ -1,7 +1,7 @@
 import type { Endpoint, Vendor } from '../endpoint.js';
 import type { Protocol } from '../protocol.js';
+import { fetchSender, mergeHeaders } from '../send/post.js';
 import { accepts } from './attachments.js';
-import { post } from './post.js';
 import { MessagesReader } from './reader.js';
 import { messagesBody } from './request.js';
 
@@ -12,10 +12,20 @@ export const ANTHROPIC: Vendor = {
   optionalPath: /\/v1$/,
 };
 
+const HEADERS = {
+  'anthropic-version': '2023-06-01',
+  // Without it Anthropic refuses any request that has an Origin, even through a proxy that holds the key.
+  'anthropic-dangerous-direct-browser-access': 'true',
+};
+
 /** Messages, on Anthropic or any compatible server. Only the SDK's types are used, so users need not install it. */
 export function anthropicProtocol(endpoint: Endpoint): Protocol {
+  const url = new URL(endpoint.baseUrl);
+  url.pathname = url.pathname.replace(/(\/v1(\/messages)?)?\/?$/, '/v1/messages');
+  const headers = mergeHeaders(HEADERS, { 'x-api-key': endpoint.apiKey }, endpoint.headers ?? {});
   return {
-    send: async (request, signal) => post(endpoint, messagesBody(request, endpoint.requestParams), signal),
+    encode: (request) => JSON.stringify(messagesBody(request, endpoint.requestParams)),
+    sender: fetchSender(endpoint, url.href, headers),
     createReader: (options) => new MessagesReader(options),
     accepts,
   };

@@ -49,6 +49,14 @@ export class MessagesReader implements ReplyReader {
     return this.#stopReason !== '';
   }
 
+  get usage(): Usage {
+    return this.#usage();
+  }
+
+  readUsage({ usage }: Fields): void {
+    this.#count(usage);
+  }
+
   readBody(body: Fields): ModelReply {
     this.#readMessage(body);
     if (body.content == null && !this.isWhole) throw brokenReply(`the reply has no content: ${JSON.stringify(body)}`);

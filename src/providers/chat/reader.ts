@@ -1,6 +1,7 @@
 import { defined, type Fields, isRecord } from '../../internal/json.js';
-import { type Delta, type ModelReply, toUsage, type Usage } from '../../transcript/reply.js';
+import { type Delta, type ModelReply, type Usage } from '../../transcript/reply.js';
 import { ModelError } from '../model-error.js';
+import { openaiUsage } from '../openai-usage.js';
 import type { ReaderOptions, ReplyReader } from '../protocol.js';
 import { brokenReply, isErrorBody, serverError } from '../server-error.js';
 import { CallAssembler } from './assemble-calls.js';
@@ -28,6 +29,14 @@ export class ChatReader implements ReplyReader {
 
   get isWhole(): boolean {
     return this.#ending !== undefined;
+  }
+
+  get usage(): Usage | undefined {
+    return this.#usage;
+  }
+
+  readUsage(failure: Fields): void {
+    this.#count(failure.usage ?? ownChoice(failure).usage);
   }
 
   readBody(body: Fields): ModelReply {
@@ -84,22 +93,24 @@ export class ChatReader implements ReplyReader {
   }
 
   #failure(message: string, code = 'broken_reply'): ModelError {
-    return new ModelError(message, { code, retryable: true, usage: this.#usage });
+    return new ModelError(message, { code, retryable: true });
   }
 
   /** Notes the usage in a body or a chunk, throws the error in it, and gives the choice that is ours. */
   #readEnvelope(body: Fields): Fields {
-    const choice = records(body.choices).find(({ index }) => !Number(index)) ?? {};
+    const choice = ownChoice(body);
     const groq = isRecord(body.x_groq) ? body.x_groq : {};
-    const usage = body.usage ?? choice.usage ?? groq.usage;
-    if (isRecord(usage)) {
-      const counted = toUsage(usage.prompt_tokens, usage.completion_tokens, usage.total_tokens);
-      if (counted.totalTokens >= (this.#usage?.totalTokens ?? 0)) this.#usage = counted;
-    }
+    this.#count(body.usage ?? choice.usage ?? groq.usage);
     const isBareError = !body.choices && (body.detail || (body.message && (body.code || body.status)));
     const error = isBareError ? body : [choice, groq].find(isErrorBody);
     if (error) throw serverError(error);
     return choice;
+  }
+
+  #count(usage: unknown): void {
+    if (!isRecord(usage)) return;
+    const counted = openaiUsage(usage);
+    if (counted.totalTokens >= (this.#usage?.totalTokens ?? 0)) this.#usage = counted;
   }
 
   #keepMessage(message: Fields): boolean {
@@ -146,6 +157,10 @@ export class ChatReader implements ReplyReader {
     this.#said[type] += text;
     this.#options.onDelta({ type, text });
   }
+}
+
+function ownChoice({ choices }: Fields): Fields {
+  return records(choices).find(({ index }) => !Number(index)) ?? {};
 }
 
 /** `function_call` is the older spelling, which some servers send blank beside the newer. */

@@ -1,7 +1,6 @@
 import { type Fields, isRecord } from '../../internal/json.js';
-import { type ModelReply, tokenCount, toUsage, type Usage } from '../../transcript/reply.js';
-import { ModelError } from '../model-error.js';
-import { serverError } from '../server-error.js';
+import { type ModelReply, tokenCount, type Usage } from '../../transcript/reply.js';
+import { brokenReply, serverError } from '../server-error.js';
 import { type OutputItem, textOf } from './output-item.js';
 
 const FILTER = /filter|safety|policy|refusal/i;
@@ -9,25 +8,22 @@ const FILTER = /filter|safety|policy|refusal/i;
 type Ending = Pick<ModelReply, 'finishReason' | 'detail' | 'usage'>;
 
 /** How a response ended. It throws if the response is no reply at all. */
-export function endingOf(response: Fields, items: readonly OutputItem[], maxOutputTokens: unknown): Ending {
+export function endingOf(
+  response: Fields,
+  items: readonly OutputItem[],
+  usage: Usage | undefined,
+  maxOutputTokens: unknown,
+): Ending {
   const { error, incomplete_details: details } = response;
-  const counts = isRecord(response.usage) ? response.usage : undefined;
-  const usage =
-    counts &&
-    toUsage(
-      counts.input_tokens ?? counts.prompt_tokens,
-      counts.output_tokens ?? counts.completion_tokens,
-      counts.total_tokens,
-    );
   const status = textOf(response.status) || 'completed';
 
   if (isRecord(error) ? error.message || error.code : error) {
-    const { message, status: httpStatus, code, retryable } = serverError({ error });
-    if (FILTER.test(code ?? '')) return { finishReason: 'contentFilter', detail: message, usage };
-    throw new ModelError(message, { status: httpStatus, code, retryable, usage });
+    const failure = serverError({ error });
+    if (FILTER.test(failure.code ?? '')) return { finishReason: 'contentFilter', detail: failure.message, usage };
+    throw failure;
   }
   if (status !== 'completed' && status !== 'incomplete') {
-    throw unfinished(`the response ended with status "${status}"`, status, usage);
+    throw brokenReply(`the response ended with status "${status}"`, status);
   }
 
   const reason = isRecord(details) ? textOf(details.reason) : '';
@@ -42,11 +38,7 @@ export function endingOf(response: Fields, items: readonly OutputItem[], maxOutp
 
   const said = items.filter(({ type, text }) => type === 'function_call' || (type === 'message' && text !== ''));
   if (said.length > 0 && said.every(({ type, phase }) => type === 'message' && phase === 'commentary')) {
-    throw unfinished('the reply has only commentary, with no tool call or final answer', 'no_final_answer', usage);
+    throw brokenReply('the reply has only commentary, with no tool call or final answer', 'no_final_answer');
   }
   return { finishReason: 'stop', usage };
-}
-
-function unfinished(message: string, code: string, usage: Usage | undefined): ModelError {
-  return new ModelError(message, { code, retryable: true, usage });
 }

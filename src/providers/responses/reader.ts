@@ -1,7 +1,8 @@
 import { defined, type Fields, isRecord } from '../../internal/json.js';
 import type { MessageToolCall } from '../../transcript/message.js';
-import type { ModelReply } from '../../transcript/reply.js';
+import type { ModelReply, Usage } from '../../transcript/reply.js';
 import { argumentsText } from '../limits.js';
+import { openaiUsage } from '../openai-usage.js';
 import type { ReaderOptions, ReplyReader } from '../protocol.js';
 import { brokenReply, serverError } from '../server-error.js';
 import { endingOf } from './ending.js';
@@ -24,6 +25,7 @@ const TARGETS = new Map<string, [ItemType, Channel]>([
 
 /** Reads a Responses reply. A whole body is read as a stream of only its last event. */
 export class ResponsesReader implements ReplyReader {
+  usage: Usage | undefined;
   readonly #onDelta: ReaderOptions['onDelta'];
   readonly #limits: ReaderOptions['limits'];
   readonly #maxOutputTokens: unknown;
@@ -48,6 +50,11 @@ export class ResponsesReader implements ReplyReader {
     return this.isFinished;
   }
 
+  readUsage({ usage, response }: Fields): void {
+    const counts = usage ?? (isRecord(response) ? response.usage : undefined);
+    if (isRecord(counts)) this.usage = openaiUsage(counts);
+  }
+
   readBody(body: Fields): ModelReply {
     if (!Array.isArray(body.output) && typeof body.status !== 'string') {
       throw brokenReply(`the reply has no output: ${JSON.stringify(body)}`);
@@ -59,7 +66,10 @@ export class ResponsesReader implements ReplyReader {
   readEvent(event: Fields, eventName: string | undefined): boolean {
     const type = textOf(event.type) || (eventName ?? '');
     const index = event.output_index ?? undefined;
-    if (type === 'response.error') throw serverError(event);
+    if (type === 'response.error') {
+      this.readUsage(event);
+      throw serverError(event);
+    }
     if (isRecord(event.item)) {
       if (type === 'response.output_item.added') return this.#output.announce(event.item, index);
       if (type !== 'response.output_item.done') return false;
@@ -84,7 +94,7 @@ export class ResponsesReader implements ReplyReader {
     const items = withoutPreamble(this.#output.finish());
     const isClosedInOrder = sawDone && items.length > 0 && items.every((item) => item.isDone);
     if (!this.#response && !isClosedInOrder) throw brokenReply('the stream closed before the reply was finished');
-    const ending = endingOf(this.#response ?? {}, items, this.#maxOutputTokens);
+    const ending = endingOf(this.#response ?? {}, items, this.usage, this.#maxOutputTokens);
     const textsOf = (type: ItemType): string =>
       items
         .filter((item) => item.type === type)
@@ -107,6 +117,7 @@ export class ResponsesReader implements ReplyReader {
 
   #end(response: Fields): void {
     this.#response = response;
+    this.readUsage(response);
     if (Array.isArray(response.output)) this.#output.restate(response.output.filter(isRecord));
   }
 
