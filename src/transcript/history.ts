@@ -1,5 +1,5 @@
 import { anObject, aString, type Check, expecting, listOf, someText } from '../internal/check.js';
-import { toJson } from '../internal/json.js';
+import { isRecord, toJson } from '../internal/json.js';
 import type { Message, MessageToolCall } from './message.js';
 import { aRole, readMessage } from './read-message.js';
 
@@ -9,9 +9,18 @@ import { aRole, readMessage } from './read-message.js';
  */
 export function readHistory(value: unknown, path: string): Message[] {
   expecting('a list', Array.isArray)(value, path);
-  const messages = Array.from(value as unknown[], (message, at) => readMessage(toJson(message), `${path}[${at}]`));
+  const copies = Array.from(value as unknown[], toJson);
+  for (const at of copies.keys()) modernize(copies[at], copies[at + 1], `function_${at}`);
+  const messages = copies.map((message, at) => readMessage(message, `${path}[${at}]`));
   aHistory(messages, path);
   return messages;
+}
+
+/** Before there were tools, a reply had one `function_call`, and a message of the role `function` answered it. */
+function modernize(reply: unknown, result: unknown, id: string): void {
+  if (!isRecord(reply) || !isRecord(reply.function_call) || !isRecord(result) || result.role !== 'function') return;
+  Object.assign(reply, { tool_calls: [{ id, function: reply.function_call }], function_call: null });
+  Object.assign(result, { role: 'tool', tool_call_id: id, content: result.content ?? '' });
 }
 
 const aCall: Check = (value, path) => {

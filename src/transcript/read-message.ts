@@ -13,14 +13,21 @@ export function readMessage(value: unknown, path: string): Message {
   anObject(value, path);
   const message = withoutBlanks(value as Fields);
   aRole(message.role, `${path}.role`);
+  if (message.content_parts !== undefined)
+    message.content_parts = readParts(message.content_parts, `${path}.content_parts`);
   if (message.role === 'assistant') readReply(message, path);
   else if (message.role !== 'user') flatten(message, path);
   else if (Array.isArray(message.content)) message.content = readParts(message.content, `${path}.content`);
   return message as unknown as Message;
 }
 
-/** The words of a list of parts, as one text. */
-export function textOfParts(parts: readonly Fields[]): string {
+/** The parts that a message's text was read from, if they held more than words and nobody has rewritten it since. */
+export function originalParts(message: Message): Fields[] | undefined {
+  const { content_parts: parts } = message as { content_parts?: Fields[] };
+  return parts && textOfParts(parts) === message.content ? parts : undefined;
+}
+
+function textOfParts(parts: readonly Fields[]): string {
   return parts
     .flatMap(({ type, text, refusal }) => (type === 'text' ? text : type === 'refusal' ? refusal : []))
     .join('\n');
@@ -49,7 +56,9 @@ function readReply(message: Fields, path: string): void {
 }
 
 function readCall(value: Fields, path: string): Fields {
-  const call = withoutBlanks(value);
+  const { custom, ...call } = withoutBlanks(value);
+  // A custom tool takes free text, which every protocol can carry as one argument.
+  if (isRecord(custom)) call.function = { name: custom.name, arguments: { input: custom.input } };
   anObject(call.function, `${path}.function`);
   const { arguments: args = '{}', ...named } = withoutBlanks(call.function as Fields);
   // Ollama's and Mistral's SDKs hold arguments as an object.
@@ -67,7 +76,7 @@ function flatten(message: Fields, path: string): void {
   if (!parts.every(isOnlyWords)) message.content_parts = parts;
 }
 
-function readParts(parts: unknown[], path: string): Fields[] {
+function readParts(parts: unknown, path: string): Fields[] {
   listOf(anObject)(parts, path);
   return (parts as Fields[]).map((part, at) => readPart(withoutBlanks(part), `${path}[${at}]`));
 }

@@ -48,6 +48,11 @@ export class BlockAssembler {
     return this.#drafts.every((draft) => draft.isStopped);
   }
 
+  get isThinking(): boolean {
+    const last = this.#drafts.at(-1);
+    return last?.fields.type === 'thinking' && !last.isStopped;
+  }
+
   addWhole(block: Fields): void {
     this.#open(block, Symbol('whole')).isStopped = true;
   }

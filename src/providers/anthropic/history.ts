@@ -1,8 +1,18 @@
 import type { TextBlockParam, ToolResultBlockParam, ToolUseBlockParam } from '@anthropic-ai/sdk/resources/messages';
-import { isRecord, tryParse } from '../../internal/json.js';
-import type { AssistantMessage, Message, ToolMessage, UserMessage } from '../../transcript/message.js';
+import { type Fields, isRecord, tryParse } from '../../internal/json.js';
+import {
+  type AssistantMessage,
+  type ContentPart,
+  legalName,
+  type Message,
+  type MessageToolCall,
+  type ToolMessage,
+  type UserMessage,
+} from '../../transcript/message.js';
+import { originalParts } from '../../transcript/read-message.js';
 import { attachmentBlock } from './attachments.js';
-import { arrange, type Layout } from './layout.js';
+import { arrange } from './layout.js';
+import { nativeOf } from './native.js';
 
 /** Stands where the API demands text and the history has none. */
 const EMPTY = '(empty)';
@@ -18,9 +28,8 @@ export interface Turn {
 }
 
 /** Translates a history, whatever style made it, into turns that alternate and begin with the user's. */
-export function toTurns(messages: readonly Message[], failedCallIds: readonly string[]): Turn[] {
+export function toTurns(messages: readonly Message[], failed: ReadonlySet<string>, stale: ReadonlySet<Block>): Turn[] {
   const ids = new CallIds();
-  const failed = new Set(failedCallIds);
   const turns: Turn[] = [{ role: 'user', content: [] }];
   const add = (role: Turn['role'], content: Block[]): void => {
     const last = turns.at(-1);
@@ -28,8 +37,13 @@ export function toTurns(messages: readonly Message[], failedCallIds: readonly st
     else if (role === 'user' || content.length > 0) turns.push({ role, content });
   };
   for (const message of messages) {
-    if (message.role === 'assistant') add('assistant', assistantBlocks(message, ids));
-    else if (message.role === 'tool') add('user', [resultBlock(message, ids, failed)]);
+    if (message.role === 'assistant') {
+      const blocks = assistantBlocks(message, (id) => ids.open(id));
+      add(
+        'assistant',
+        blocks.filter((block) => !stale.has(block)),
+      );
+    } else if (message.role === 'tool') add('user', [resultBlock(message, ids, failed)]);
     else add('user', userBlocks(message.content));
   }
   return turns.map(({ role, content }) => ({
@@ -48,26 +62,38 @@ function userBlocks(content: UserMessage['content']): Block[] {
   return content.flatMap((part) => (part.type === 'text' ? textBlocks(part.text) : [attachmentBlock(part)]));
 }
 
-function assistantBlocks({ content, tool_calls = [], native }: AssistantMessage, ids: CallIds): Block[] {
-  const calls = tool_calls.map(({ id, function: { name, arguments: text } }): ToolUseBlockParam => {
-    const input = tryParse(text);
-    return { type: 'tool_use', id: ids.open(id), name, input: isRecord(input) ? input : {} };
-  });
-  const layout = Array.isArray(native?.data) ? (native.data as Layout) : [];
-  const blocks = arrange(layout, content ?? '', calls).flatMap((item): Block[] =>
+export function assistantBlocks(message: AssistantMessage, idFor: (id: string) => string): Block[] {
+  const { content, tool_calls = [] } = message;
+  const calls = tool_calls.map(
+    (call): ToolUseBlockParam => ({
+      type: 'tool_use',
+      id: idFor(call.id),
+      name: legalName(call.function.name),
+      input: inputOf(call),
+    }),
+  );
+  const blocks = arrange(nativeOf(message).layout, content ?? '', calls).flatMap((item): Block[] =>
     typeof item === 'string' ? textBlocks(item) : [item],
   );
   // A turn may not end in thinking, as one does that was cut off.
-  return blocks.slice(0, blocks.findLastIndex(({ type }) => type !== 'thinking' && type !== 'redacted_thinking') + 1);
+  return blocks.slice(0, blocks.findLastIndex((block) => !isThinking(block)) + 1);
 }
 
-function resultBlock(
-  { tool_call_id: id, content }: ToolMessage,
-  ids: CallIds,
-  failed: Set<string>,
-): ToolResultBlockParam {
+export function inputOf(call: MessageToolCall): Fields {
+  const input = tryParse(call.function.arguments);
+  return isRecord(input) ? input : {};
+}
+
+export function isThinking(block: unknown): boolean {
+  return isRecord(block) && (block.type === 'thinking' || block.type === 'redacted_thinking');
+}
+
+function resultBlock(message: ToolMessage, ids: CallIds, failed: ReadonlySet<string>): ToolResultBlockParam {
+  const { tool_call_id: id, content } = message;
+  const parts = originalParts(message) as ContentPart[] | undefined;
   const head = { type: 'tool_result', tool_use_id: ids.close(id) } as const;
-  const said = content.trim() === '' ? undefined : content;
+  const text = content.trim() === '' ? undefined : content;
+  const said = parts ? (userBlocks(parts) as ToolResultBlockParam['content']) : text;
   return failed.has(id) ? { ...head, content: said ?? EMPTY, is_error: true } : { ...head, content: said };
 }
 

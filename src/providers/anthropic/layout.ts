@@ -1,7 +1,7 @@
 import type { Fields } from '../../internal/json.js';
 
 /**
- * A reply's `native` data: the order of its blocks. A number stands for that many characters of the message's text,
+ * The order of a reply's blocks. A number stands for that many characters of the message's text,
  * and `'call'` for its next call, so neither is stored twice. Any other block, such as thinking, is kept as it came.
  */
 export type Layout = (number | 'call' | Fields)[];

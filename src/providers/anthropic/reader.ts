@@ -1,10 +1,13 @@
 import type { RawMessageStreamEvent, StopReason } from '@anthropic-ai/sdk/resources/messages';
 import { defined, type Fields, isRecord } from '../../internal/json.js';
+import type { AssistantMessage } from '../../transcript/message.js';
 import { type ModelReply, tokenCount, toUsage, type Usage } from '../../transcript/reply.js';
 import { ModelError } from '../model-error.js';
 import type { ReaderOptions, ReplyReader } from '../protocol.js';
+import type { ModelRequest } from '../provider.js';
 import { brokenReply } from '../server-error.js';
 import { BlockAssembler } from './blocks.js';
+import { nativeFor } from './request.js';
 
 type Ending = NonNullable<ModelReply['finishReason']> | 'overflow' | 'failure';
 
@@ -32,16 +35,24 @@ const ENDINGS = new Map<string, Ending>([
   ['sensitive', 'contentFilter'],
 ]);
 
+/** Longer than any model takes to spend its tokens, so that pings cannot hold a run for ever. */
+const MAX_THINKING_MS = 3_600_000;
+
 /** Reads a Messages reply. */
 export class MessagesReader implements ReplyReader {
   isFinished = false;
+  readonly #request: ModelRequest;
+  readonly #requestParams: Fields;
+  readonly #startedAt = Date.now();
   readonly #blocks: BlockAssembler;
   readonly #tokens = { input_tokens: 0, cache_creation_input_tokens: 0, cache_read_input_tokens: 0, output_tokens: 0 };
   #id: unknown;
   #stopReason = '';
   #detail: string | undefined;
 
-  constructor(options: ReaderOptions) {
+  constructor(options: ReaderOptions, requestParams: Fields = {}) {
+    this.#request = options.request;
+    this.#requestParams = requestParams;
     this.#blocks = new BlockAssembler(options);
   }
 
@@ -65,7 +76,7 @@ export class MessagesReader implements ReplyReader {
 
   readEvent(event: Fields, eventName: string | undefined): boolean {
     const { index, content_block: block, delta, message } = event;
-    switch ((event.type ?? eventName) as RawMessageStreamEvent['type'] | 'message') {
+    switch ((event.type ?? eventName) as RawMessageStreamEvent['type'] | 'message' | 'ping') {
       case 'message_start':
         // A stream that has only begun is not whole, whatever it says.
         return isRecord(message) && this.#readMessage({ ...message, stop_reason: null });
@@ -84,6 +95,9 @@ export class MessagesReader implements ReplyReader {
         return true;
       case 'message':
         return this.#readMessage(event);
+      case 'ping':
+        // A model that does not show its thoughts sends nothing else until it has finished them.
+        return this.#blocks.isThinking && Date.now() - this.#startedAt < MAX_THINKING_MS;
       default:
         return false;
     }
@@ -112,12 +126,17 @@ export class MessagesReader implements ReplyReader {
     if (ending === 'stop' && (hasOpenCall || (reason === 'tool_use' && calls.length === 0))) {
       throw failure('the reply has a tool call that did not arrive whole', 'broken_reply');
     }
+    const message: AssistantMessage = {
+      role: 'assistant',
+      content: text || null,
+      ...(calls.length > 0 && { tool_calls: calls }),
+    };
     return defined({
-      message: { role: 'assistant', content: text || null, ...(calls.length > 0 && { tool_calls: calls }) },
+      message,
       finishReason: ending,
       detail: this.#detail,
       reasoning: reasoning || undefined,
-      native: layout,
+      native: nativeFor(message, layout, this.#request, this.#requestParams),
       usage,
     });
   }

@@ -1,7 +1,7 @@
 import type { Fields } from '../../internal/json.js';
-import { mapGrowing } from '../../internal/map-growing.js';
-import type { Message } from '../../transcript/message.js';
 import type { ModelRequest } from '../provider.js';
+import { dialectOf } from './dialect.js';
+import { type HistoryWriter, historyWriter } from './history.js';
 
 /** What a Chat Completions server wants back: fields of the message, and of each of its calls. */
 export interface ChatNative {
@@ -13,11 +13,16 @@ export interface ChatNative {
 
 const TOOL_PARAMS = ['tool_choice', 'parallel_tool_calls'];
 
-/** Each request repeats the transcript, and to encode all of it each time would be most of a long run's work. */
-const encoded = mapGrowing((message: Message) => JSON.stringify(withNativeFields(message)));
+/** A writer remembers what it has encoded, so each server and model keeps its own. */
+const writers = new Map<string, HistoryWriter>();
+const MAX_WRITERS = 256;
 
 /** The JSON text of a request. */
-export function chatBody({ model, messages, tools, stream }: ModelRequest, requestParams: Fields = {}): string {
+export function chatBody(
+  { model, messages, tools, stream }: ModelRequest,
+  requestParams: Fields = {},
+  server?: string,
+): string {
   const { stream_options = { include_usage: true }, ...params } = requestParams;
   // OpenAI refuses these without tools, and an empty list of tools too.
   if (tools.length === 0) for (const name of TOOL_PARAMS) delete params[name];
@@ -27,20 +32,13 @@ export function chatBody({ model, messages, tools, stream }: ModelRequest, reque
     ...(tools.length > 0 && { tools }),
     ...(stream && { stream, stream_options: stream_options ?? undefined }),
   });
-  return `${settings.slice(0, -1)},"messages":[${encoded(messages).join(',')}]}`;
+  return `${settings.slice(0, -1)},"messages":[${writerFor(model, server)(messages).join(',')}]}`;
 }
 
-function withNativeFields(message: Message): object {
-  if (message.role !== 'assistant' || !message.native) return message;
-  const { native, ...plain } = message;
-  const { fields, calls, thinking } = native.data as ChatNative;
-  const signed = calls && plain.tool_calls?.map((call, index) => ({ ...calls[index], ...call }));
-  const content = thinking
-    ? [{ type: 'thinking', thinking: blocks(thinking) }, ...blocks(plain.content)]
-    : plain.content;
-  return { ...fields, ...plain, content, ...(signed && { tool_calls: signed }) };
-}
-
-function blocks(text: unknown): Fields[] {
-  return text ? [{ type: 'text', text }] : [];
+function writerFor(model: string, server: string | undefined): HistoryWriter {
+  const key = `${server} ${model}`;
+  if (writers.size > MAX_WRITERS) writers.clear();
+  const writer = writers.get(key) ?? historyWriter(dialectOf(model, server ? new URL(server).hostname : ''));
+  writers.set(key, writer);
+  return writer;
 }

@@ -1,6 +1,6 @@
 import type { ResponseInputItem } from 'openai/resources/responses/responses';
 import { defined, type Fields } from '../../internal/json.js';
-import type { AssistantMessage, MessageToolCall } from '../../transcript/message.js';
+import { type AssistantMessage, legalName, type MessageToolCall } from '../../transcript/message.js';
 import { type OutputItem, PARAGRAPH } from './output-item.js';
 
 export const MAX_CALL_ID_CHARS = 64;
@@ -75,7 +75,7 @@ function callItem(call: MessageToolCall, id?: string): Fields {
     type: 'function_call',
     id,
     call_id: call.id,
-    name: call.function.name,
+    name: legalName(call.function.name),
     arguments: call.function.arguments,
   });
 }

@@ -1,6 +1,7 @@
 import type { FunctionTool, ResponseInputContent, ResponseInputItem } from 'openai/resources/responses/responses';
 import type { Fields } from '../../internal/json.js';
 import type { ContentPart, Message, ToolDeclaration } from '../../transcript/message.js';
+import { originalParts } from '../../transcript/read-message.js';
 import { ModelError } from '../model-error.js';
 import type { ModelRequest } from '../provider.js';
 import { assistantItems, MAX_CALL_ID_CHARS } from './layout.js';
@@ -34,12 +35,14 @@ function functionTool(tool: ToolDeclaration): FunctionTool {
 }
 
 function inputItems(messages: readonly Message[]): ResponseInputItem[] {
-  // Other providers make longer ids than this protocol takes. Naming them by position keeps the prompt cacheable.
+  // Other providers repeat ids, and make longer ones than this protocol takes. A name by position can be cached.
   const shortIds = new Map<string, string>();
+  const seen = new Set<string>();
   return messages.flatMap((message, at): ResponseInputItem[] => {
     if (message.role === 'tool') {
       const id = message.tool_call_id;
-      return [{ type: 'function_call_output', call_id: shortIds.get(id) ?? id, output: message.content }];
+      const output = (originalParts(message) as ContentPart[] | undefined)?.map(inputPart) ?? message.content;
+      return [{ type: 'function_call_output', call_id: shortIds.get(id) ?? id, output }];
     }
     if (message.role !== 'assistant') {
       const { role, content } = message;
@@ -47,7 +50,9 @@ function inputItems(messages: readonly Message[]): ResponseInputItem[] {
     }
     shortIds.clear();
     const calls = message.tool_calls?.map((call, position) => {
-      if (message.native || call.id.length <= MAX_CALL_ID_CHARS) return call;
+      const fits = call.id.length <= MAX_CALL_ID_CHARS && !seen.has(call.id);
+      seen.add(call.id);
+      if (message.native || fits) return call;
       const id = `call_shortened_${at}_${position}`;
       shortIds.set(call.id, id);
       return { ...call, id };
@@ -58,11 +63,19 @@ function inputItems(messages: readonly Message[]): ResponseInputItem[] {
 
 function inputPart(part: ContentPart): ResponseInputContent {
   if (part.type === 'text') return { type: 'input_text', text: part.text };
-  if (part.type === 'image_url') return { type: 'input_image', image_url: part.image_url.url, detail: 'auto' };
+  if (part.type === 'image_url') {
+    const { url, detail = 'auto' } = part.image_url as { url: string; detail?: 'auto' | 'low' | 'high' };
+    return { type: 'input_image', image_url: url, detail };
+  }
   if (part.type === 'input_audio') {
     throw new ModelError("style 'responses' cannot carry audio; use style 'openai'.", { code: 'invalid_request' });
   }
+  // A history may hold parts of this protocol's own, or of a server that speaks it. The server names one that it lacks.
+  if (part.type !== 'file') return part;
   // OpenAI refuses a file name beside a URL.
   const { file_url } = part.file;
-  return { type: 'input_file', ...(file_url ? { file_url } : { filename: 'file', ...part.file }) };
+  return {
+    type: 'input_file',
+    ...(file_url ? { file_url } : { ...(part.file.file_data && { filename: 'file' }), ...part.file }),
+  };
 }
