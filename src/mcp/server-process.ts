@@ -3,8 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { getDefaultEnvironment } from '@modelcontextprotocol/client/stdio';
 import spawn from 'cross-spawn';
-import { listProcesses, type ProcessEntry } from '../node/process/list-processes.js';
-import { superviseTree, trySignal } from '../node/process/process-tree.js';
+import { superviseTree } from '../node/process/process-tree.js';
 import { isFolder } from '../node/workspace/paths.js';
 import type { McpStdioServer } from './config.js';
 import { withGrace } from './with-grace.js';
@@ -39,41 +38,28 @@ export async function startProcess({ command, args = [], env, cwd }: McpStdioSer
     throw new Error('its command was not found; install it or give its full path, and put its arguments in "args"');
   }
 
-  const killTree = superviseTree(pid, marker);
+  const tree = superviseTree(pid, marker);
   // Each of these faults ends in an exit, which is what gets reported.
   for (const emitter of [child, child.stdin, child.stdout, child.stderr]) emitter.on('error', () => {});
   const drained = new Promise((resolve) => child.once('close', resolve));
   // Not 'close' alone: a descendant that holds the pipes would put that off for ever.
   const exited = Promise.race([new Promise((resolve) => child.once('exit', resolve)), drained]);
   const ended = exited.then(async () => {
-    killTree();
+    tree.kill();
     await withGrace(drained);
     for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.destroy();
   });
 
   async function stop(): Promise<void> {
     if (child.exitCode !== null || child.signalCode !== null) return ended;
-    // Found now, since a server that exits takes with it the only tie to a child in another session.
-    const descendants = descendantsOf(pid as number, listProcesses());
-    if (isWindows) killTree();
+    tree.remember();
+    if (isWindows) tree.kill();
     child.stdin.end();
     for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
       await withGrace(exited);
       child.kill(signal);
     }
     await ended;
-    killSurvivors(descendants);
   }
   return { child, ended, stop };
-}
-
-function descendantsOf(pid: number, all: ProcessEntry[]): ProcessEntry[] {
-  return all.filter(({ parent }) => parent === pid).flatMap((child) => [child, ...descendantsOf(child.pid, all)]);
-}
-
-function killSurvivors(known: ProcessEntry[]): void {
-  if (known.length === 0) return;
-  for (const { pid, startTicks } of listProcesses()) {
-    if (known.some((each) => each.pid === pid && each.startTicks === startTicks)) trySignal(pid, 'SIGKILL');
-  }
 }

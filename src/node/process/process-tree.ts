@@ -1,43 +1,62 @@
 import { spawn, spawnSync } from 'node:child_process';
-import { describeProcess, hasVariable, listProcesses } from './list-processes.js';
+import { describeProcess, hasVariable, listProcesses, type ProcessEntry } from './list-processes.js';
 
 // A process that may not be signalled cannot be frozen, and could fork for ever.
 const MAX_SWEEPS = 50;
 
-/**
- * Takes charge of a session leader and all that it starts, and returns the function that kills them. That function is
- * synchronous, so the signals are sent before a cancelled run reports its outcome.
- *
- * @param marker A variable in the leader's environment. It gives away daemons, which keep neither parent nor session.
- */
-export function superviseTree(leader: number, marker: string): () => void {
+/** A session leader, and all that it starts. */
+export interface ProcessTree {
+  /** Notes who belongs now. A leader that exits takes with it the only tie to a child in another session. */
+  remember(this: void): void;
+  /** It is synchronous, so the signals are sent before a cancelled run reports its outcome. */
+  kill(this: void): void;
+}
+
+/** @param marker A variable in the leader's environment. It gives away daemons, which keep neither parent nor session. */
+export function superviseTree(leader: number, marker: string): ProcessTree {
   if (process.platform === 'win32') {
-    return () => void spawnSync('taskkill', ['/pid', String(leader), '/t', '/f'], { windowsHide: true });
+    return {
+      remember: () => {},
+      kill: () => void spawnSync('taskkill', ['/pid', String(leader), '/t', '/f'], { windowsHide: true }),
+    };
   }
   const startTicks = describeProcess(leader)?.startTicks ?? 0;
   const dismissWatchdog = killGroupIfHostDies(leader);
+  // With the start of each, since a pid may pass to a stranger.
+  const remembered = new Map<number, number>();
 
-  return () => {
+  function findMembers(onFound: (member: ProcessEntry) => void): Set<number> {
     const members = new Set([leader]);
-    // Freeze first: killing a parent would hide its children, and one that runs could fork between look and kill.
-    trySignal(-leader, 'SIGSTOP');
+    const belongs = (entry: ProcessEntry): boolean =>
+      members.has(entry.leader) ||
+      members.has(entry.parent) ||
+      remembered.get(entry.pid) === entry.startTicks ||
+      hasVariable(entry.pid, marker);
     try {
       for (let sweep = 0; sweep < MAX_SWEEPS; sweep++) {
         const before = members.size;
         for (const entry of listProcesses()) {
-          if (members.has(entry.pid) || entry.startTicks < startTicks) continue;
-          if (members.has(entry.leader) || members.has(entry.parent) || hasVariable(entry.pid, marker)) {
-            members.add(entry.pid);
-            trySignal(entry.pid, 'SIGSTOP');
-          }
+          if (members.has(entry.pid) || entry.startTicks < startTicks || !belongs(entry)) continue;
+          members.add(entry.pid);
+          onFound(entry);
         }
         if (members.size === before) break;
       }
     } catch {
       // Without a process table, the group and those found so far are all that can be reached.
     }
-    for (const pid of [-leader, ...members]) trySignal(pid, 'SIGKILL');
-    dismissWatchdog();
+    return members;
+  }
+
+  return {
+    remember: () => void findMembers((member) => remembered.set(member.pid, member.startTicks)),
+    kill() {
+      // Freeze first: killing a parent would hide its children, and one that runs could fork between look and kill.
+      trySignal(-leader, 'SIGSTOP');
+      const members = findMembers(({ pid }) => trySignal(pid, 'SIGSTOP'));
+      for (const pid of [-leader, ...members]) trySignal(pid, 'SIGKILL');
+      dismissWatchdog();
+    },
   };
 }
 
@@ -53,7 +72,7 @@ function killGroupIfHostDies(leader: number): () => void {
   return () => void watchdog.kill('SIGKILL');
 }
 
-export function trySignal(pid: number, signal: NodeJS.Signals): void {
+function trySignal(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);
   } catch {

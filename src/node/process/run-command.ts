@@ -38,7 +38,7 @@ export async function runCommand(command: string, options: CommandOptions): Prom
   const marker = `LOOPCHART_COMMAND_${randomUUID().replaceAll('-', '')}`;
   const shell = spawnShell(command, { cwd, env: { ...env, [marker]: '1' }, stdio: ['ignore', 'pipe', 'pipe'] });
   if (shell.pid === undefined) throw (await once(shell, 'error'))[0];
-  const killTree = superviseTree(shell.pid, marker);
+  const { kill: killTree } = superviseTree(shell.pid, marker);
   shell.stdin?.on('error', () => {}).end('\n');
 
   const output = new HeadAndTail(keep);
