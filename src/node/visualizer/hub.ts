@@ -26,7 +26,7 @@ export class Hub {
     if (!this.#runs.get(event.rootId)?.push(event)) this.#begin(event);
     if (this.#pages.size === 0) return;
     this.#batch.push(event);
-    this.#timer ??= setTimeout(() => this.flush(), BATCH_MS);
+    this.#flushSoon();
   }
 
   /** Notes where a run's events come from or, with no origin, that no more will. */
@@ -35,7 +35,7 @@ export class Hub {
     if (origin) this.#origins.set(rootId, origin);
     else this.#origins.delete(rootId);
     this.#haveOriginsChanged = true;
-    if (this.#pages.size > 0) this.#timer ??= setTimeout(() => this.flush(), BATCH_MS);
+    if (this.#pages.size > 0) this.#flushSoon();
   }
 
   join(page: WebSocket): void {
@@ -66,6 +66,10 @@ export class Hub {
     }
     this.#haveOriginsChanged = false;
     this.#batch = [];
+  }
+
+  #flushSoon(): void {
+    this.#timer ??= setTimeout(() => this.flush(), BATCH_MS);
   }
 
   #begin(event: InspectedEvent): void {
