@@ -143,7 +143,7 @@ describe('at a terminal', () => {
     type('perhaps\r');
     await shows('Type y to allow');
     type('y\r');
-    await shows(`│ command: touch b #${'x'.repeat(300)}\\r\\u{1b}[2Kls\\u{202e}\r\n  │ ls\r\n`);
+    await shows(`│ command:\r\n  │ │ touch b #${'x'.repeat(300)}\\r\\u{1b}[2Kls\\u{202e}\r\n  │ │ ls\r\n`);
     type('n too long\r');
     expect([(await ended).code, read('a'), read('b')]).toEqual([0, '', undefined]);
     expect(toolResults()[1]).toContain('refused: too long');

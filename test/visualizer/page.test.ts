@@ -192,7 +192,7 @@ describeWith('chromium', 'the visualizer in a browser', (path) => {
       'go',
     );
     const page = await open(url);
-    await textOf(page, 'Outcome').toContain('pay\n"to": "ann"\n"memo":\n│ first\n│ "to": "bob"\n│ more');
+    await textOf(page, 'Outcome').toContain('pay\nto: ann\nmemo:\n│ first\n│ "to": "bob"\n│ more');
     expect(await page.locator('.request pre').evaluate((pre) => pre.scrollHeight - pre.clientHeight)).toBe(0);
     await press(page, 'Cancel run');
     await ending;

@@ -1,4 +1,5 @@
 import type { PendingRequest } from '../../src/domain/pending.js';
+import { showArguments } from '../../src/domain/show-arguments.js';
 import { isRecord } from '../../src/internal/json.js';
 import { visible } from '../../src/internal/text.js';
 import { textOf } from './format.js';
@@ -9,12 +10,6 @@ const MAX_LINE_CHARS = 64;
 export function detailsOf({ call, data }: PendingRequest): string {
   const line = `${call?.name} ${textOf(call?.args)}`;
   const isShort = line.length <= MAX_LINE_CHARS || !isRecord(call?.args);
-  const lines = isShort ? [line] : [call.name, ...Object.entries(call.args).map(argumentOf)];
+  const lines = isShort ? [line] : [call.name, ...showArguments(call.args)];
   return visible([...lines, ...(data === undefined ? [] : [textOf(data)])].join('\n'));
-}
-
-function argumentOf([name, value]: [string, unknown]): string {
-  // The bar keeps a line of a text from passing for another argument.
-  const hasLines = typeof value === 'string' && value.includes('\n');
-  return `${JSON.stringify(name)}:${hasLines ? `\n${value}`.replaceAll('\n', '\n│ ') : ` ${JSON.stringify(value)}`}`;
 }

@@ -1,4 +1,5 @@
 import type { PendingRequest } from '../../domain/pending.js';
+import { showArguments } from '../../domain/show-arguments.js';
 import { visible } from '../../internal/text.js';
 import type { Question } from '../../tools/question.js';
 
@@ -7,9 +8,7 @@ export function showRequest(request: PendingRequest): string {
   const questions = questionsOf(request);
   if (questions) return questions.map(showQuestion).join('\n');
   const { prompt, url, call, agent } = request;
-  const fields = Object.entries(call.args).map(([name, value]) =>
-    inMargin(`${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`),
-  );
+  const fields = showArguments(call.args).map(inMargin);
   const heading = [agent, !prompt.includes(call.name) && call.name, prompt].filter(Boolean).join(': ');
   return [visible(heading).replaceAll('\n', '\n  │ '), ...(url ? [inMargin(url)] : []), ...fields].join('\n');
 }
