@@ -1,8 +1,7 @@
-import { dereference } from '@cfworker/json-schema';
-import { type Fields, isRecord, toJson } from '../internal/json.js';
+import { type Fields, isRecord } from '../internal/json.js';
 import { describe } from '../internal/text.js';
+import { nodesOf, type SchemaDocument, TYPES, typeNamed } from './read-json-schema.js';
 
-const TYPES = ['object', 'array', 'string', 'number', 'integer', 'boolean', 'null'];
 const ONE = [
   'items',
   'additionalItems',
@@ -28,11 +27,12 @@ export function checkJsonSchema(schema: Fields, path: string): void {
     );
   }
   checkNode(schema, path);
-  const lookup = dereference(toJson(schema));
-  for (const node of Object.values(lookup)) {
-    if (typeof node !== 'object' || typeof node.$ref !== 'string' || (node.__absolute_ref__ ?? node.$ref) in lookup)
-      continue;
-    throw new TypeError(`${path} refers to ${describe(node.$ref)}, which it does not define.`);
+}
+
+export function checkReferences(document: SchemaDocument, path: string): void {
+  for (const { $ref } of nodesOf(document)) {
+    if (typeof $ref !== 'string' || $ref in document.lookup) continue;
+    throw new TypeError(`${path} refers to ${describe($ref.replace(/^.*#/, '#'))}, which it does not define.`);
   }
 }
 
@@ -43,7 +43,7 @@ function checkNode(node: unknown, path: string): void {
     throw new TypeError(`${path} mixes a Standard Schema into a JSON Schema; write all of it as one or the other.`);
   }
   const fields = node as Fields;
-  const unknown = [fields.type ?? []].flat().find((type) => !TYPES.includes(type as string));
+  const unknown = [fields.type ?? []].flat().find((type) => ![...TYPES, 'any'].includes(typeNamed(type)));
   if (unknown !== undefined)
     throw new TypeError(`${path}.type is ${describe(unknown)}; use one of: ${TYPES.join(', ')}.`);
   for (const key of [...ONE, ...LISTS]) checkNode(fields[key], `${path}.${key}`);

@@ -3,7 +3,8 @@ import type { JobWork } from '../domain/job.js';
 import type { Answer, PendingRequest } from '../domain/pending.js';
 import { aBoolean, aDuration, aFunction, anObject, anything, aString, expecting, shape } from '../internal/check.js';
 import type { Fields } from '../internal/json.js';
-import { type Checked, compileSchema, type Schema, toJsonSchema } from './schema.js';
+import { compileArguments } from './compile-arguments.js';
+import type { Checked, Schema } from './schema.js';
 
 /** What a tool gets beside its arguments. */
 export interface ToolContext {
@@ -45,9 +46,9 @@ export interface ToolDefinition<Args = Fields, InputSchema extends Schema = Sche
 
 /** A tool, ready for a toolkit. */
 export interface Tool extends Omit<ToolDefinition, 'inputSchema' | 'parameters'> {
-  /** The JSON Schema that the model is shown. */
+  /** The JSON Schema of its arguments. The model is shown a portable form of it. */
   inputSchema: Fields;
-  /** Gives the arguments that the tool will get, or says what is wrong with them. */
+  /** Gives the arguments that the tool will get, repaired if they need it and have one reading, or says what is wrong with them. */
   validate(args: unknown): Promise<Checked>;
 }
 
@@ -91,12 +92,7 @@ export function defineTool(definition: ToolDefinition): Tool {
   checkDefinition(definition, 'tool');
   const { inputSchema = { type: 'object', properties: {} }, parameters, ...rest } = definition;
   const path = `The inputSchema of tool "${definition.name}"`;
-  const validate = compileSchema(inputSchema, path);
-  const { $schema: _, ...shown } = parameters ?? toJsonSchema(inputSchema, path) ?? {};
-  if (shown.type !== undefined && shown.type !== 'object') {
-    throw new TypeError(`${path} must describe an object, since models pass arguments by name; wrap it in one.`);
-  }
-  return { ...rest, inputSchema: { type: 'object', ...shown }, validate };
+  return { ...rest, ...compileArguments(inputSchema, parameters, path) };
 }
 
 export function checkDefinition(definition: unknown, path: string): void {

@@ -1,9 +1,11 @@
-import { type OutputUnit, Validator } from '@cfworker/json-schema';
+import { type OutputUnit, validate } from '@cfworker/json-schema';
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
 import { messageOf } from '../internal/fault.js';
-import { type Fields, isPlainObject, toJson } from '../internal/json.js';
+import { type Fields, isPlainObject, isRecord, toJson } from '../internal/json.js';
 import { describe, excerpt } from '../internal/text.js';
-import { checkJsonSchema } from './check-json-schema.js';
+import { checkJsonSchema, checkReferences } from './check-json-schema.js';
+import { nodesOf, readJsonSchema, type SchemaDocument } from './read-json-schema.js';
+import { readPattern } from './read-pattern.js';
 
 /** A JSON Schema, or a Standard Schema such as zod's. */
 export type Schema = Fields | StandardSchemaV1;
@@ -13,16 +15,25 @@ export type Checked<T = unknown> = { ok: true; value: T } | { ok: false; problem
 
 const MAX_ISSUES = 8;
 
-export function compileSchema(schema: Schema, path: string): (value: unknown) => Promise<Checked> {
+/** `adjust` may change the validator's own copy of a JSON Schema. */
+export function compileSchema(
+  schema: Schema,
+  path: string,
+  adjust?: (document: SchemaDocument) => unknown,
+): (value: unknown) => Promise<Checked> {
   if (isStandard(schema)) return (value) => validateStandard(schema, value);
   if (!isPlainObject(schema)) {
     throw new TypeError(`${path} must be a JSON Schema or a Standard Schema, but it is ${describe(schema)}.`);
   }
   checkJsonSchema(schema, path);
-  // The validator writes into the schema that it is given.
-  const validator = new Validator(toJson(schema), draftOf(schema), false);
+  const document = readJsonSchema(schema);
+  checkReferences(document, path);
+  adjust?.(document);
+  for (const node of nodesOf(document)) translatePatterns(node);
+  // Before 2019, the keywords beside a `$ref` do not count.
+  const draft = /draft-0[467]/.test(String(schema.$schema)) ? '7' : '2020-12';
   return async (value) => {
-    const { valid, errors } = validator.validate(withoutPrototypes(value));
+    const { valid, errors } = validate(withoutPrototypes(value), document.root, draft, document.lookup, false);
     return valid ? { ok: true, value } : refusal(specific(errors).map(wordJsonIssue));
   };
 }
@@ -38,7 +49,7 @@ export function toJsonSchema(schema: Schema, path: string): Fields | undefined {
   }
 }
 
-function isStandard(schema: unknown): schema is StandardSchemaV1 {
+export function isStandard(schema: unknown): schema is StandardSchemaV1 {
   return typeof (schema as Partial<StandardSchemaV1> | null)?.['~standard']?.validate === 'function';
 }
 
@@ -46,11 +57,15 @@ async function validateStandard(schema: StandardSchemaV1, value: unknown): Promi
   const result = await schema['~standard'].validate(value);
   if (!result.issues) return { ok: true, value: result.value };
   return refusal(
-    result.issues.map(({ message, path = [] }) => {
-      const place = path.map((step) => String(typeof step === 'object' ? step.key : step)).join('.');
-      return place ? `${place}: ${message}` : message;
+    result.issues.map((issue) => {
+      const place = stepsOf(issue).map(String).join('.');
+      return place ? `${place}: ${issue.message}` : issue.message;
     }),
   );
+}
+
+export function stepsOf({ path = [] }: StandardSchemaV1.Issue): PropertyKey[] {
+  return path.map((step) => (typeof step === 'object' ? step.key : step));
 }
 
 function refusal(issues: string[]): Checked {
@@ -59,9 +74,12 @@ function refusal(issues: string[]): Checked {
   return { ok: false, problem: shown.join('; ') + more };
 }
 
-function draftOf({ $schema }: Fields): '4' | '7' | '2020-12' {
-  if (typeof $schema !== 'string') return '2020-12';
-  return $schema.includes('draft-04') ? '4' : /draft-0[67]/.test($schema) ? '7' : '2020-12';
+function translatePatterns(node: Fields): void {
+  const translated = (pattern: string): string => readPattern(pattern) ?? pattern;
+  if (typeof node.pattern === 'string') node.pattern = translated(node.pattern);
+  if (!isRecord(node.patternProperties)) return;
+  const entries = Object.entries(node.patternProperties);
+  node.patternProperties = Object.fromEntries(entries.map(([pattern, child]) => [translated(pattern), child]));
 }
 
 // The validator looks keys up with `in`, so it would find "constructor" or "toString" in every object.
@@ -73,7 +91,7 @@ function withoutPrototypes(value: unknown): unknown {
   return bare;
 }
 
-const ENCLOSING = new Set(['properties', 'items', 'prefixItems', 'additionalProperties', '$ref', 'allOf']);
+const ENCLOSING = new Set(['properties', 'items', 'prefixItems', 'additionalProperties', '$ref', 'allOf', 'if']);
 
 // The validator also reports each enclosing schema, and calls a known property that is wrong an additional one.
 function specific(errors: OutputUnit[]): OutputUnit[] {

@@ -6,6 +6,7 @@ import { randomId } from '../internal/random-id.js';
 import type { ToolDeclaration } from '../transcript/message.js';
 import { checkDefinition, defineTool, type Tool, type ToolDefinition } from './define-tool.js';
 import { executeTool, noBackground, type ToolIndex, validateCall } from './execute.js';
+import { portableSchema } from './portable-schema.js';
 import { question } from './question.js';
 import { todowrite } from './todowrite.js';
 
@@ -78,7 +79,7 @@ export function toolkitOf(tools: readonly Tool[]): Toolkit {
 }
 
 export function declare({ name, description, inputSchema }: Tool): ToolDeclaration {
-  return { type: 'function', function: { name, description, parameters: inputSchema } };
+  return { type: 'function', function: { name, description, parameters: portableSchema(inputSchema) } };
 }
 
 export function compiled(tool: Tool): Tool {
