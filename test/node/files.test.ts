@@ -144,3 +144,71 @@ describe('edit and write', () => {
     expect(outputs[2]).toBe('1\ttwo');
   });
 });
+
+describe('a file that is not UTF-8', () => {
+  const latin = Buffer.from('name=Müller\r\nport=80\r\n', 'latin1');
+
+  test('is named by grep, which still finds its ASCII', async () => {
+    const { ok } = await workspace({ latin, valid: 'a real \uFFFD' });
+    const note = '[Not valid UTF-8, so characters outside ASCII may have been missed: latin.]';
+    expect(await ok('grep', { pattern: 'Müller' })).toBe(`No matches.\n${note}`);
+    expect(await ok('grep', { pattern: 'port' })).toBe(`latin:2:port=80\n${note}`);
+  });
+
+  test('takes only ASCII from write, which says what went', async () => {
+    const { at, ok, fails, text } = await workspace({ latin, wide: Buffer.from('ab', 'utf16le') });
+    expect(await fails('write', { path: 'latin', content: 'name=Müller\n' })).toContain('change its encoding');
+    expect(readFileSync(at('latin'))).toEqual(latin);
+    expect(await ok('write', { path: 'latin', content: 'port=81\n' })).toContain('not valid UTF-8');
+    expect(text('latin')).toBe('port=81\r\n');
+    expect(await ok('write', { path: 'wide', content: 'ab' })).toContain('is now UTF-8');
+  });
+
+  test('is not suspected in a huge file that is loaded to the middle of a character', async () => {
+    const { ok } = await workspace({ huge: `a${'😀'.repeat(2_600_000)}` });
+    expect(await ok('write', { path: 'huge', content: 'é' })).toBe('Replaced huge (2 bytes).');
+  });
+});
+
+test('half a character is never written', async () => {
+  const { fails, text } = await workspace({ a: 'a' });
+  expect(await fails('write', { path: 'a', content: '\uD83D' })).toContain('half a character');
+  expect(await fails('edit', { path: 'a', oldString: 'a', newString: '\uD83D' })).toContain('half a character');
+  expect(text('a')).toBe('a');
+});
+
+describe('mixed line endings', () => {
+  const csv = 'id,note\r\n1,"a\nb"\r\n2,"c"\r\n';
+
+  test.each([
+    ['rows that swap', csv, 'id,note\r\n2,"c"\r\n1,"a\nb"\r\n'],
+    ['a changed row below a new one', csv, 'id,note\r\n0,"z"\r\n1,"A\nb"\r\n2,"c"\r\n'],
+    ['a row that goes as another comes', csv, 'id,note\r\n2,"c"\r\n3,"d"\r\n4,"e"\r\n'],
+    ['repeated lines, of which the first go', 'a\r\n\r\n\r\nb\n\n\nc\n', 'b\n\n\nc\n'],
+  ])('stay with %s', async (_, before, after) => {
+    const { ok, text } = await workspace({ a: before, b: before });
+    const [oldString, content] = [before, after].map((each) => each.replaceAll('\r', ''));
+    expect(await ok('write', { path: 'a', content })).toContain('mixes line endings');
+    expect(await ok('edit', { path: 'b', oldString, newString: content })).toContain('mixes line endings');
+    expect([text('a'), text('b')]).toEqual([after, after]);
+  });
+
+  test('follow distinct lines into any order', async () => {
+    const { at, ok, text } = await workspace();
+    const lines = ['a\r\n', 'b\n', 'c\r\n', 'd\n', 'e\r\n', '\n'];
+    await fc.assert(
+      fc.asyncProperty(fc.shuffledSubarray(lines), async (kept) => {
+        writeFileSync(at('a'), lines.join(''));
+        await ok('write', { path: 'a', content: kept.join('').replaceAll('\r', '') });
+        expect(text('a')).toBe(kept.join(''));
+      }),
+      { seed: 1, numRuns: 100 },
+    );
+  });
+
+  test('are taken as given from a text that holds a CRLF', async () => {
+    const { ok, text } = await workspace({ a: csv });
+    await ok('write', { path: 'a', content: `${csv}3,"d\ne"\r\n` });
+    expect(text('a')).toBe(`${csv}3,"d\ne"\r\n`);
+  });
+});

@@ -12,3 +12,10 @@ export function argumentsOf(required: Record<string, object>, optional: Record<s
     additionalProperties: false,
   };
 }
+
+/** Throws for an argument with half of a surrogate pair, which no file can hold. */
+export function checkWholeCharacters(texts: Record<string, string>): void {
+  for (const [name, text] of Object.entries(texts)) {
+    if (!text.isWellFormed()) throw new Error(`${name} holds half a character; give all of it.`);
+  }
+}

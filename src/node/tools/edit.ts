@@ -1,12 +1,17 @@
 import { defineTool, type Tool } from '../../tools/define-tool.js';
 import { encodeLike } from '../workspace/encode-like.js';
-import { findAll, type Span, usualEnding, withEndingsOf } from '../workspace/line-endings.js';
+import {
+  type Endings,
+  endingsOf,
+  findAll,
+  noteOnEndings,
+  type Span,
+  withEndingsOf,
+} from '../workspace/line-endings.js';
 import { BinaryFileError, type LoadedFile, loadFile, MAX_LOADED_BYTES } from '../workspace/read-file.js';
 import { saveFile } from '../workspace/save-file.js';
 import { withFile } from '../workspace/with-file.js';
-import { argumentsOf, FILE_PATH } from './arguments.js';
-
-const LONE_SURROGATE = /\p{Surrogate}/u;
+import { argumentsOf, checkWholeCharacters, FILE_PATH } from './arguments.js';
 
 /** The `edit` tool. */
 export function editTool(root: string): Tool {
@@ -24,7 +29,7 @@ export function editTool(root: string): Tool {
     run: ({ path, oldString, newString, replaceAll = false }, { signal }) =>
       withFile(root, path, async (location) => {
         if (oldString === newString) throw new Error('oldString and newString are the same; change one.');
-        if (LONE_SURROGATE.test(oldString)) throw new Error('oldString holds half a character; give all of it.');
+        checkWholeCharacters({ oldString, newString });
         const file = await loadFile(location, signal);
         checkEditable(file);
 
@@ -37,9 +42,11 @@ export function editTool(root: string): Tool {
             `oldString occurs ${spans.length} times in "${path}". Add text around it, or set replaceAll.`,
           );
         }
-        const { text, count } = replaceSpans(file.text, spans, newString);
+        const endings = endingsOf(file.text);
+        const { text, count } = replaceSpans(file.text, spans, newString, endings);
         await saveFile(location, encodeLike(file.bytes, text), signal);
-        return `Replaced ${count} ${count === 1 ? 'occurrence' : 'occurrences'} in ${path}.`;
+        const report = `Replaced ${count} ${count === 1 ? 'occurrence' : 'occurrences'} in ${path}.`;
+        return [report, ...noteOnEndings(newString, endings)].join(' ');
       }),
   });
 }
@@ -52,15 +59,19 @@ function checkEditable({ text, isWhole, isLossless, encoding }: LoadedFile): voi
   }
 }
 
-function replaceSpans(original: string, spans: Span[], replacement: string): { text: string; count: number } {
-  const usual = usualEnding(original);
+function replaceSpans(
+  original: string,
+  spans: Span[],
+  replacement: string,
+  endings: Endings,
+): { text: string; count: number } {
   let text = '';
   let position = 0;
   let count = 0;
   for (const { start, end } of spans) {
     if (start < position) continue;
     text += original.slice(position, start);
-    text += usual ? withEndingsOf(original.slice(start, end), replacement, usual) : replacement;
+    text += withEndingsOf(original.slice(start, end), replacement, endings);
     position = end;
     count++;
   }

@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { defineTool, type Tool } from '../../tools/define-tool.js';
 import { Listing, sliceWhole } from '../cut-text.js';
+import { REPLACEMENT_CHARACTER } from '../decode-text.js';
 import { SEARCH_TIMEOUT_MS, withMatcher } from '../workspace/matcher.js';
 import { locate } from '../workspace/paths.js';
-import { BinaryFileError, readLines } from '../workspace/read-file.js';
+import { BinaryFileError, loadFile, readLines } from '../workspace/read-file.js';
 import { noteOn, walk } from '../workspace/walk.js';
 import { argumentsOf } from './arguments.js';
 
@@ -31,7 +32,7 @@ export function grepTool(root: string): Tool {
       },
     ),
     timeoutMs: SEARCH_TIMEOUT_MS,
-    run: async ({ pattern, path = '.', include }, { signal }) => {
+    run: async ({ pattern, path = '.', include }, { signal, secrets }) => {
       const expression = compile(pattern);
       const start = locate(root, path);
       if (!existsSync(start)) throw new Error(`"${path}" does not exist. Find the right path with glob.`);
@@ -41,7 +42,14 @@ export function grepTool(root: string): Tool {
         const unreadable: string[] = [];
         const binary: string[] = [];
         const overlong = new Set<string>();
+        const undecoded: string[] = [];
         const onUnreadable = (name: string): void => void unreadable.push(name);
+        const gaps = (): string[] => [
+          ...noteOn('Could not be read', unreadable),
+          ...noteOn('Skipped as binary', binary),
+          ...noteOn('Not valid UTF-8, so characters outside ASCII may have been missed', undecoded),
+          ...noteOn(`Lines searched only to character ${MAX_SEARCHED_LINE_CHARS}`, overlong),
+        ];
 
         for await (const { name, location } of walk({
           root,
@@ -53,36 +61,41 @@ export function grepTool(root: string): Tool {
         })) {
           try {
             if (await listMatches(name, location)) continue;
-            return listing.withNotes(`Cut after ${listing.lines.length} matches. Narrow the search.`);
+            return listing.withNotes(`Cut after ${listing.lines.length} matches. Narrow the search.`, ...gaps());
           } catch (error) {
             signal.throwIfAborted();
             (error instanceof BinaryFileError ? binary : unreadable).push(name);
           }
         }
         if (listing.lines.length === 0) listing.add('No matches.');
-        return listing.withNotes(
-          ...noteOn('Could not be read', unreadable),
-          ...noteOn('Skipped as binary', binary),
-          ...noteOn(`Lines searched only to character ${MAX_SEARCHED_LINE_CHARS}`, overlong),
-        );
+        return listing.withNotes(...gaps());
 
         /** Says whether all of the file's matches fitted. */
         async function listMatches(name: string, location: string): Promise<boolean> {
           let number = 0;
-          for await (const lines of readLines(location, MAX_SEARCHED_LINE_CHARS, signal)) {
+          let isDoubtful = false;
+          for await (const lines of readLines(location, MAX_SEARCHED_LINE_CHARS, { signal, secrets })) {
             const columns = await match(expression, lines);
             for (const [index, line] of lines.entries()) {
               number++;
+              isDoubtful ||= line.includes(REPLACEMENT_CHARACTER);
               if (line.length > MAX_SEARCHED_LINE_CHARS) overlong.add(name);
               const column = columns[index] ?? -1;
               if (column !== -1 && !listing.add(`${name}:${number}:${excerptAround(line, column)}`)) return false;
             }
           }
+          // A valid file may hold that character too.
+          if (isDoubtful && !(await isValidText(location, signal))) undecoded.push(name);
           return true;
         }
       });
     },
   });
+}
+
+async function isValidText(location: string, signal: AbortSignal): Promise<boolean> {
+  const { isWhole, isLossless } = await loadFile(location, signal);
+  return isWhole && isLossless;
 }
 
 function compile(pattern: string): RegExp {

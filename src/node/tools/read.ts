@@ -21,11 +21,11 @@ export function readTool(root: string): Tool {
         limit: { type: 'integer', minimum: 1, description: `The most lines to show (default ${DEFAULT_LIMIT}).` },
       },
     ),
-    run: ({ path, offset = 1, limit = DEFAULT_LIMIT }, { signal }) =>
+    run: ({ path, offset = 1, limit = DEFAULT_LIMIT }, ctx) =>
       withFile(root, path, async (location) => {
         const listing = new Listing(limit);
         let number = 0;
-        for await (const lines of readLines(location, MAX_LINE_CHARS, signal)) {
+        for await (const lines of readLines(location, MAX_LINE_CHARS, ctx)) {
           for (const line of lines) {
             if (++number < offset || listing.add(`${number}\t${shorten(line)}`)) continue;
             return present(listing, `Cut after line ${number - 1}. Read on with offset ${number}.`);

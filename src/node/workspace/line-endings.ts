@@ -1,36 +1,52 @@
+import { matchEndings } from './match-endings.js';
+
 /** What ends a line in this text. A lone CR counts only where there is no LF; elsewhere it is data. */
 export function lineBreakOf(text: string): RegExp {
   return text.includes('\r') && !text.includes('\n') ? /\r\n?|\n/g : /\r?\n/g;
 }
 
-/** The ending that most lines of this text have, if it has any. */
-export function usualEnding(text: string): string | undefined {
+/** How a file ends its lines. */
+export interface Endings {
+  /** The ending that most lines have, if there is any. */
+  usual: string | undefined;
+  isMixed: boolean;
+}
+
+export function endingsOf(text: string): Endings {
   const endings = text.match(lineBreakOf(text)) ?? [];
   const crlfCount = endings.filter((ending) => ending === '\r\n').length;
-  return crlfCount * 2 > endings.length ? '\r\n' : endings.find((ending) => ending !== '\r\n');
+  const usual = crlfCount * 2 > endings.length ? '\r\n' : endings.find((ending) => ending !== '\r\n');
+  return { usual, isMixed: crlfCount > 0 && crlfCount < endings.length };
 }
 
 /**
- * Gives `text` the line endings of the `original` that it replaces. Endings may be mixed, so a line that survives keeps
- * its own, as does one changed in place. Any other gets `usual`.
+ * Gives `text` the line endings of the `original` that it replaces, which is all or part of a file with these `endings`.
+ * Where they are mixed, a line that survives keeps its own, as does one changed in place, and any other gets the usual.
  */
-export function withEndingsOf(original: string, text: string, usual: string): string {
+export function withEndingsOf(original: string, text: string, endings: Endings): string {
+  const { usual, isMixed } = endings;
+  if (usual === undefined || statesEndings(text, endings)) return text;
   const lineBreak = usual === '\r' ? /\r\n?|\n/g : /\r?\n/g;
-  const oldLines = original.split(lineBreak);
+  if (!isMixed) return text.replace(lineBreak, usual);
   const oldEndings = original.match(lineBreak) ?? [];
-  // Filled from the end, so that `pop` gives repeated lines their endings in order.
-  const endingsByLine = new Map<string | undefined, (string | undefined)[]>();
-  for (let index = oldEndings.length - 1; index >= 0; index--) {
-    const endings = endingsByLine.get(oldLines[index]) ?? [];
-    endings.push(oldEndings[index]);
-    endingsByLine.set(oldLines[index], endings);
-  }
+  const sources = matchEndings(original.split(lineBreak), text.split(lineBreak));
+  let index = 0;
+  return text.replace(lineBreak, () => oldEndings[sources[index++] ?? -1] ?? usual);
+}
 
-  const lines = text.split(lineBreak);
-  const isInPlace = lines.length === oldLines.length;
-  const endingOf = (line: string, index: number): string =>
-    (isInPlace ? oldEndings[index] : endingsByLine.get(line)?.pop()) ?? usual;
-  return lines.map((line, index) => (index < lines.length - 1 ? line + endingOf(line, index) : line)).join('');
+/** Tells the model of the choice made for it, since it cannot see line endings. */
+export function noteOnEndings(text: string, endings: Endings): string[] {
+  if (!endings.isMixed || !text.includes('\n') || statesEndings(text, endings)) return [];
+  const usual = endings.usual === '\r\n' ? 'CRLF' : 'LF';
+  return [
+    `The file mixes line endings: old lines kept theirs, and new ones got ${usual}. ` +
+      'To choose them yourself, send text that holds a CRLF.',
+  ];
+}
+
+/** In a mixed file either ending may be meant, so a text that spells out a CRLF is taken at its word. */
+function statesEndings(text: string, { isMixed }: Endings): boolean {
+  return isMixed && text.includes('\r\n');
 }
 
 /** A stretch of text, from `start` up to `end`. */

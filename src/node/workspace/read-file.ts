@@ -1,4 +1,5 @@
 import { constants, lstat, open } from 'node:fs/promises';
+import { StreamScrubber } from '../../internal/secrets.js';
 import { decoderFor } from '../decode-text.js';
 import { encodeLike } from './encode-like.js';
 import { lineBreakOf } from './line-endings.js';
@@ -43,15 +44,21 @@ export async function loadFile(location: string, signal: AbortSignal): Promise<L
   return { text, bytes, encoding: decoder.encoding.toUpperCase(), isWhole, isLossless };
 }
 
+/** What a tool's context gives a reader. */
+interface Reading {
+  signal: AbortSignal;
+  secrets: readonly string[];
+}
+
 /**
  * Streams a text file of any size as batches of lines, without their endings. A line is cut to `maxLineChars + 1`
- * characters, so that the caller can tell that it was too long.
+ * characters, so that the caller can tell that it was too long. Secrets are replaced before that.
  */
-export async function* readLines(location: string, maxLineChars: number, signal: AbortSignal): AsyncIterable<string[]> {
+export async function* readLines(location: string, maxLineChars: number, reading: Reading): AsyncIterable<string[]> {
   const cut = (line: string): string => line.slice(0, maxLineChars + 1);
   let lineBreak: RegExp | undefined;
   let unfinished = '';
-  for await (const text of readText(location, signal)) {
+  for await (const text of readText(location, reading)) {
     if (text.includes('\0')) throw new BinaryFileError();
     if (/[\r\n]/.test(text)) lineBreak ??= lineBreakOf(text);
     const lines = lineBreak ? text.split(lineBreak) : [text];
@@ -62,17 +69,18 @@ export async function* readLines(location: string, maxLineChars: number, signal:
   if (unfinished !== '') yield [unfinished];
 }
 
-/** Decoded pieces of a file, none of which ends inside a character or a CRLF. */
-async function* readText(location: string, signal: AbortSignal): AsyncIterable<string> {
+/** Decoded and scrubbed pieces of a file, none of which ends inside a character or a CRLF. */
+async function* readText(location: string, { signal, secrets }: Reading): AsyncIterable<string> {
+  const scrubber = new StreamScrubber(secrets);
   let decoder: TextDecoder | undefined;
   let held = '';
   for await (const chunk of readChunks(location, signal)) {
     decoder ??= decoderFor(chunk);
-    const text = held + decoder.decode(chunk, { stream: true });
+    const text = held + scrubber.push(decoder.decode(chunk, { stream: true }));
     held = text.endsWith('\r') ? '\r' : '';
     yield text.slice(0, text.length - held.length);
   }
-  yield held + (decoder?.decode() ?? '');
+  yield held + scrubber.push(decoder?.decode() ?? '') + scrubber.end();
 }
 
 async function* readChunks(location: string, signal: AbortSignal): AsyncIterable<Buffer> {

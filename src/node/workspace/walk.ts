@@ -4,6 +4,7 @@ import picomatch from 'picomatch';
 import type { Match } from './matcher.js';
 import { linkedFile, nameIn } from './paths.js';
 
+const MAX_NAMED = 5;
 const SKIPPED_FOLDERS = ['.git', 'node_modules'];
 // picomatch takes these for a group, but in `app/(shop)/**` they are part of a name.
 const PLAIN_PARENTHESES = /(?<![?*+@!\\])\(([^()|]*)\)/g;
@@ -52,7 +53,8 @@ export async function* walk({ root, start, glob, match, signal, onUnreadable }: 
 
 /** A note on what a search had to leave out, if anything. */
 export function noteOn(what: string, names: Iterable<string>): string[] {
-  const [first, ...others] = names;
-  if (first === undefined) return [];
-  return [`${what}: ${first || '.'}${others.length > 0 ? ` and ${others.length} more` : ''}.`];
+  const all = [...names].map((name) => name || '.');
+  if (all.length === 0) return [];
+  const more = all.length > MAX_NAMED ? ` and ${all.length - MAX_NAMED} more` : '';
+  return [`${what}: ${all.slice(0, MAX_NAMED).join(', ')}${more}.`];
 }
