@@ -2,8 +2,8 @@ import { resolve } from 'node:path';
 import { aDuration, shape } from '../internal/check.js';
 import type { Verifier } from '../verifiers/verifier.js';
 import { aCommand, anEnvironment, aPath } from './checks.js';
-import { environmentWithout } from './process/environment.js';
 import { runCommand } from './process/run-command.js';
+import { checkRunsWhole, findShell } from './process/shell.js';
 
 /** Options of {@link commandPasses}. */
 export interface CommandPassesOptions {
@@ -30,6 +30,7 @@ const someOptions = shape({ cwd: aPath, timeoutMs: aDuration, env: anEnvironment
  */
 export function commandPasses(command: string, options: CommandPassesOptions = {}): Verifier {
   aCommand(command, 'commandPasses: command');
+  checkRunsWhole(command, findShell());
   someOptions(options, 'commandPasses: options');
   const { timeoutMs = DEFAULT_TIMEOUT_MS, env } = options;
   const cwd = resolve(options.cwd ?? '.');
@@ -37,7 +38,8 @@ export function commandPasses(command: string, options: CommandPassesOptions = {
   return async (_result, ctx) => {
     const { succeeded, ending, output } = await runCommand(command, {
       cwd,
-      env: environmentWithout(ctx?.secrets ?? [], env),
+      env,
+      secrets: ctx?.secrets ?? [],
       timeoutMs,
       keep: KEEP,
       signal: ctx?.signal,

@@ -1,15 +1,19 @@
-import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { StreamScrubber } from '../../internal/secrets.js';
 import { HeadAndTail, type Keep } from '../cut-text.js';
 import { isFolder } from '../workspace/paths.js';
+import { environmentWithout } from './environment.js';
 import { superviseTree } from './process-tree.js';
+import { checkRunsWhole, findShell } from './shell.js';
 
 interface CommandOptions {
   cwd: string;
-  env: NodeJS.ProcessEnv;
+  /** Laid over this process's own. */
+  env?: NodeJS.ProcessEnv;
+  /** Kept out of the command's environment, and out of its output. */
+  secrets: readonly string[];
   timeoutMs: number;
   keep: Keep;
   signal?: AbortSignal;
@@ -30,20 +34,27 @@ const DRAIN_MS = 1000;
 
 /** Runs a shell command, and leaves nothing of it running. Rejects if it cannot start, or is cancelled. */
 export async function runCommand(command: string, options: CommandOptions): Promise<CommandResult> {
-  const { cwd, env, timeoutMs, keep, signal } = options;
+  const { cwd, secrets, timeoutMs, keep, signal } = options;
+  const program = findShell();
+  checkRunsWhole(command, program);
   signal?.throwIfAborted();
   // Node would report this as a missing shell.
   if (!isFolder(cwd)) throw new Error(`Cannot run the command: "${cwd}" is not a folder. Create it first.`);
 
   const marker = `LOOPCHART_COMMAND_${randomUUID().replaceAll('-', '')}`;
-  const shell = spawnShell(command, { cwd, env: { ...env, [marker]: '1' }, stdio: ['ignore', 'pipe', 'pipe'] });
+  const env = { ...environmentWithout(secrets, options.env), [marker]: '1' };
+  const shell = program.start(command, { cwd, env, stdio: ['ignore', 'pipe', 'pipe'] });
   if (shell.pid === undefined) throw (await once(shell, 'error'))[0];
   const { kill: killTree } = superviseTree(shell.pid, marker);
   shell.stdin?.on('error', () => {}).end('\n');
 
   const output = new HeadAndTail(keep);
   const pipes = [shell.stdout, shell.stderr];
-  for (const pipe of pipes) pipe?.setEncoding('utf8').on('data', (text: string) => output.add(text));
+  const scrubbers = pipes.map((pipe) => {
+    const scrubber = new StreamScrubber(secrets);
+    pipe?.setEncoding('utf8').on('data', (text: string) => output.add(scrubber.push(text)));
+    return scrubber;
+  });
 
   const timedOut = await new Promise<boolean>((resolve) => {
     const timer = setTimeout(() => finish(true), timeoutMs);
@@ -63,21 +74,12 @@ export async function runCommand(command: string, options: CommandOptions): Prom
 
   if (!signal?.aborted) await drain(shell);
   for (const pipe of pipes) pipe?.destroy();
+  for (const scrubber of scrubbers) output.add(scrubber.end());
   signal?.throwIfAborted();
 
   const { exitCode } = shell;
   const ending = timedOut ? `timed out after ${timeoutMs} ms and was killed` : describeExit(shell);
   return { succeeded: !timedOut && exitCode === 0, ending, exitCode, timedOut, output: output.toString() };
-}
-
-function spawnShell(command: string, options: SpawnOptions): ChildProcess {
-  if (process.platform === 'win32') return spawn(command, { ...options, shell: true, windowsHide: true });
-  const candidates = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, 'bash'));
-  const shell = candidates.find((path) => isAbsolute(path) && existsSync(path)) ?? '/bin/sh';
-  // One pipe for both streams keeps their order. `detached` gives the command a session, and no terminal to prompt on.
-  // It waits for a line first, so that it never starts if this process dies before it is supervised.
-  const script = 'read -r _ && exec "$0" -c "$1" 2>&1 </dev/null';
-  return spawn(shell, ['-c', script, shell, command], { ...options, stdio: 'pipe', detached: true });
 }
 
 function drain(shell: ChildProcess): Promise<void> {

@@ -1,7 +1,7 @@
 import { toFault } from '../../internal/fault.js';
 import { defineTool, type Tool } from '../../tools/define-tool.js';
-import { environmentWithout } from '../process/environment.js';
 import { runCommand } from '../process/run-command.js';
+import { findShell } from '../process/shell.js';
 import { argumentsOf } from './arguments.js';
 
 const DEFAULT_TIMEOUT_MS = 120_000;
@@ -10,10 +10,12 @@ const KEEP = { headChars: 10_000, tailChars: 20_000 };
 
 /** The `bash` tool. */
 export function bashTool(root: string): Tool {
+  const { name, takesManyLines } = findShell();
   return defineTool<{ command: string; timeoutMs?: number }>({
     name: 'bash',
     description:
-      'Run a command in a new shell at the workspace root, with no input. ' +
+      `Run a command in a new ${name} shell at the workspace root, with no input. ` +
+      (takesManyLines ? '' : `Use the syntax of ${name}, on one line. `) +
       'Whatever it leaves in the background is killed when it ends.',
     inputSchema: argumentsOf(
       { command: { type: 'string', minLength: 1, description: 'The command line.' } },
@@ -30,7 +32,7 @@ export function bashTool(root: string): Tool {
       if (command.includes('\0')) throw new Error('A command cannot hold a NUL character; remove it.');
       const { succeeded, ending, output, exitCode, timedOut } = await runCommand(command, {
         cwd: root,
-        env: environmentWithout(secrets),
+        secrets,
         timeoutMs,
         keep: KEEP,
         signal,
