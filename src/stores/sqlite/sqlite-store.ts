@@ -1,11 +1,11 @@
 import { someText } from '../../internal/check.js';
 import { ResumeError } from '../resume-error.js';
 import type { ListableStore, StoredRun } from '../store.js';
-import { atomically, openDatabase } from './open-database.js';
+import { Connection } from './connection.js';
 
 /** A store in a SQLite file. */
 export interface SqliteStore extends ListableStore {
-  /** Releases the file. */
+  /** Releases the file, which then holds every run by itself. */
   close(): void;
 }
 
@@ -21,14 +21,14 @@ const unescaped = (text: string): string => JSON.parse(`"${text}"`) as string;
  */
 export function sqliteStore(path: string): SqliteStore {
   someText(path, 'sqliteStore: path');
-  const database = openDatabase(path);
+  const database = new Connection(path);
   let isClosed = false;
   const sql = (text: string): ReturnType<typeof database.prepare> => database.prepare(text);
   const entriesOf = (id: string): number =>
     (sql('SELECT entries FROM runs WHERE run_id = ?').all([id]) as { entries: number }[])[0]?.entries ?? 0;
   const transaction = async <T>(mode: 'IMMEDIATE' | 'DEFERRED', work: () => T): Promise<T> => {
     if (isClosed) throw new Error(`The store at ${path} is closed.`);
-    return atomically(database, mode, work);
+    return database.transaction(mode, work);
   };
 
   return {
