@@ -24,6 +24,8 @@ test.each([
   [{ pattern: 'app/(shop)/**' }, 'app/(shop)/[id]/page.tsx'],
   [{ pattern: 'app/\\(shop\\)/**' }, 'app/(shop)/[id]/page.tsx'],
   [{ pattern: 'app/(shop)/[id]/page.tsx' }, 'app/(shop)/[id]/page.tsx'],
+  [{ pattern: 'src/!(b).ts' }, 'src/a.ts'],
+  [{ pattern: 'src/!b' }, 'No files match.'],
   [{ pattern: 'missing/**' }, 'No files match.'],
 ])('glob %j', async (args, expected) => {
   const { ok } = await workspace(PROJECT);
@@ -77,4 +79,25 @@ test.each([
   // Called directly, since the toolkit answers a cancel without waiting for the tool to stop.
   const search = toolkit.get(name).run({ pattern }, { signal: AbortSignal.timeout(300), secrets: [] });
   await expect(search).rejects.toThrow(/abort/);
+});
+
+test.each([
+  'app/[id]/page.tsx',
+  'app/[...slug]/page.tsx',
+  'app/[[...slug]]/page.tsx',
+  'app/(shop)/[item-id]/page.tsx',
+  'app/@modal/(.)photo/[id].tsx',
+])('the path %s works as glob prints it', async (path) => {
+  const { ok } = await workspace({ [path]: 'needle', 'app/other/page.tsx': 'needle' });
+  for (const pattern of [path, path.replace('app', '**'), path.replace('.tsx', '.*')]) {
+    expect(await ok('glob', { pattern })).toBe(path);
+  }
+  for (const where of [{ path }, { include: path }]) {
+    expect(await ok('grep', { pattern: 'needle', ...where })).toBe(`${path}:1:needle`);
+  }
+});
+
+test.each(['{a,b}/c', '!a/b', 'a/!b', '[z-a]/b'])('glob takes %s for a path, since it exists', async (path) => {
+  const { ok } = await workspace({ [path]: '', 'a/c': '' });
+  expect(await ok('glob', { pattern: path })).toBe(path);
 });
