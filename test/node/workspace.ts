@@ -7,7 +7,7 @@ import { workspaceTools } from 'loopchart/node';
 import { expect, onTestFinished, vi } from 'vitest';
 
 /** A real workspace in a temporary folder. Names that start with `../` land beside it. */
-export async function workspace(files = {}) {
+export async function workspace(files = {}, options = {}) {
   const parent = realpathSync(mkdtempSync(join(tmpdir(), 'loopchart [a] ')));
   onTestFinished(() => rmSync(parent, { recursive: true, force: true }));
   const root = join(parent, 'project');
@@ -17,7 +17,7 @@ export async function workspace(files = {}) {
     mkdirSync(dirname(at(name)), { recursive: true });
     writeFileSync(at(name), content);
   }
-  const toolkit = await createToolkit({ builtins: false, extraTools: workspaceTools({ root }) });
+  const toolkit = await createToolkit({ builtins: false, extraTools: workspaceTools({ root, ...options }) });
   const call = (name, args, signal) => toolkit.execute(name, args, { signal });
   const outputOf = (isError) => async (name, args) => {
     const result = await call(name, args);

@@ -5,19 +5,19 @@ import { REPLACEMENT_CHARACTER } from '../decode-text.js';
 import { SEARCH_TIMEOUT_MS, withMatcher } from '../workspace/matcher.js';
 import { locate } from '../workspace/paths.js';
 import { BinaryFileError, loadFile, readLines } from '../workspace/read-file.js';
-import { noteOn, walk } from '../workspace/walk.js';
-import { argumentsOf } from './arguments.js';
+import { LeftOut, noteOn, type SearchArea, walk } from '../workspace/walk.js';
+import { argumentsOf, INCLUDE_IGNORED, SKIPS } from './arguments.js';
 
 const MAX_MATCHES = 200;
 const MAX_SEARCHED_LINE_CHARS = 1_000_000;
 const EXCERPT_CHARS = 400;
 
 /** The `grep` tool. */
-export function grepTool(root: string): Tool {
-  return defineTool<{ pattern: string; path?: string; include?: string }>({
+export function grepTool({ root, skip }: SearchArea): Tool {
+  return defineTool<{ pattern: string; path?: string; include?: string; includeIgnored?: boolean }>({
     name: 'grep',
     idempotent: true,
-    description: 'Find lines in text files, as "file:line:text". Skips .git and node_modules unless they are named.',
+    description: `Find lines in text files, as "file:line:text". ${SKIPS}`,
     inputSchema: argumentsOf(
       {
         pattern: {
@@ -29,46 +29,41 @@ export function grepTool(root: string): Tool {
       {
         path: { type: 'string', description: 'The file or folder to search (default: the workspace root).' },
         include: { type: 'string', description: 'Search only files that match this glob, such as "*.ts".' },
+        includeIgnored: INCLUDE_IGNORED,
       },
     ),
     timeoutMs: SEARCH_TIMEOUT_MS,
-    run: async ({ pattern, path = '.', include }, { signal, secrets }) => {
+    run: async ({ pattern, path = '.', include, includeIgnored = false }, { signal, secrets }) => {
       const expression = compile(pattern);
       const start = locate(root, path);
       if (!existsSync(start)) throw new Error(`"${path}" does not exist. Find the right path with glob.`);
 
       return withMatcher(signal, async (match) => {
         const listing = new Listing(MAX_MATCHES);
-        const unreadable: string[] = [];
+        const leftOut = new LeftOut();
         const binary: string[] = [];
         const overlong = new Set<string>();
         const undecoded: string[] = [];
-        const onUnreadable = (name: string): void => void unreadable.push(name);
         const gaps = (): string[] => [
-          ...noteOn('Could not be read', unreadable),
+          ...leftOut.notes(listing.lines.length > 0),
           ...noteOn('Skipped as binary', binary),
           ...noteOn('Not valid UTF-8, so characters outside ASCII may have been missed', undecoded),
           ...noteOn(`Lines searched only to character ${MAX_SEARCHED_LINE_CHARS}`, overlong),
         ];
 
-        for await (const { name, location } of walk({
-          root,
-          start,
-          glob: toGlob(include),
-          match,
-          signal,
-          onUnreadable,
-        })) {
+        const files = walk({ root, skip, start, glob: toGlob(include), includeIgnored, match, signal, leftOut });
+        for await (const { name, location } of files) {
           try {
             if (await listMatches(name, location)) continue;
             return listing.withNotes(`Cut after ${listing.lines.length} matches. Narrow the search.`, ...gaps());
           } catch (error) {
             signal.throwIfAborted();
-            (error instanceof BinaryFileError ? binary : unreadable).push(name);
+            (error instanceof BinaryFileError ? binary : leftOut.unreadable).push(name);
           }
         }
+        const notes = gaps();
         if (listing.lines.length === 0) listing.add('No matches.');
-        return listing.withNotes(...gaps());
+        return listing.withNotes(...notes);
 
         /** Says whether all of the file's matches fitted. */
         async function listMatches(name: string, location: string): Promise<boolean> {

@@ -1,23 +1,29 @@
 import { readdir, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import picomatch from 'picomatch';
+import { compileGlob } from './glob-pattern.js';
+import { type IgnoreRules, rulesIn } from './ignore-rules.js';
 import type { Match } from './matcher.js';
 import { linkedFile, nameIn } from './paths.js';
 
 const MAX_NAMED = 5;
 const SKIPPED_FOLDERS = ['.git', 'node_modules'];
-// picomatch takes these for a group, but in `app/(shop)/**` they are part of a name.
-const PLAIN_PARENTHESES = /(?<![?*+@!\\])\(([^()|]*)\)/g;
 
-interface Walk {
+/** Where a search looks. Every location is a real one. */
+export interface SearchArea {
   root: string;
+  /** Files and folders that a walk passes over. */
+  skip: ReadonlySet<string>;
+}
+
+interface Walk extends SearchArea {
   /** A real location inside the root: a folder, or one file. */
   start: string;
   /** Matched against paths relative to `start`. It only filters what the walk finds, so it cannot lead outside. */
   glob: string;
+  includeIgnored: boolean;
   match: Match;
   signal: AbortSignal;
-  onUnreadable: (name: string) => void;
+  leftOut: LeftOut;
 }
 
 interface FoundFile {
@@ -26,27 +32,57 @@ interface FoundFile {
   location: string;
 }
 
-/** The files under `start` that match a glob, in a stable order. Links to folders are not followed. */
-export async function* walk({ root, start, glob, match, signal, onUnreadable }: Walk): AsyncIterable<FoundFile> {
-  const pattern = picomatch.makeRe(glob.replace(PLAIN_PARENTHESES, '\\($1\\)'), { dot: true, posix: true });
-  const skipped = SKIPPED_FOLDERS.filter((name) => !glob.split(/[/{,}]/).includes(name));
+/** The names that a walk could not or did not look at. */
+export class LeftOut {
+  readonly unreadable: string[] = [];
+  readonly ignored: string[] = [];
+
+  /** Most projects ignore something, so that is worth saying only when nothing was found. */
+  notes(hasFound: boolean): string[] {
+    return [
+      ...noteOn('Could not be read', this.unreadable),
+      ...noteOn('Left out by .gitignore, unless you set includeIgnored', hasFound ? [] : this.ignored),
+    ];
+  }
+}
+
+/**
+ * The files under `start` that match a glob, in a stable order. Links to folders are not followed. Whatever `start` or
+ * the glob gives by name is searched even if it is ignored.
+ */
+export async function* walk(options: Walk): AsyncIterable<FoundFile> {
+  const { root, skip, start, glob, includeIgnored, match, signal, leftOut } = options;
+  const pattern = compileGlob(glob);
+  const named = glob.split(/[/{,}]/);
+  const skipped = SKIPPED_FOLDERS.filter((name) => !named.includes(name));
   const maxDepth = glob.includes('**') ? Number.POSITIVE_INFINITY : glob.split('/').length;
   const isMatch = async (name: string): Promise<boolean> => (await match(pattern, [name]))[0] !== -1;
 
-  if ((await stat(start)).isDirectory()) yield* visit(start, 1);
-  else if (await isMatch(basename(start))) yield { name: nameIn(root, start), location: start };
+  if ((await stat(start)).isDirectory()) {
+    yield* visit(start, 1, includeIgnored ? undefined : await rulesIn(root, start, signal));
+  } else if (await isMatch(basename(start))) yield { name: nameIn(root, start), location: start };
 
-  async function* visit(folder: string, depth: number): AsyncIterable<FoundFile> {
+  async function* visit(folder: string, depth: number, rules: IgnoreRules | undefined): AsyncIterable<FoundFile> {
     signal.throwIfAborted();
-    const entries = await readdir(folder, { withFileTypes: true }).catch(() => onUnreadable(nameIn(root, folder)));
-    for (const entry of (entries ?? []).sort((a, b) => (a.name < b.name ? -1 : 1))) {
+    const entries = await readdir(folder, { withFileTypes: true }).catch(() => {
+      leftOut.unreadable.push(nameIn(root, folder));
+      return [];
+    });
+    for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
       const path = join(folder, entry.name);
-      if (entry.isDirectory()) {
-        if (depth < maxDepth && !skipped.includes(entry.name)) yield* visit(path, depth + 1);
-        continue;
-      }
-      const location = entry.isFile() ? path : linkedFile(root, path);
-      if (location && (await isMatch(nameIn(start, path)))) yield { name: nameIn(root, path), location };
+      const isFolder = entry.isDirectory();
+      const location = isFolder || entry.isFile() ? path : linkedFile(root, path);
+      if (location === undefined || skip.has(location)) continue;
+      const isWanted = isFolder
+        ? depth < maxDepth && !skipped.includes(entry.name)
+        : await isMatch(nameIn(start, path));
+      if (!isWanted) continue;
+
+      const name = nameIn(root, path);
+      const isIgnored = rules?.ignores(path, isFolder);
+      if (isIgnored && !named.includes(entry.name)) leftOut.ignored.push(name);
+      else if (isFolder) yield* visit(path, depth + 1, isIgnored ? undefined : await rules?.enter(path, signal));
+      else yield { name, location };
     }
   }
 }
