@@ -1,3 +1,5 @@
+import { OpenAI } from 'openai';
+import { adoptSdk } from '../providers/send/sdk.js';
 import { anthropicWire } from './anthropic-wire.js';
 import { chatCompletions } from './chat-completions.js';
 import { type ScriptedServer, serveOnLoopback } from './loopback.js';
@@ -34,6 +36,7 @@ export interface ScriptedModel {
  * model.assertDone();
  */
 export function scriptedModel(script: Script): ScriptedModel {
+  adoptSdk(OpenAI);
   if (typeof script !== 'function' && !Array.isArray(script)) {
     throw new TypeError('scriptedModel takes a list of replies or a function, such as [reply.text("Hello")].');
   }

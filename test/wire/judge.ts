@@ -1,8 +1,13 @@
 import { agent, createToolkit } from 'loopchart';
 import { historyFault } from 'loopchart/testing';
+import { OpenAI } from 'openai';
 import { expect } from 'vitest';
+import { adoptSdk } from '../../src/providers/send/sdk.js';
 import { addSchema, tool } from '../support/loop.js';
 import { say } from './replies.js';
+
+// Some of these tests simulate the clock.
+adoptSdk(OpenAI);
 
 const text = { type: 'string' };
 const SCHEMAS = {

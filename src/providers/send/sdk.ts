@@ -79,9 +79,14 @@ async function loadClient(): Promise<OpenAI> {
     const advice = "install it, or set transport to 'fetch'";
     throw new ModelError(`the openai package did not load; ${advice}. ${messageOf(error)}`, { code: 'sdk_missing' });
   });
+  return adoptSdk(sdk.OpenAI);
+}
+
+/** Takes an SDK that is already loaded, so that no request waits for an import, which a simulated clock cannot hurry. */
+export function adoptSdk(Client: typeof OpenAI): OpenAI {
   // The SDK would send these to any server, and they are often credentials.
   const unset = Object.keys(environmentHeaders()).map((name) => [name, null] as const);
-  return (shared ??= new sdk.OpenAI({
+  return (shared ??= new Client({
     ...SDK_OPTIONS,
     apiKey: 'none',
     defaultHeaders: Object.fromEntries(unset),
