@@ -43,7 +43,7 @@ export type {
   VerifyOutput,
 } from './machines/actor-types.js';
 export type { LoopCommand, LoopEvent, LoopInput, PendingEvent, RunInput } from './machines/events.js';
-export type { LoopMachine } from './machines/loop.js';
+export type { LoopMachine } from './machines/loop-machine.js';
 export { toCheckpoint } from './machines/to-checkpoint.js';
 export type { Limits } from './providers/limits.js';
 export { ModelError } from './providers/model-error.js';

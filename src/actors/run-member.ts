@@ -6,7 +6,7 @@ import { messageOf } from '../internal/fault.js';
 import type { Fields } from '../internal/json.js';
 import type { LoopActors, PausedMember, RunMemberInput } from '../machines/actor-types.js';
 import type { LoopContext } from '../machines/context.js';
-import type { LoopMachine } from '../machines/loop.js';
+import type { LoopChart } from '../machines/loop.js';
 import type { Tool } from '../tools/define-tool.js';
 
 /** What a member takes over from the run that starts it. */
@@ -30,7 +30,7 @@ export type MemberTool = Tool & {
   [MEMBER]: {
     names: string[];
     secrets: readonly string[];
-    build: (args: Fields, inheritance: Inheritance) => LoopMachine;
+    build: (args: Fields, inheritance: Inheritance) => LoopChart;
   };
 };
 
@@ -112,11 +112,11 @@ export function resultOf(agent: string, { status, cause, stoppedBy, text, turns,
 }
 
 /** The loops among an actor and its ancestors. */
-function loopsFrom(actor: AnyActorRef | undefined): Actor<LoopMachine>[] {
+function loopsFrom(actor: AnyActorRef | undefined): Actor<LoopChart>[] {
   if (!actor) return [];
   const { context, machine } = actor.getSnapshot() as { context?: LoopContext; machine?: AnyStateMachine };
   return [
-    ...(machine?.id === 'loop' && context?.bounds ? [actor as Actor<LoopMachine>] : []),
+    ...(machine?.id === 'loop' && context?.bounds ? [actor as Actor<LoopChart>] : []),
     ...loopsFrom(actor._parent),
   ];
 }

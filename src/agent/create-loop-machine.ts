@@ -1,5 +1,7 @@
 import { createActors } from '../actors/create-actors.js';
-import { createLoopChart, type LoopMachine } from '../machines/loop.js';
+import { createLoopChart } from '../machines/loop.js';
+import type { LoopMachine } from '../machines/loop-machine.js';
+import { asLoopMachine } from '../machines/public-view.js';
 import { type Toolkit, toolkitOf } from '../tools/toolkit.js';
 import type { Agent } from './agent.js';
 import { assemble } from './assemble.js';
@@ -17,5 +19,5 @@ import type { LoopOptions } from './options.js';
 export function createLoopMachine(agent: Agent, options: LoopOptions = {}, toolkit?: Toolkit): LoopMachine {
   const equipment = equip(agent, { ...options, toolkit: toolkit ?? toolkitOf([]) });
   const { policy, bench } = assemble(agent, equipment.options, equipment.toolkit);
-  return createLoopChart(policy, createActors(bench));
+  return asLoopMachine(createLoopChart(policy, createActors(bench)));
 }

@@ -3,7 +3,7 @@ import type { Outcome } from '../domain/outcome.js';
 import { ignoreFailure } from '../internal/ignore-failure.js';
 import type { LoopContext } from '../machines/context.js';
 import type { LoopEvent, LoopInput, StartInput } from '../machines/events.js';
-import type { LoopMachine } from '../machines/loop.js';
+import type { LoopChart } from '../machines/loop.js';
 import type { LoopOptions } from './options.js';
 
 export interface DriveOptions {
@@ -21,7 +21,7 @@ export interface Ending {
 
 /** Runs one actor of the machine to its outcome. An abort is sent as `cancel`, so it ends in an outcome too. */
 export function drive(
-  machine: LoopMachine,
+  machine: LoopChart,
   input: LoopInput,
   { signals = [], inspect, onEvent }: DriveOptions = {},
 ): Promise<Ending> {

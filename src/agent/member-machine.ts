@@ -1,12 +1,12 @@
 import { createActors } from '../actors/create-actors.js';
 import type { Inheritance } from '../actors/run-member.js';
 import { defined } from '../internal/json.js';
-import { createLoopChart, type LoopMachine } from '../machines/loop.js';
+import { createLoopChart, type LoopChart } from '../machines/loop.js';
 import { type AgentDefinition, assemble } from './assemble.js';
 import type { Equipment } from './equip.js';
 
 /** The machine of an agent that works for another run, within what that run has left. */
-export function memberMachine(agent: AgentDefinition, equipment: Equipment, inheritance: Inheritance): LoopMachine {
+export function memberMachine(agent: AgentDefinition, equipment: Equipment, inheritance: Inheritance): LoopChart {
   const { parent, tokensSpent, actors, isOuterBudgetSpent, untilOuterSaved, secrets } = inheritance;
   const { policy, bench } = assemble(agent, equipment.options, equipment.toolkit, secrets);
   const { maxTokens = Infinity, maxDepth, maxChildren, maxConcurrent } = parent.bounds;

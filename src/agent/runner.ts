@@ -3,7 +3,7 @@ import type { Outcome } from '../domain/outcome.js';
 import type { Answer } from '../domain/pending.js';
 import { anything, aSignal, shape } from '../internal/check.js';
 import type { LoopInput, RunInput } from '../machines/events.js';
-import { createLoopChart, type LoopMachine } from '../machines/loop.js';
+import { createLoopChart, type LoopChart } from '../machines/loop.js';
 import type { Policy } from '../machines/policy.js';
 import { checkRun, RUN_FIELDS } from '../machines/run-input.js';
 import type { Checkpoint } from '../stores/checkpoint.js';
@@ -44,7 +44,7 @@ const someResumeOptions = shape({ answers: anything, stream: anything, signal: a
 /** One agent's machine, and the two ways into it. It holds no run, so it can serve many at once. */
 export class Runner {
   readonly #policy: Policy;
-  readonly #machine: LoopMachine;
+  readonly #machine: LoopChart;
   readonly #options: LoopOptions;
 
   constructor(agent: AgentDefinition, options: LoopOptions, toolkit: Toolkit | undefined) {

@@ -1,9 +1,9 @@
 import { type Inheritance, MEMBER, type MemberTool } from '../actors/run-member.js';
-import type { LoopMachine } from '../machines/loop.js';
+import type { LoopChart } from '../machines/loop.js';
 import { defineTool } from '../tools/define-tool.js';
 import type { AgentDefinition } from './assemble.js';
 
-type MachineOf = (member: AgentDefinition, inheritance: Inheritance) => LoopMachine;
+type MachineOf = (member: AgentDefinition, inheritance: Inheritance) => LoopChart;
 
 const PURPOSE = 'Give a task to a member of your team, who sees only your prompt, and get the answer.';
 

@@ -89,6 +89,7 @@ export function createLoopChart(policy: Policy, actors: LoopActors) {
   });
 }
 
-// An interface has a name, which a user's own declaration files can refer to.
-/** The loop's machine, for `createActor`, `invoke` and `provide`. */
-export interface LoopMachine extends ReturnType<typeof createLoopChart> {}
+/** The chart's own type. Users see `LoopMachine`, in `loop-machine.ts`. */
+export interface LoopChart extends ReturnType<typeof createLoopChart> {}
+
+export type { LoopChart as LoopMachine };

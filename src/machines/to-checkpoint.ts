@@ -1,8 +1,10 @@
+import type { ContextFrom } from 'xstate';
 import { errorResult } from '../domain/tool-result.js';
 import { isActive, isCounted } from '../guards/calls.js';
 import { defined } from '../internal/json.js';
 import { CHECKPOINT_FORMAT, CHECKPOINT_VERSION, type Checkpoint, type StoredCall } from '../stores/checkpoint.js';
 import type { Call, LoopContext } from './context.js';
+import type { LoopMachine } from './loop-machine.js';
 import { workingMs } from './updates/clock.js';
 
 /**
@@ -12,10 +14,10 @@ import { workingMs } from './updates/clock.js';
  * @example
  * const resumed = createActor(machine, { input: { checkpoint: toCheckpoint(actor.getSnapshot()) } });
  */
-export function toCheckpoint({ context }: { context: LoopContext }): Checkpoint {
+export function toCheckpoint({ context }: { context: ContextFrom<LoopMachine> }): Checkpoint {
   if (!(context?.attempts > 0))
     throw new TypeError("toCheckpoint needs a snapshot of a loop's actor that has begun its run.");
-  return checkpointOf(context, Date.now());
+  return checkpointOf(context as LoopContext, Date.now());
 }
 
 export function checkpointOf(context: LoopContext, now: number): Checkpoint {

@@ -6,7 +6,7 @@ import { isOpenRequest } from '../guards/requests.js';
 import { shape } from '../internal/check.js';
 import { toJson } from '../internal/json.js';
 import type { LoopCommand, LoopInput, RunInput } from '../machines/events.js';
-import type { LoopMachine } from '../machines/loop.js';
+import type { LoopChart } from '../machines/loop.js';
 import { RUN_FIELDS } from '../machines/run-input.js';
 import { toCheckpoint } from '../machines/to-checkpoint.js';
 import type { Checkpoint } from '../stores/checkpoint.js';
@@ -16,8 +16,8 @@ import { type LoopSnapshot, viewLogic } from './view.js';
 
 /** What the next run is made with. */
 export interface Setup {
-  machine: LoopMachine;
-  inspect: ActorOptions<LoopMachine>['inspect'];
+  machine: LoopChart;
+  inspect: ActorOptions<LoopChart>['inspect'];
 }
 
 interface Run extends Setup {
@@ -28,7 +28,7 @@ interface Run extends Setup {
   early: LoopCommand[];
   /** The answers that were given, as JSON. */
   answered: Set<string>;
-  actor?: Actor<LoopMachine>;
+  actor?: Actor<LoopChart>;
 }
 
 const someRunOptions = shape(RUN_FIELDS);
@@ -130,7 +130,7 @@ export class Session {
   }
 
   /** Work is cancelled. A pause is kept, for a store to resume or for `<Activity>` to show again. */
-  #leave(run: Run, actor: Actor<LoopMachine>): void {
+  #leave(run: Run, actor: Actor<LoopChart>): void {
     const snapshot = actor.getSnapshot();
     if (!snapshot.matches('pending')) return this.cancel();
     this.#open(run, { checkpoint: toCheckpoint(snapshot), stream: snapshot.context.stream });

@@ -4,7 +4,8 @@ import type { LoopOptions } from '../agent/options.js';
 import type { Answer } from '../domain/pending.js';
 import { anInspector, anything, expecting, shape } from '../internal/check.js';
 import type { RunInput } from '../machines/events.js';
-import type { LoopMachine } from '../machines/loop.js';
+import type { LoopMachine } from '../machines/loop-machine.js';
+import { asLoopChart } from '../machines/public-view.js';
 import type { Checkpoint } from '../stores/checkpoint.js';
 import type { Prompt } from '../transcript/prompt.js';
 import { Session } from './session.js';
@@ -45,7 +46,7 @@ const someOptions = shape({ checkpoint: anything, inspect: anInspector });
 export function useLoop(machine: LoopMachine, options: UseLoopOptions = {}): UseLoopResult {
   aMachine(machine, 'machine');
   someOptions(options, 'options');
-  const setup = { machine, inspect: options.inspect };
+  const setup = { machine: asLoopChart(machine), inspect: options.inspect };
   const [session] = useState(() => new Session(setup, options.checkpoint ?? undefined));
   // Before any other effect, so that one which calls `run` gets this render's machine.
   useInsertionEffect(() => {

@@ -4,13 +4,13 @@ import type { PendingRequest } from '../domain/pending.js';
 import { openRequests } from '../guards/requests.js';
 import type { LoopContext } from '../machines/context.js';
 import type { LoopEvent } from '../machines/events.js';
-import type { LoopMachine } from '../machines/loop.js';
+import type { LoopChart } from '../machines/loop.js';
 import { statePath } from '../machines/state-path.js';
 import { toCheckpoint } from '../machines/to-checkpoint.js';
 import type { Checkpoint } from '../stores/checkpoint.js';
 import type { Message } from '../transcript/message.js';
 
-export type LoopSnapshot = SnapshotFrom<LoopMachine>;
+export type LoopSnapshot = SnapshotFrom<LoopChart>;
 
 /** What a component shows of the latest run. */
 export interface LoopView {

@@ -140,9 +140,11 @@ describe.each([
 
   // Last, since it changes the folder. The two installs hold the same files, so once is enough.
   if (spec !== tarball) return;
-  it('loads and compiles every entry once the optional peers are there', async () => {
+  it('loads every entry, and compiles programs for release 0.1.0, once the optional peers are there', async () => {
     const peers = OPTIONAL_PEERS.map((name) => `${name}@${manifest.peerDependencies[name]}`);
-    await npmInstall(folder, ...peers, `@types/node@${manifest.devDependencies['@types/node']}`);
+    const types = ['@types/node', '@types/react'].map((name) => `${name}@${manifest.devDependencies[name]}`);
+    await npmInstall(folder, ...peers, ...types);
+    cpSync(join(root, 'test/fixtures/consumer-v1'), join(folder, 'released'), { recursive: true });
     const imports = Object.keys(NEEDS).map((entry, index) => `export * as entry${index} from '${entry}';\n`);
     writeFileSync(join(folder, 'entries.ts'), imports.join(''));
     await run(folder, tool('tsc'), '-p', '.', '--types', 'node');

@@ -1,5 +1,5 @@
 import { anIntegerFrom, anObject, aString, type Check, expecting, listOf, oneOf, shape } from '../../internal/check.js';
-import type { LoopMachine } from '../../machines/loop.js';
+import type { LoopMachine } from '../../machines/loop-machine.js';
 import { type AgentUnderTest, anAgentUnderTest } from '../agent-under-test.js';
 import { MISHAPS, type Mishap } from './scenario.js';
 

@@ -5,6 +5,7 @@ import { aDuration, aFunction, type Check, shape } from '../../internal/check.js
 import { messageOf } from '../../internal/fault.js';
 import type { LoopEvent } from '../../machines/events.js';
 import type { LoopMachine } from '../../machines/loop.js';
+import { asLoopMachine } from '../../machines/public-view.js';
 import { noteVisits, type Visits } from '../coverage/visits.js';
 import { assertInvariants, traceRecorder } from '../invariants/index.js';
 import type { Step } from './rehearsal.js';
@@ -50,7 +51,7 @@ export async function play(plan: Plan, options: PathRunOptions): Promise<{ outco
   });
   let outcome: Outcome | undefined;
   try {
-    if (options.drive) stage.driver = await options.drive(stage.machine);
+    if (options.drive) stage.driver = await options.drive(asLoopMachine(stage.machine));
     const lacking = plan.commands.find((command) => typeof stage.driver?.[command] !== 'function');
     if (lacking) throw new TypeError(`The driver has no ${lacking}(); add it, or filter the paths by \`commands\`.`);
     for (const [index, step] of steps.entries()) {

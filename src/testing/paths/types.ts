@@ -2,7 +2,7 @@ import type { SnapshotFrom } from 'xstate';
 import type { Cause, Outcome, Status } from '../../domain/outcome.js';
 import type { Answer } from '../../domain/pending.js';
 import type { LoopEvent } from '../../machines/events.js';
-import type { LoopMachine } from '../../machines/loop.js';
+import type { LoopMachine } from '../../machines/loop-machine.js';
 import type { Checkpoint } from '../../stores/checkpoint.js';
 import type { AgentUnderTest } from '../agent-under-test.js';
 
