@@ -9,6 +9,8 @@ const worker = await Worker.create({
   taskQueue: 'agents',
   workflowsPath: fileURLToPath(new URL('workflows.ts', import.meta.url)),
   activities: loopActivities(deployer, options, toolkit),
+  // A stopping worker waits this long for its running tools. By default it interrupts them at once.
+  shutdownGraceTime: '5 minutes',
 });
 await worker.run();
 // #endregion

@@ -1,18 +1,13 @@
-import { isDeepStrictEqual } from 'node:util';
 import { callModel } from '../actors/call-model.js';
 import { runTool } from '../actors/run-tool.js';
-import { validateCalls } from '../actors/validate-calls.js';
 import { verify } from '../actors/verify.js';
-import type { Workbench } from '../actors/workbench.js';
 import type { Agent } from '../agent/agent.js';
 import { assemble } from '../agent/assemble.js';
 import { equip } from '../agent/equip.js';
 import type { LoopOptions } from '../agent/options.js';
-import { unpackArgs } from '../domain/validated-args.js';
-import { denialBy, labelOf, type ToolCall } from '../guards/guardrails.js';
-import type { Fields } from '../internal/json.js';
+import { errorResult, INTERRUPTED } from '../domain/tool-result.js';
+import { labelOf } from '../guards/guardrails.js';
 import type { VerifyInput } from '../machines/actor-types.js';
-import type { RunInput } from '../machines/events.js';
 import type { Policy } from '../machines/policy.js';
 import { checkRun } from '../machines/run-input.js';
 import { executeTool } from '../tools/execute.js';
@@ -20,14 +15,14 @@ import { type Toolkit, toolkitOf } from '../tools/toolkit.js';
 import { asActivity } from './as-activity.js';
 import {
   activityName,
+  type DescribeStep,
   type Description,
-  type Judged,
   type ModelStep,
   type Step,
   type ToolStep,
-  type ValidateStep,
 } from './contract.js';
 import { transcriptCache } from './transcripts.js';
+import { createVetter } from './vetting.js';
 
 const REPLACED = { store: "the workflow's history", waitFor: 'answerRequest', inspect: 'stateOf' } as const;
 
@@ -52,8 +47,9 @@ export function loopActivities(
     throw new TypeError(`options.${name} has no effect under Temporal; remove it, and use ${replacement}.`);
   }
   const transcriptFor = transcriptCache();
+  const { judge, admit } = createVetter(policy, bench);
   const steps: Record<Step, (parcel: never) => Promise<unknown>> = {
-    describe: asActivity((input: RunInput) => describe(policy, input)),
+    describe: asActivity((step: DescribeStep) => describe(policy, step)),
     callModel: asActivity(async (step: ModelStep, ctx) => {
       const input = {
         ...(await transcriptFor(step, ctx)),
@@ -64,10 +60,17 @@ export function loopActivities(
       };
       return callModel(bench, input, ctx.signal, () => {});
     }),
-    validateCalls: asActivity((step: ValidateStep) => judge(policy, bench, step)),
-    runTool: asActivity(async ({ original, ...call }: ToolStep, { signal }) => {
-      const args = original ? await remade(bench, call, original) : call.args;
-      return runTool(bench, { ...call, args }, signal, (tool, given, ctx) =>
+    validateCalls: asActivity(judge),
+    runTool: asActivity(async (step: ToolStep, { signal, isRepeat }) => {
+      // The workflow allowed the repeat on the word of the run's first worker, whose code may be gone.
+      if (isRepeat && !policy.idempotentTools.includes(step.name)) return errorResult(INTERRUPTED);
+      const admission = await admit(step);
+      if ('pending' in admission) return admission;
+      if ('problem' in admission) {
+        const { problem } = admission;
+        return isRepeat ? errorResult(`${problem}\n${INTERRUPTED}`) : { ...errorResult(problem), skipped: true };
+      }
+      return runTool(bench, { ...step, args: admission.args }, signal, (tool, given, ctx) =>
         executeTool(tool, given, ctx, bench.toolTimeoutMs),
       );
     }),
@@ -76,30 +79,9 @@ export function loopActivities(
   return Object.fromEntries(Object.entries(steps).map(([step, run]) => [activityName(agent.name, step as Step), run]));
 }
 
-function describe(policy: Policy, input: RunInput): Description {
+function describe(policy: Policy, { ownRunId, ...input }: DescribeStep): Description {
   checkRun(input, policy);
-  const { systemPrompt, model, bounds, idempotentTools, guardrails } = policy;
-  return policy.scrub({ systemPrompt, model, bounds, idempotentTools, guardrails: guardrails.map(labelOf) });
-}
-
-/** Guardrails run here, so they need not be deterministic, and changing one does not break a replay. */
-async function judge(policy: Policy, bench: Workbench, { calls, turn }: ValidateStep): Promise<Judged[]> {
-  const validations = await validateCalls(bench, calls);
-  return validations.map((validation, at): Judged => {
-    if ('problem' in validation) return validation;
-    const { id, name, args: original } = calls[at] as (typeof calls)[number];
-    const { args } = validation;
-    for (const [index, guardrail] of policy.guardrails.entries()) {
-      const reason = denialBy(guardrail, index, { id, name, args, turn });
-      if (reason !== undefined) return { ...validation, denial: { index, reason: policy.scrub(reason) } };
-    }
-    return isDeepStrictEqual(unpackArgs(args), args) ? validation : { ...validation, original };
-  });
-}
-
-/** Has the schema make its Dates and the like again, and holds it to the arguments that were vetted. */
-async function remade(bench: Workbench, { id, name, args }: ToolCall, original: Fields): Promise<Fields> {
-  const [again] = await validateCalls(bench, [{ id, name, args: original }]);
-  if (again && 'args' in again && isDeepStrictEqual(again.args, args)) return again.args;
-  throw new Error('it was not run, because its schema did not give the arguments that the guardrails had seen');
+  const { systemPrompt, model, bounds, idempotentTools } = policy;
+  const guardrails = policy.guardrails.map(labelOf);
+  return { ...policy.scrub({ systemPrompt, model, bounds, idempotentTools, guardrails }), ownRunId };
 }

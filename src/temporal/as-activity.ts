@@ -9,6 +9,8 @@ export interface StepContext {
   signal: AbortSignal;
   /** Names the workflow's execution. */
   execution: string;
+  /** An earlier attempt at this step was interrupted. */
+  isRepeat: boolean;
   read(key: string): Promise<unknown>;
 }
 
@@ -23,12 +25,13 @@ export function asActivity<Input>(
     const { info, cancellationSignal: signal } = context;
     const { workflowId = '', runId = '' } = info.workflowExecution ?? {};
     const workflow = (): WorkflowHandle => context.client.workflow.getHandle(workflowId, runId);
-    const read = async (key: string): Promise<unknown> => JSON.parse(await readText(workflow(), key));
+    const read = async (key: string): Promise<unknown> =>
+      JSON.parse(await context.client.withAbortSignal(signal, () => readText(workflow(), key)));
     // A heartbeat is also how an activity learns that it is cancelled.
     const heart = setInterval(() => context.heartbeat(), (info.heartbeatTimeoutMs ?? 10_000) / HEARTBEATS_PER_TIMEOUT);
     try {
       const input = ('text' in parcel ? JSON.parse(parcel.text) : await read(parcel.key)) as Input;
-      const settled = await settle(() => step(input, { signal, execution: runId, read }));
+      const settled = await settle(() => step(input, { signal, execution: runId, isRepeat: info.attempt > 1, read }));
       // A worker that is shutting down aborts its steps, and another worker should take them up.
       signal.throwIfAborted();
       const text = JSON.stringify(settled);

@@ -12,6 +12,7 @@ export const ANSWER = 'loopchart.answer';
 export const STATE = 'loopchart.state';
 export const READ = 'loopchart.read';
 export const PIECE = 'loopchart.piece';
+export const ANY_DENIAL = 'loopchart.any-denial';
 
 export type Step = 'describe' | 'callModel' | 'validateCalls' | 'runTool' | 'verify';
 
@@ -43,6 +44,9 @@ export interface LoopWorkflowState {
   requests: PendingRequest[];
 }
 
+/** The state in one payload, however large its requests: they are left out, to be read by these keys. */
+export type BriefState = LoopWorkflowState & { requestKeys?: string[] };
+
 /** JSON text on its way between a workflow and an activity: whole if it is short, and otherwise by its key. */
 export type Parcel = { text: string } | { key: string };
 
@@ -52,6 +56,7 @@ export const INLINE_CHARS = 2 ** 15;
 export const SLICE_CHARS = 2 ** 18;
 
 export const OUTCOME_KEY = 'outcome';
+export const REQUEST_KEY = 'request:';
 export const TRANSCRIPT_KEY = 'transcript:';
 
 /** Reads a text that a workflow holds, a slice at a time. */
@@ -64,13 +69,20 @@ export async function readWhole(read: (offset: number) => Promise<string>): Prom
   }
 }
 
-/** The policy as data. Guardrails run in an activity, so a workflow needs only their names. */
+export type DescribeStep = RunInput & Pick<Description, 'ownRunId'>;
+
+/** The policy as data, as it was when the run began. */
 export type Description = Pick<Policy, 'systemPrompt' | 'model' | 'bounds' | 'idempotentTools'> & {
+  /** Their names. Guardrails run in activities, and a workflow needs these only to replay older histories. */
   guardrails: string[];
+  /** An id that no other loop has. It comes back from the activity so that the history keeps it. Older ones have none. */
+  ownRunId?: string;
 };
 
 /** The part of the transcript that is new since the request before. */
 export interface ModelStep extends Pick<CallModelInput, 'model' | 'turn'> {
+  /** Which of the execution's loops this is, counted from 0. */
+  loop?: number;
   from: number;
   added: TranscriptPart;
 }
@@ -89,9 +101,15 @@ export type Judged = Validation & {
   denial?: { index: number; reason: string };
   /** The model's own arguments, if the schema made of them something that JSON cannot hold. */
   original?: Fields;
+  /** Names the worker that allowed the call. */
+  vettedBy?: string;
 };
 
-export type ToolStep = RunToolInput & Pick<Judged, 'original'>;
+export type ToolStep = RunToolInput &
+  Pick<Judged, 'original' | 'vettedBy'> & {
+    /** The model's own arguments, or `same` if validation left them as they were. Older histories have neither. */
+    written?: Fields | 'same';
+  };
 
 /** A step's own failure is data, for the chart to judge. Temporal retries only what a lost worker interrupted. */
 export type Settled = { value: unknown } | { failure: unknown };

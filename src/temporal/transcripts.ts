@@ -9,20 +9,21 @@ const MAX_CACHED_RUNS = 100;
  */
 export function transcriptCache(): (step: ModelStep, ctx: StepContext) => Promise<TranscriptPart> {
   const cache = new Map<string, TranscriptPart>();
-  const firstMessages = async (count: number, ctx: StepContext): Promise<TranscriptPart> => {
+  const firstMessages = async (run: string, count: number, ctx: StepContext): Promise<TranscriptPart> => {
     if (count === 0) return { messages: [], failedCallIds: [] };
-    const known = cache.get(ctx.execution);
+    const known = cache.get(run);
     return known?.messages.length === count ? known : ((await ctx.read(TRANSCRIPT_KEY + count)) as TranscriptPart);
   };
-  return async ({ from, added }, ctx) => {
-    const earlier = await firstMessages(from, ctx);
+  return async ({ loop = 0, from, added }, ctx) => {
+    const run = `${ctx.execution}.${loop}`;
+    const earlier = await firstMessages(run, from, ctx);
     const whole = {
       messages: [...earlier.messages, ...added.messages],
       failedCallIds: [...earlier.failedCallIds, ...added.failedCallIds],
     };
     // Deleting first keeps the map in order of use.
-    cache.delete(ctx.execution);
-    cache.set(ctx.execution, whole);
+    cache.delete(run);
+    cache.set(run, whole);
     if (cache.size > MAX_CACHED_RUNS) cache.delete(cache.keys().next().value as string);
     return whole;
   };

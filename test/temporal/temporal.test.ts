@@ -152,6 +152,55 @@ describeWith('temporal', 'the loop in a workflow', (address) => {
     expect(Buffer.byteLength(JSON.stringify(model.requests.at(-1).body))).toBeGreaterThan(5 * 2 ** 21);
   });
 
+  it('gives each loop of a workflow and of its continuation its own call keys', async () => {
+    const keys = [];
+    const toolkit = await createToolkit({ extraTools: [tool('pay', (_, { callKey }) => keys.push(callKey))] });
+    const { options } = scriptedModel(({ body }) => (body.messages.length === 1 ? callEach('pay') : reply.text('ok')));
+    const handle = await start(
+      await work(loopActivities(agent('a'), options, toolkit)),
+      { agent: 'a' },
+      'twoLoopsTwice',
+    );
+    await handle.result();
+    expect([keys.length, new Set(keys).size, keys[0]]).toEqual([4, 4, `${handle.firstExecutionRunId}.0.0`]);
+  });
+
+  it('never gives a loop the transcript that a worker remembers of the loop before', async () => {
+    const toolkit = await createToolkit({ extraTools: [tool('look', () => 'seen')] });
+    const model = scriptedModel([callEach('look'), reply.text('ok'), callEach('look'), reply.text('ok')]);
+    const [first, second] = [1, 2].map(() => loopActivities(agent('a'), model.options, toolkit));
+    const name = 'loopchart.a.callModel';
+    const workers = [first, second, second, first];
+    const activities = { ...first, [name]: (parcel) => workers.shift()[name](parcel) };
+    await (await start(await work(activities), { agent: 'a' }, 'twoLoops')).result();
+    expect(model.requests.map(({ body }) => body.messages[0].content)).toEqual(['go', 'go', 'again', 'again']);
+  });
+
+  it('shows requests past the payload limit, also while one is being answered', async () => {
+    const texts = ['語'.repeat(800_000), 'y'.repeat(300_000)];
+    const calls = reply.calls(texts.map((text) => ({ name: 'save', args: { text } })));
+    const { handle } = await begin([calls], { tools: [tool('save', () => 'saved', { needsApproval: true })] });
+    const requests = await requestsOf(handle);
+    expect(requests.map(({ call }, index) => call.args.text === texts[index])).toEqual([true, true]);
+
+    let queries = 0;
+    const query = async (...args) => {
+      if (++queries === 3) await answerRequest(handle, { id: requests[0].id, ok: false });
+      return handle.query(...args);
+    };
+    expect((await stateOf({ query })).requests.map(({ id }) => id)).toEqual([requests[1].id]);
+  });
+
+  it('has a small result in its history once', async () => {
+    const spec = { completion: { verify: () => ({ ok: true }), maxAttempts: 1 } };
+    const { handle } = await begin([callEach('look'), reply.text('ok')], {
+      spec,
+      tools: [tool('look', () => 'a needle')],
+    });
+    expect((await handle.result()).status).toBe('done');
+    expect(payloadsOf(await handle.fetchHistory()).match(/a needle/g)).toHaveLength(1);
+  });
+
   it('finishes 500 turns, with a history that grows evenly', { timeout: 600_000 }, async () => {
     const script = (_, index) => (index < 499 ? callEach('step') : reply.text('ok'));
     const { handle } = await begin(script, {

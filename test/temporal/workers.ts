@@ -31,8 +31,8 @@ export function temporalAt(address) {
 
   return {
     /** One deploy: a worker that stops when `task` is over. It has no cache, so that no workflow waits for it later. */
-    during: async (activities, taskQueue, task) =>
-      (await workerOf(activities, taskQueue, { maxCachedWorkflows: 0 })).runUntil(task),
+    during: async (activities, taskQueue, task, more = {}) =>
+      (await workerOf(activities, taskQueue, { maxCachedWorkflows: 0, ...more })).runUntil(task),
     work: async (activities, taskQueue = randomUUID()) => {
       const worker = await workerOf(activities, taskQueue);
       const running = worker.run();

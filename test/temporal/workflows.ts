@@ -5,7 +5,7 @@ export { loopWorkflow };
 
 export async function twoLoops(input) {
   await runLoop(input);
-  return loopWorkflow(input);
+  return loopWorkflow({ ...input, prompt: 'again' });
 }
 
 export async function twoLoopsTwice(input, isContinued) {

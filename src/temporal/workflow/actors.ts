@@ -1,8 +1,9 @@
-import { ActivityFailure } from '@temporalio/workflow';
+import { ActivityFailure, patched } from '@temporalio/workflow';
 import { fromPromise } from 'xstate';
 import { errorResult, INTERRUPTED } from '../../domain/tool-result.js';
 import type { Guardrail } from '../../guards/guardrails.js';
 import { toFault } from '../../internal/fault.js';
+import type { Fields } from '../../internal/json.js';
 import type {
   CallModelOutput,
   LoopActors,
@@ -12,29 +13,38 @@ import type {
 } from '../../machines/actor-types.js';
 import { type LoopContext, turnOfCalls } from '../../machines/context.js';
 import type { Message } from '../../transcript/message.js';
-import type { Description, Judged, ModelStep, ToolStep, TranscriptPart, ValidateStep } from '../contract.js';
+import {
+  ANY_DENIAL,
+  type Description,
+  type Judged,
+  type ModelStep,
+  type ToolStep,
+  type TranscriptPart,
+  type ValidateStep,
+} from '../contract.js';
 import type { RunStep } from './steps.js';
 
-/** The chart's actors as activities, and guardrails that give the verdicts which those activities recorded. */
+/** The chart's actors as activities, and one guardrail that gives the verdicts which those activities recorded. */
 export function workflowActors(
   runStep: RunStep,
   description: Description,
+  loop: number,
   context: () => LoopContext,
 ): { actors: LoopActors; guardrails: Guardrail[] } {
   let judged = new Map<string, Judged>();
+  let written = new Map<string, Fields>();
   let sent = 0;
 
-  const guardrails = description.guardrails.map((label, index) => {
-    const guardrail: Guardrail = ({ id }) => {
-      const denial = judged.get(id)?.denial;
-      return denial?.index === index ? denial.reason : 'allow';
-    };
-    return Object.defineProperty(guardrail, 'name', { value: label });
-  });
+  const workersVerdict: Guardrail = ({ id }) => {
+    const denial = judged.get(id)?.denial;
+    if (!denial) return 'allow';
+    // Older histories went on past a guardrail that the run had not begun with, and must replay as they went.
+    return denial.index < description.guardrails.length || patched(ANY_DENIAL) ? denial.reason : 'allow';
+  };
 
   const actors: Pick<LoopActors, 'callModel' | 'validateCalls' | 'runTool' | 'verify'> = {
     callModel: fromPromise(({ input: { model, turn, messages, failedCallIds }, signal }) => {
-      const step: ModelStep = { model, turn, from: sent, added: partOf(messages.slice(sent), failedCallIds) };
+      const step: ModelStep = { model, turn, loop, from: sent, added: partOf(messages.slice(sent), failedCallIds) };
       sent = messages.length;
       return runStep<CallModelOutput>('callModel', step, { signal }).catch(rethrowCause);
     }),
@@ -42,10 +52,14 @@ export function workflowActors(
       const step: ValidateStep = { calls, turn: turnOfCalls(context()) };
       const all = await runStep<Judged[]>('validateCalls', step, { signal });
       judged = new Map(all.map((each) => [each.id, each]));
-      return all.map(({ denial: _, original: __, ...validation }): Validation => validation);
+      written = new Map(calls.map(({ id, args }) => [id, args]));
+      return all.map(({ denial: _, original: __, vettedBy: ___, ...validation }): Validation => validation);
     }),
     runTool: fromPromise(({ input, signal }) => {
-      const step: ToolStep = { ...input, original: judged.get(input.id)?.original };
+      const { original, vettedBy } = judged.get(input.id) ?? {};
+      const models = written.get(input.id);
+      const isSame = JSON.stringify(models) === JSON.stringify(input.args);
+      const step: ToolStep = { ...input, original, vettedBy, written: isSame ? 'same' : models };
       const mayRepeat = description.idempotentTools.includes(input.name);
       return runStep<RunToolOutput>('runTool', step, { signal, mayRepeat }).catch((error: unknown) => {
         if (error instanceof ActivityFailure) return errorResult(INTERRUPTED);
@@ -55,7 +69,7 @@ export function workflowActors(
     verify: fromPromise(({ input, signal }) => runStep<VerifyOutput>('verify', input, { signal }).catch(rethrowCause)),
   };
   // The history is the journal, answers come as updates, and there are no jobs or members, so the rest never start.
-  return { actors: actors as LoopActors, guardrails };
+  return { actors: actors as LoopActors, guardrails: [workersVerdict] };
 }
 
 export function partOf(messages: Message[], failedCallIds: string[]): TranscriptPart {

@@ -22,12 +22,15 @@ import { statePath } from '../../machines/state-path.js';
 import { NO_USAGE } from '../../transcript/reply.js';
 import {
   ANSWER,
+  type BriefState,
   type Description,
   INLINE_CHARS,
   type LoopWorkflowInput,
   type LoopWorkflowResult,
   type LoopWorkflowState,
   OUTCOME_KEY,
+  REQUEST_KEY,
+  SLICE_CHARS,
   STATE,
   TRANSCRIPT_KEY,
 } from '../contract.js';
@@ -35,6 +38,9 @@ import { partOf, rethrowCause, workflowActors } from './actors.js';
 import { stepRunner } from './steps.js';
 
 const anInput = shape({ ...RUN_FIELDS, agent: someText, prompt: anything, heartbeatTimeoutMs: aDuration }, ['agent']);
+
+/** Each execution of a workflow has its own copy of this module. */
+let loopsBegun = 0;
 
 /**
  * One run as a whole workflow. Export it from your workflows file.
@@ -79,16 +85,14 @@ async function run(input: LoopWorkflowInput, outer: CancellationScope): Promise<
   const { agent, heartbeatTimeoutMs = 10_000, ...fields } = input;
   let actor: Actor<LoopMachine> | undefined;
   const context = (): LoopContext => actor?.getSnapshot().context as LoopContext;
-  const runStep = stepRunner(agent, heartbeatTimeoutMs, (key) => {
-    if (key === OUTCOME_KEY) return JSON.stringify(actor?.getSnapshot().output);
-    if (!key.startsWith(TRANSCRIPT_KEY)) return undefined;
-    const { messages, failedCallIds } = context();
-    return JSON.stringify(partOf(messages.slice(0, Number(key.slice(TRANSCRIPT_KEY.length))), failedCallIds));
-  });
+  const runStep = stepRunner(agent, heartbeatTimeoutMs, (key) => actor && JSON.stringify(heldBy(actor, key)));
   listen(() => actor);
 
-  const description = await runStep<Description>('describe', fields).catch(rethrowCause);
-  const { actors, guardrails } = workflowActors(runStep, description, context);
+  const loop = loopsBegun++;
+  // Unlike the workflow's id, an execution's is never used again, and call keys are made from it.
+  const ownRunId = workflowInfo().runId + (loop > 0 ? `-${loop}` : '');
+  const description = await runStep<Description>('describe', { ...fields, ownRunId }).catch(rethrowCause);
+  const { actors, guardrails } = workflowActors(runStep, description, loop, context);
   const scrub = <T>(value: T): T => value;
   const policy = {
     ...description,
@@ -102,14 +106,22 @@ async function run(input: LoopWorkflowInput, outer: CancellationScope): Promise<
     waitsInline: false,
     scrub,
   };
-  // Unlike the workflow's id, this is never used again, and call keys are made from it.
-  const runId = fields.runId ?? workflowInfo().firstExecutionRunId;
+  // A run from an older history keeps the id that it had, and so its call keys.
+  const runId = fields.runId ?? description.ownRunId ?? workflowInfo().firstExecutionRunId;
   const started = createActor(createLoopChart(policy, actors), { input: { ...fields, runId } });
   actor = started;
   const ending = toPromise(started);
   started.start();
   outer.cancelRequested.catch(() => started.getSnapshot().status === 'active' && started.send({ type: 'cancel' }));
   return ending;
+}
+
+/** What a client or an activity may read of a run. */
+function heldBy(actor: Actor<LoopMachine>, key: string): unknown {
+  const { output, context } = actor.getSnapshot();
+  if (key === OUTCOME_KEY) return output;
+  if (!key.startsWith(TRANSCRIPT_KEY)) return openRequests(context).find(({ id }) => REQUEST_KEY + id === key);
+  return partOf(context.messages.slice(0, Number(key.slice(TRANSCRIPT_KEY.length))), context.failedCallIds);
 }
 
 function listen(current: () => Actor<LoopMachine> | undefined): void {
@@ -123,17 +135,16 @@ function listen(current: () => Actor<LoopMachine> | undefined): void {
       throw new Error(`The request "${answer.id}" is unknown or already answered.`);
     },
   });
-  setHandler(defineQuery<LoopWorkflowState>(STATE), () => {
-    const snapshot = current()?.getSnapshot();
-    if (!snapshot) return { state: 'idle', turns: 0, attempts: 0, usage: NO_USAGE, requests: [] };
-    const { value, context } = snapshot;
-    const state = statePath(value);
-    return {
-      state,
-      turns: context.turns,
-      attempts: context.attempts,
-      usage: context.usage,
-      requests: openRequests(context),
-    };
+  setHandler(defineQuery<BriefState, [boolean?]>(STATE), (isBrief) => {
+    const state = stateNow(current());
+    if (!isBrief || JSON.stringify(state.requests).length <= SLICE_CHARS) return state;
+    return { ...state, requests: [], requestKeys: state.requests.map(({ id }) => REQUEST_KEY + id) };
   });
+}
+
+function stateNow(actor: Actor<LoopMachine> | undefined): LoopWorkflowState {
+  if (!actor) return { state: 'idle', turns: 0, attempts: 0, usage: NO_USAGE, requests: [] };
+  const { value, context } = actor.getSnapshot();
+  const { turns, attempts, usage } = context;
+  return { state: statePath(value), turns, attempts, usage, requests: openRequests(context) };
 }

@@ -14,6 +14,9 @@ import {
 const STEP_TIMEOUT = '365 days';
 const MAX_WORKERS_LOST = 5;
 
+/** Their inputs are made of replies and results, which the history holds already. */
+const READ_BY_QUERY: readonly Step[] = ['callModel', 'verify'];
+
 interface StepOptions {
   signal?: AbortSignal;
   /** Whether the step may run again after its worker was lost. */
@@ -57,7 +60,7 @@ export function stepRunner(
   return async <T>(step: Step, input: unknown, { signal, mayRepeat = true }: StepOptions = {}): Promise<T> => {
     const key = String(count++);
     const text = JSON.stringify(input);
-    if (text.length > INLINE_CHARS) parked.set(key, text);
+    if (text.length > INLINE_CHARS || READ_BY_QUERY.includes(step)) parked.set(key, text);
     // Aborting does not cancel an activity; its scope does.
     const scope = new CancellationScope();
     signal?.addEventListener('abort', () => scope.cancel());

@@ -1,0 +1,115 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Worker } from '@temporalio/worker';
+import { agent, createToolkit } from 'loopchart';
+import { answerRequest, loopActivities, outcomeOf } from 'loopchart/temporal';
+import { reply, scriptedModel } from 'loopchart/testing';
+import { expect, it, vi } from 'vitest';
+import { z } from 'zod';
+import { describeWith } from '../live/services.js';
+import { deferred, never, tool, toolOutputs } from '../support/loop.js';
+import { requestsOf, temporalAt, workflowBundle } from './workers.js';
+
+vi.setConfig({ testTimeout: 120_000 });
+const allow = () => 'allow';
+const freeze = () => 'frozen';
+const noLargeSum = ({ args }) => (args.sum > 5 ? 'too much' : 'allow');
+
+/** One version of a scripted agent that calls `pay` once. Its activities are named by their step. */
+async function version(run, { guardrails = [], ...traits } = {}) {
+  const { options } = scriptedModel(({ body }) =>
+    body.messages.length === 1 ? reply.call('pay', { sum: 9 }) : reply.text('ok'),
+  );
+  const toolkit = await createToolkit({ extraTools: [tool('pay', run, traits)] });
+  const activities = loopActivities(agent('a', { guardrails }), options, toolkit);
+  return Object.fromEntries(Object.entries(activities).map(([name, step]) => [name.split('.').at(-1), step]));
+}
+const named = (steps) => Object.fromEntries(Object.entries(steps).map(([step, run]) => [`loopchart.a.${step}`, run]));
+
+describeWith('temporal', 'a deploy during a run', (address) => {
+  const { work, during, start } = temporalAt(address);
+  const approve = async (handle) => answerRequest(handle, { id: (await requestsOf(handle))[0].id, ok: true });
+  const outputsOf = async (handle) => toolOutputs((await outcomeOf(handle)).result.messages);
+
+  /** Starts a run in which the old version takes the given steps, and the new one the rest. */
+  async function across(oldSteps, before, after) {
+    const run = vi.fn(() => 'paid');
+    const [old, steps] = [await version(run, before), await version(run, after)];
+    for (const step of oldSteps) steps[step] = old[step];
+    return { run, handle: await start(await work(named(steps)), { agent: 'a' }) };
+  }
+
+  it.each([
+    ['added to none', [], [freeze], 'frozen'],
+    ['added in front', [noLargeSum], [allow, noLargeSum], 'too much'],
+    ['left after another is removed', [allow, noLargeSum], [noLargeSum], 'too much'],
+    ['moved', [noLargeSum, allow], [allow, noLargeSum], 'too much'],
+  ])('holds the denial of a guardrail that is %s', async (_, before, after, reason) => {
+    const { run, handle } = await across(
+      ['describe'],
+      { guardrails: before },
+      { guardrails: after, needsApproval: true },
+    );
+    expect([await outputsOf(handle), run.mock.calls]).toEqual([[`denied: ${reason}`], []]);
+    await Worker.runReplayHistory({ workflowBundle: await workflowBundle() }, await handle.fetchHistory());
+  });
+
+  it('runs a call whose guardrail is gone', async () => {
+    const { handle } = await across(['describe'], { guardrails: [freeze] }, {});
+    expect(await outputsOf(handle)).toEqual(['paid']);
+  });
+
+  it.each([
+    ['guardrail', { guardrails: [allow, noLargeSum] }, /^denied: too much$/],
+    ['schema', { inputSchema: z.object({ sum: z.number().max(5) }) }, /sum/],
+    ['failing needsApproval', { needsApproval: () => Promise.reject(new Error('no rates')) }, /checked: no rates/],
+  ])('does not run a call that the old worker vetted, against a new %s', async (_, after, output) => {
+    const { run, handle } = await across(['describe', 'validateCalls'], {}, after);
+    expect([await outputsOf(handle), run.mock.calls]).toEqual([[expect.stringMatching(output)], []]);
+  });
+
+  it('asks for an approval that the old worker did not need', async () => {
+    const { run, handle } = await across(['describe', 'validateCalls'], {}, { needsApproval: ({ sum }) => sum > 5 });
+    expect(await requestsOf(handle)).toMatchObject([{ kind: 'approval', call: { name: 'pay', args: { sum: 9 } } }]);
+    expect(run).not.toHaveBeenCalled();
+    await approve(handle);
+    expect([await outputsOf(handle), run.mock.calls.length]).toEqual([['paid'], 1]);
+  });
+
+  it('runs the vetted arguments on another worker, with no transform applied twice', async () => {
+    const inputSchema = z.object({ sum: z.number().transform(String), note: z.string().default(randomUUID) });
+    const vetted = [];
+    const traits = { inputSchema, guardrails: [({ args }) => void vetted.push(args)] };
+    const { run, handle } = await across(['validateCalls'], traits, traits);
+    expect(await outputsOf(handle)).toEqual(['paid']);
+    const [[args]] = run.mock.calls;
+    expect([args.sum, vetted]).toEqual(['9', [args, args]]);
+  });
+
+  it('asks a guardrail once when one worker vets a call and runs it', async () => {
+    const guardrail = vi.fn(allow);
+    const { handle } = await across([], {}, { guardrails: [guardrail] });
+    expect([await outputsOf(handle), guardrail.mock.calls.length]).toEqual([['paid'], 1]);
+  });
+
+  it.each([
+    ['is no longer idempotent', {}, /^The call was interrupted.*unknown/],
+    ['is now denied', { idempotent: true, guardrails: [freeze] }, /^denied: frozen\n.*interrupted.*unknown/],
+  ])('does not repeat an interrupted tool that %s', async (_, after, output) => {
+    const [queue, started] = [randomUUID(), deferred()];
+    const run = vi.fn(() => (started.resolve(), never()));
+    const handle = await start(queue, { agent: 'a' });
+    await during(named(await version(run, { idempotent: true })), queue, started.promise);
+    await work(named(await version(run, after)), queue);
+    expect([await outputsOf(handle), run.mock.calls.length]).toEqual([[expect.stringMatching(output)], 1]);
+  });
+
+  it('lets a running tool finish within shutdownGraceTime', async () => {
+    const [queue, started] = [randomUUID(), deferred()];
+    const steps = named(await version((_, { signal }) => (started.resolve(), sleep(1000, 'paid', { signal }))));
+    const handle = await start(queue, { agent: 'a' });
+    await during(steps, queue, started.promise, { shutdownGraceTime: '1 minute' });
+    await work(steps, queue);
+    expect(await outputsOf(handle)).toEqual(['paid']);
+  });
+});
