@@ -22,7 +22,7 @@ const known = new WeakMap<Fields, Fields>();
  * A tool's schema in a form that providers take, since one schema that a server refuses fails every request.
  * A rule that cannot stay as a keyword is told in the description. Calls are still validated against the original.
  */
-export function portableSchema(schema: Fields): Fields {
+export function portableSchema(schema: Fields = {}): Fields {
   const portable = known.get(schema) ?? convert(readJsonSchema(schema));
   known.set(schema, portable);
   return portable;
@@ -86,10 +86,16 @@ function plainKeywords(node: Fields): Fields {
     notes.push(`${bound}: ${Number(node[bound])}`);
     delete node[bound];
   }
+  // Gemini takes only strings in an enum, and no empty one.
+  if (Array.isArray(node.enum) && !node.enum.every((value) => typeof value === 'string' && value)) {
+    notes.push(`One of ${JSON.stringify(node.enum)}`);
+    delete node.enum;
+  }
   if (node.items === false) node.maxItems ??= Array.isArray(node.prefixItems) ? node.prefixItems.length : 0;
-  // OpenAI refuses an array without `items`, and Gemini a required name that is no property.
+  // OpenAI refuses an array without `items`, and Gemini `properties` with no type or without a required name.
   if ([node.type].flat().includes('array')) node.items ||= {};
   if (node.properties) {
+    node.type ??= 'object';
     const missing = requiredOf(node).filter((name) => !Object.hasOwn(propertiesOf(node), name));
     node.properties = { ...propertiesOf(node), ...Object.fromEntries(missing.map((name) => [name, {}])) };
   }

@@ -64,6 +64,8 @@ describe('a field', () => {
     ["another language's type", { type: 'int', minimum: '1' }, { ...whole, minimum: 1 }],
     ['a required flag', object({ a: { ...text, required: true } }), object({ a: text }, { required: ['a'] })],
     ['a required name with no property', object({}, { required: ['a'] }), object({ a: {} }, { required: ['a'] })],
+    ['an enum of numbers', { ...whole, enum: [1, 2] }, { ...whole, description: 'One of [1,2]' }],
+    ['properties with no type', { properties: { a: text } }, object({ a: text })],
     ['a long bound', { ...text, maxLength: 2000 }, { ...text, description: 'maxLength: 2000' }],
     [
       'keys by pattern',

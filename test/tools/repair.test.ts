@@ -22,7 +22,8 @@ const order = z.strictObject({
 
 describe.each([
   ['a Standard Schema', order],
-  ['a JSON Schema', z.toJSONSchema(order, { target: 'draft-7' })],
+  // The copy drops the hidden field that makes zod's output a Standard Schema too.
+  ['a JSON Schema', { ...z.toJSONSchema(order, { target: 'draft-7' }) }],
 ])('arguments for %s', (_, schema) => {
   const validate = validator(schema);
 
