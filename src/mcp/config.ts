@@ -1,6 +1,9 @@
+import { resolve } from 'node:path';
 import { aBoolean, anObject, anything, type Check, oneOf, shape } from '../internal/check.js';
 import { type Fields, isRecord } from '../internal/json.js';
 import { anEnvironment, aPath, isFilled, isSystemString } from '../node/checks.js';
+import { expandHttp, expandStdio } from './expand-entry.js';
+import { Expander, type Scope, type Variables } from './variables.js';
 
 /** A server that is started as a child process. */
 export interface McpStdioServer {
@@ -9,6 +12,8 @@ export interface McpStdioServer {
   args?: readonly string[];
   /** Its variables. It inherits only the few that programs need, such as `PATH` and `HOME`. */
   env?: Record<string, string | undefined>;
+  /** A file of `NAME=value` lines, which adds to `env`. */
+  envFile?: string;
   cwd?: string;
   disabled?: boolean;
 }
@@ -25,10 +30,47 @@ export interface McpConfig {
   mcpServers: Record<string, ServerEntry>;
 }
 
+/** The servers by name, as VS Code's `mcp.json` has them. */
+export interface McpEditorConfig {
+  servers: Record<string, ServerEntry>;
+  /** What `${input:id}` may stand for. Of each, only `id` and `default` are read. */
+  inputs?: readonly object[];
+}
+
+/** An entry that is checked and expanded. */
+export interface ServerConfig {
+  name: string;
+  entry: ServerEntry;
+  /** The values that came from variables, each with its reference. No message may hold them. */
+  expansions: ReadonlyMap<string, string>;
+  warnings: string[];
+}
+
+/** The options that say what a config's references stand for. */
+export interface McpScope {
+  /** What `${NAME}` is looked up in: `process.env` by default. With `false`, nothing is expanded. */
+  variables?: Variables | false;
+  /** What `${workspaceFolder}` stands for, and where a relative `envFile` is. By default, the current folder. */
+  workspaceFolder?: string;
+}
+
 export type ServerEntry = McpStdioServer | McpHttpServer;
 
 /** Other clients' keys, whose loss allows nothing more. One that restricts, such as `disabledTools`, is refused. */
-const IGNORED = ['alwaysAllow', 'autoApprove', 'description', 'icon', 'name', 'note', 'source', 'timeout', 'trust'];
+const IGNORED = [
+  'alwaysAllow',
+  'autoApprove',
+  'description',
+  'icon',
+  'name',
+  'note',
+  'source',
+  'timeout',
+  'trust',
+  'dev',
+  'gallery',
+  'version',
+];
 const common = { disabled: aBoolean, ...Object.fromEntries(IGNORED.map((key) => [key, anything])) };
 
 /** Unlike `expecting`, it does not quote the value, which may be a credential. */
@@ -48,6 +90,7 @@ const aStdioServer = shape({
     discreetly('an object of names and values', isRecord)(value, path);
     anEnvironment(value, path);
   },
+  envFile: discreetly('the path of a file', isFilled),
   cwd: aPath,
   type: aStdioKind,
   transport: aStdioKind,
@@ -63,29 +106,63 @@ const anHttpServer = shape({
 });
 
 /** The entries that are switched on. All are checked before any is started. */
-export function enabledServers(config: unknown): [name: string, entry: ServerEntry][] {
-  // The file may be another client's, with that client's settings beside `mcpServers`.
+export function enabledServers(config: unknown, options: McpScope = {}): ServerConfig[] {
   anObject(config, 'The MCP config');
-  const { mcpServers } = config as Fields;
-  anObject(mcpServers, 'mcpServers');
-  const entries = Object.entries(mcpServers as Fields).filter(
-    ([, entry]) => !(isRecord(entry) && entry.disabled === true),
+  const { key, servers, inputs } = serversIn(config as Fields);
+  anObject(servers, key);
+  const { variables = process.env, workspaceFolder = '.' } = options;
+  const scope: Scope = { variables, workspaceFolder: resolve(workspaceFolder), inputs };
+  return Object.entries(servers as Fields)
+    .filter(([, entry]) => !(isRecord(entry) && entry.disabled === true))
+    .map(([name, given]) => {
+      const expander = new Expander(scope);
+      const entry = readEntry(given, `${key}.${name}`, expander, scope.workspaceFolder, key !== 'mcpServers');
+      const warnings = expander.gaps.map((gap) => `${gap} It is passed on as it is written.`);
+      return { name, entry, expansions: expander.expansions, warnings };
+    });
+}
+
+/** The file may be another client's, with that client's settings beside the servers. */
+function serversIn({ mcpServers, servers, inputs, mcp }: Fields): { key: string; servers: unknown; inputs: unknown } {
+  if (mcpServers !== undefined) return { key: 'mcpServers', servers: mcpServers, inputs };
+  if (servers !== undefined) return { key: 'servers', servers, inputs };
+  if (isRecord(mcp) && mcp.servers !== undefined)
+    return { key: 'mcp.servers', servers: mcp.servers, inputs: mcp.inputs };
+  throw new TypeError(
+    'mcpServers must be an object of servers by name; the config has neither it nor VS Code\'s "servers".',
   );
-  for (const [name, entry] of entries) checkEntry(entry, `mcpServers.${name}`);
-  return entries as [string, ServerEntry][];
 }
 
 export function isStdio(entry: ServerEntry): entry is McpStdioServer {
   return (entry as Partial<McpStdioServer>).command !== undefined;
 }
 
-function checkEntry(entry: unknown, path: string): void {
+function readEntry(entry: unknown, path: string, expander: Expander, folder: string, isEditors: boolean): ServerEntry {
   discreetly('an object with "command" or "url"', isRecord)(entry, path);
   const { command, url } = entry as Fields;
   if ((command === undefined) === (url === undefined)) {
     throw new TypeError(`${path} must have either "command", to start a server, or "url", to reach one.`);
   }
-  (command === undefined ? anHttpServer : aStdioServer)(entry, path);
+  if (command === undefined) {
+    const expanded: unknown = expandHttp(entry as Fields, path, expander);
+    anHttpServer(expanded, path);
+    return expanded as McpHttpServer;
+  }
+  const given: unknown = isEditors ? withTextVariables(entry as Fields) : entry;
+  aStdioServer(given, path);
+  const expanded = expandStdio(given as McpStdioServer, path, expander, folder);
+  // VS Code starts a server in the workspace.
+  return isEditors ? { ...expanded, cwd: resolve(folder, expanded.cwd ?? '.') } : expanded;
+}
+
+/** VS Code also takes a number for a variable, and null to remove one. */
+function withTextVariables(entry: Fields): Fields {
+  if (!isRecord(entry.env)) return entry;
+  const texts = Object.entries(entry.env).map(([name, value]) => [
+    name,
+    typeof value === 'number' ? String(value) : (value ?? undefined),
+  ]);
+  return { ...entry, env: Object.fromEntries(texts) };
 }
 
 function isHttpUrl(value: unknown): boolean {

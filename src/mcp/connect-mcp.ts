@@ -1,13 +1,15 @@
 import { aDuration, aFunction, aSignal, expecting, shape } from '../internal/check.js';
 import { messageOf } from '../internal/fault.js';
+import { isRecord } from '../internal/json.js';
+import { aPath } from '../node/checks.js';
 import type { Tool } from '../tools/define-tool.js';
-import { enabledServers, type McpConfig } from './config.js';
+import { enabledServers, type McpConfig, type McpEditorConfig, type McpScope } from './config.js';
 import { printable } from './explain.js';
 import { openServer } from './server.js';
 import { type McpCall, toTools } from './to-tools.js';
 
 /** What `connectMcp` takes beside the config. */
-export interface McpOptions {
+export interface McpOptions extends McpScope {
   /** Suspends the run for an approval before a tool runs: always, or for some calls. Off by default. */
   needsApproval?: boolean | ((call: McpCall) => boolean | Promise<boolean>);
   /** A call that takes longer is cancelled, and gets an error result. It wins over the loop's `toolTimeoutMs`. */
@@ -16,7 +18,7 @@ export interface McpOptions {
   startTimeoutMs?: number;
   /** Cancels connecting. It has no effect once `connectMcp` has resolved. */
   signal?: AbortSignal;
-  /** Hears of each tool that is left out or renamed. By default these are process warnings, which go to stderr. */
+  /** Hears of each tool that is left out or renamed, and each unset variable. By default these are process warnings, which go to stderr. */
   onWarning?: (message: string) => void;
 }
 
@@ -34,6 +36,12 @@ const someOptions = shape({
   startTimeoutMs: aDuration,
   signal: aSignal,
   onWarning: aFunction,
+  variables: (value, path) => {
+    // The value is not quoted: it may hold credentials.
+    if (value !== false && !isRecord(value))
+      throw new TypeError(`${path} must be an object of names and values, or false.`);
+  },
+  workspaceFolder: aPath,
 });
 
 /**
@@ -46,15 +54,19 @@ const someOptions = shape({
  * // ...
  * await mcp.close();
  */
-export async function connectMcp(config: McpConfig, options: McpOptions = {}): Promise<McpConnection> {
-  const entries = enabledServers(config);
+export async function connectMcp(
+  config: McpConfig | McpEditorConfig,
+  options: McpOptions = {},
+): Promise<McpConnection> {
   someOptions(options, 'connectMcp: options');
+  const configs = enabledServers(config, options);
   const { needsApproval, timeoutMs, startTimeoutMs = 60_000, signal, onWarning = warnProcess } = options;
   signal?.throwIfAborted();
+  const warn = (message: string): void => onWarning(printable(message));
+  // Before starting, since an unset variable is often why a server fails to.
+  for (const warning of configs.flatMap(({ warnings }) => warnings)) warn(warning);
 
-  const starts = await Promise.allSettled(
-    entries.map(([name, entry]) => openServer(name, entry, Math.ceil(startTimeoutMs), signal)),
-  );
+  const starts = await Promise.allSettled(configs.map((each) => openServer(each, Math.ceil(startTimeoutMs), signal)));
   const servers = starts.flatMap((start) => (start.status === 'fulfilled' ? [start.value] : []));
   const faults = starts.flatMap((start) => (start.status === 'rejected' ? [messageOf(start.reason)] : []));
   const close = async (): Promise<void> => {
@@ -63,7 +75,6 @@ export async function connectMcp(config: McpConfig, options: McpOptions = {}): P
   try {
     signal?.throwIfAborted();
     if (faults.length > 0) throw new Error(faults.join('\n'));
-    const warn = (message: string): void => onWarning(printable(message));
     return { tools: toTools(servers, { needsApproval, timeoutMs, warn }), close };
   } catch (error) {
     await close();

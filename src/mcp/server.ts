@@ -1,14 +1,10 @@
-import { Client, type RequestOptions } from '@modelcontextprotocol/client';
-import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { errorResult, type ToolResult } from '../domain/tool-result.js';
 import { abortable } from '../internal/abortable.js';
-import { MAX_TIMER_MS } from '../internal/check.js';
+import { messageOf } from '../internal/fault.js';
 import type { Fields } from '../internal/json.js';
-import { isStdio, type ServerEntry } from './config.js';
-import { explain } from './explain.js';
-import { HttpTransport } from './http-transport.js';
+import type { ServerConfig } from './config.js';
 import { readResult } from './read-result.js';
-import { StdioTransport } from './stdio-transport.js';
+import { Session } from './session.js';
 
 /** A server that is connected. */
 export interface Server {
@@ -22,62 +18,87 @@ export interface Server {
 
 const MAX_PAGES = 1000;
 
-/** The client's own schemas refuse a whole list for one odd tool, and a whole result for one unknown block. */
-const asSent: StandardSchemaV1<Fields> = {
-  '~standard': { version: 1, vendor: 'loopchart', validate: (value) => ({ value: value as Fields }) },
-};
-
 /** Connects and lists the tools. If that fails, nothing is left running. */
-export async function openServer(
-  name: string,
-  entry: ServerEntry,
-  startTimeoutMs: number,
-  cancel?: AbortSignal,
-): Promise<Server> {
-  const transport = isStdio(entry) ? new StdioTransport(entry) : new HttpTransport(entry);
-  const stdio = transport instanceof StdioTransport ? transport : undefined;
-  const client = new Client({ name: 'loopchart', version: '0.1.0' });
-  const label = `MCP server ${JSON.stringify(name)}`;
+export async function openServer(config: ServerConfig, startTimeoutMs: number, cancel?: AbortSignal): Promise<Server> {
+  const label = `MCP server ${JSON.stringify(config.name)}`;
+  /** The current session, one that is starting, and expired ones whose calls may yet be answered. */
+  const sessions = new Set<Session>();
+  let current: Session;
+  let renewal: Promise<void> | undefined;
   let isClosed = false;
 
+  async function end(session: Session): Promise<void> {
+    await session.close();
+    sessions.delete(session);
+  }
+
+  /** Starts a session, which becomes the current one if `first` succeeds on it. */
+  async function start<T>(
+    first: (session: Session, signal: AbortSignal) => T,
+    stop?: AbortSignal,
+  ): Promise<Awaited<T>> {
+    const session = new Session(config);
+    sessions.add(session);
+    const deadline = AbortSignal.timeout(startTimeoutMs);
+    const signal = AbortSignal.any(stop ? [deadline, stop] : [deadline]);
+    try {
+      await session.open(signal);
+      const result = await first(session, signal);
+      current = session;
+      return result;
+    } catch (error) {
+      const fault = deadline.aborted ? `it was not ready within ${startTimeoutMs} ms (startTimeoutMs)` : error;
+      await end(session);
+      throw new Error(session.explain(fault, { isStarting: true }));
+    }
+  }
+
+  /** Calls that come meanwhile share one new session. If it fails to start, the next call tries again. */
+  function renew(): Promise<void> {
+    renewal ??= start(() => {}).finally(() => {
+      renewal = undefined;
+    });
+    return renewal;
+  }
+
   async function call(tool: string, args: Fields, signal: AbortSignal): Promise<ToolResult> {
-    if (isClosed || stdio?.ending) {
-      return errorResult(`The call was not run, since ${label} is gone: ${stdio?.ending ?? 'it was closed'}.`);
+    try {
+      if (current.hasExpired && !isClosed) await abortable(renew(), signal);
+    } catch (error) {
+      return errorResult(`The call was not run, since ${label} failed to start a new session: ${messageOf(error)}`);
+    }
+    const session = current;
+    if (isClosed || session.ending) {
+      return errorResult(`The call was not run, since ${label} is gone: ${session.ending ?? 'it was closed'}.`);
     }
     try {
-      const request = { method: 'tools/call', params: { name: tool, arguments: args } };
-      return readResult(await client.request(request, asSent, until(signal)));
+      return readResult(await session.request('tools/call', { name: tool, arguments: args }, signal));
     } catch (error) {
-      const why = stdio?.ending ? explain(stdio.ending, entry, stdio.stderrTail) : explain(error, entry);
-      return errorResult(`The call may have had part of its effect, but ${label} failed: ${why}`);
+      const why = session.explain(error);
+      if (!session.isExpiry(error))
+        return errorResult(`The call may have had part of its effect, but ${label} failed: ${why}`);
+      // It is not sent again: the session may have ended while the call ran, and the call may count on its state.
+      return errorResult(
+        `The call probably did not run, since the session with ${label} has expired: ${why} The next call starts a new session, without the state of the old one. Call again if it is safe to repeat.`,
+      );
+    } finally {
+      if (session.hasExpired && session.isIdle) void end(session);
     }
   }
 
-  function close(): Promise<void> {
+  async function close(): Promise<void> {
     isClosed = true;
-    return transport.close();
+    await Promise.all([...sessions].map(end));
   }
 
-  const deadline = AbortSignal.timeout(startTimeoutMs);
-  const signal = AbortSignal.any(cancel ? [deadline, cancel] : [deadline]);
-  try {
-    // The handshake ends with a notification, which takes no signal.
-    await abortable(client.connect(transport, until(signal)), signal);
-    return { name, listed: await listTools(client, signal), call, close };
-  } catch (error) {
-    const fault = deadline.aborted ? `it was not ready within ${startTimeoutMs} ms (startTimeoutMs)` : error;
-    await close();
-    throw new Error(`${label} failed to start: ${explain(stdio?.ending ?? fault, entry, stdio?.stderrTail)}`);
-  }
+  const listed = await start(listTools, cancel).catch((error: unknown) => {
+    throw new Error(`${label} failed to start: ${messageOf(error)}`);
+  });
+  return { name: config.name, listed, call, close };
 }
 
-/** The signal alone ends the wait. Left to itself, the client would give up after a minute. */
-function until(signal: AbortSignal): RequestOptions {
-  return { signal, timeout: MAX_TIMER_MS };
-}
-
-async function listTools(client: Client, signal: AbortSignal): Promise<unknown[]> {
-  if (!client.getServerCapabilities()?.tools) return [];
+async function listTools(session: Session, signal: AbortSignal): Promise<unknown[]> {
+  if (!session.hasTools) return [];
   const pages: unknown[][] = [];
   const followed = new Set<unknown>();
   let cursor: unknown;
@@ -85,11 +106,7 @@ async function listTools(client: Client, signal: AbortSignal): Promise<unknown[]
     if (followed.has(cursor)) throw new Error('its list of tools never ends, since it repeats a cursor');
     if (followed.size === MAX_PAGES) throw new Error(`its list of tools has over ${MAX_PAGES} pages`);
     followed.add(cursor);
-    const page = await client.request(
-      { method: 'tools/list', params: cursor ? { cursor } : {} },
-      asSent,
-      until(signal),
-    );
+    const page = await session.request('tools/list', cursor ? { cursor } : {}, signal);
     if (!Array.isArray(page.tools)) throw new Error('its answer to tools/list has no list of tools');
     pages.push(page.tools);
     cursor = page.nextCursor;

@@ -33,8 +33,8 @@ it.each([
   expect(good.pids()).toEqual([]);
 });
 
-it('refuses a config without mcpServers, and a misspelt option', async () => {
-  await expect(connectMcp({ servers: {} })).rejects.toThrow('mcpServers must be an object');
+it('refuses a config without servers, and a misspelt option', async () => {
+  await expect(connectMcp({ mcpservers: {} })).rejects.toThrow('mcpServers must be an object');
   await expect(connect({}, { needApproval: true })).rejects.toThrow('needApproval is not a known field');
 });
 

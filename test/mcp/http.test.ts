@@ -1,22 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { createServer as createEverything } from '@modelcontextprotocol/server-everything/dist/server/index.js';
 import { expect, it, onTestFinished } from 'vitest';
 import { eventually } from '../node/workspace.js';
-import { connect } from './servers.js';
-
-async function listen(handle) {
-  const http = createServer(handle).listen(0, '127.0.0.1');
-  await once(http, 'listening');
-  const kill = () => {
-    http.close();
-    http.closeAllConnections();
-  };
-  onTestFinished(kill);
-  return { url: `http://127.0.0.1:${http.address().port}/mcp`, kill };
-}
+import { connect, listen } from './servers.js';
 
 /** The everything server's own HTTP command listens on every interface, so it is mounted on loopback here. */
 async function everything() {

@@ -25,6 +25,9 @@ const tools = {
   give: ({ result }) => ({ result }),
   refuse: () => ({ error: { code: -32603, message: 'the disk is full' } }),
   has: ({ names }) => ({ result: { structuredContent: { found: names.filter((name) => name in process.env) } } }),
+  show: () => ({
+    result: { structuredContent: { args: process.argv.slice(3), env: process.env, cwd: process.cwd() } },
+  }),
   flood: () => ({ result: { content: [{ type: 'text', text: 'x'.repeat(33 * 2 ** 20) }] } }),
   hang() {},
   hangUp: () => closeSync(1),

@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -51,4 +53,15 @@ export async function connect(mcpServers, options = {}) {
   const toolkit = await createToolkit({ builtins: false, extraTools: mcp.tools });
   const execute = (...call) => toolkit.execute(...call);
   return { ...mcp, warnings, execute, names: mcp.tools.map(({ name }) => name) };
+}
+
+export async function listen(handle) {
+  const http = createServer(handle).listen(0, '127.0.0.1');
+  await once(http, 'listening');
+  const kill = () => {
+    http.close();
+    http.closeAllConnections();
+  };
+  onTestFinished(kill);
+  return { url: `http://127.0.0.1:${http.address().port}/mcp`, kill };
 }
