@@ -8,10 +8,11 @@ const SHOWN_CHARS = 2000;
 /** A shorter value, such as "1" or "on", is no secret, and would match all over a message. */
 const MIN_HIDDEN_CHARS = 4;
 
-/** Words a server's fault, for a terminal or a model: without control characters or the entry's credentials. */
-export function explain(fault: unknown, { entry, expansions }: ServerConfig, stderr = ''): string {
-  // Scrubbed before it is cut, or the cut could leave half of a credential.
-  const clean = (text: string): string => scrub(unexpand(printable(text), expansions), credentialsOf(entry)).trim();
+/** Words a server's fault, for a terminal or a model: without control characters, credentials or the run's `secrets`. */
+export function explain(fault: unknown, config: ServerConfig, stderr = '', secrets: readonly string[] = []): string {
+  const standIns = standInsFor(config, secrets);
+  // Hidden before it is cut, or the cut could leave half of a credential.
+  const clean = (text: string): string => hide(printable(text), standIns).trim();
   const reason = excerpt(clean(reasonOf(fault)), SHOWN_CHARS).replace(/\.$/, '');
   const tail = clean(stderr).slice(-SHOWN_CHARS).toWellFormed();
   return tail === '' ? `${reason}.` : `${reason}. The end of its stderr:\n${tail}`;
@@ -21,18 +22,22 @@ export function printable(text: string): string {
   return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, '');
 }
 
-/** Puts each reference back in place of its value, so that a message says which variable it is about. */
-function unexpand(text: string, expansions: ServerConfig['expansions']): string {
-  const references = new Map(
-    [...expansions].flatMap(([value, reference]) =>
-      spellingsOf(value).map((each) => [each.toLowerCase(), reference] as const),
-    ),
-  );
-  const hidden = [...expansions.keys()].flatMap(spellingsOf).sort((a, b) => b.length - a.length);
-  if (hidden.length === 0) return text;
-  // In any case, since a URL's host is put in lower case.
-  const pattern = new RegExp(hidden.map((each) => each.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|'), 'gi');
-  return text.replace(pattern, (found) => references.get(found.toLowerCase()) ?? REDACTED);
+/** What to show in place of each text. A variable's value gives way to its reference, which says what to mend. */
+function standInsFor({ entry, expansions }: ServerConfig, secrets: readonly string[]): Map<string, string> {
+  const credentials = [...credentialsOf(entry), ...secrets].filter((each) => scrub(each, [each]) !== each);
+  return new Map([
+    ...credentials.map((each) => [each, REDACTED] as const),
+    ...[...expansions].flatMap(([value, reference]) => spellingsOf(value).map((each) => [each, reference] as const)),
+  ]);
+}
+
+/** In one pass and longest first, since one text may hold another. In any case, since a URL's host loses its own. */
+function hide(text: string, standIns: Map<string, string>): string {
+  if (standIns.size === 0) return text;
+  const escaped = [...standIns.keys()]
+    .sort((a, b) => b.length - a.length)
+    .map((each) => each.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  return text.replace(new RegExp(escaped.join('|'), 'gi'), (found) => standIns.get(found) ?? REDACTED);
 }
 
 /** The ways in which a server may quote a value. Of a URL it may quote only the part that holds the secret. */

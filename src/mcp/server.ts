@@ -6,13 +6,18 @@ import type { ServerConfig } from './config.js';
 import { readResult } from './read-result.js';
 import { Session } from './session.js';
 
+export interface CallContext {
+  signal: AbortSignal;
+  secrets?: readonly string[];
+}
+
 /** A server that is connected. */
 export interface Server {
   name: string;
   /** Its tools as it listed them, unchecked. */
   listed: unknown[];
   /** It never rejects: a fault is an error result. */
-  call(this: void, tool: string, args: Fields, signal: AbortSignal): Promise<ToolResult>;
+  call(this: void, tool: string, args: Fields, context: CallContext): Promise<ToolResult>;
   close(): Promise<void>;
 }
 
@@ -61,7 +66,7 @@ export async function openServer(config: ServerConfig, startTimeoutMs: number, c
     return renewal;
   }
 
-  async function call(tool: string, args: Fields, signal: AbortSignal): Promise<ToolResult> {
+  async function call(tool: string, args: Fields, { signal, secrets }: CallContext): Promise<ToolResult> {
     try {
       if (current.hasExpired && !isClosed) await abortable(renew(), signal);
     } catch (error) {
@@ -74,7 +79,7 @@ export async function openServer(config: ServerConfig, startTimeoutMs: number, c
     try {
       return readResult(await session.request('tools/call', { name: tool, arguments: args }, signal));
     } catch (error) {
-      const why = session.explain(error);
+      const why = session.explain(error, { secrets });
       if (!session.isExpiry(error))
         return errorResult(`The call may have had part of its effect, but ${label} failed: ${why}`);
       // It is not sent again: the session may have ended while the call ran, and the call may count on its state.

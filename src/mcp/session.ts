@@ -67,9 +67,9 @@ export class Session {
   }
 
   /** Words a fault, or else the stdio server's end, which says more. `isStarting` quotes its stderr either way. */
-  explain(fault: unknown, { isStarting = false } = {}): string {
+  explain(fault: unknown, { isStarting, secrets }: { isStarting?: boolean; secrets?: readonly string[] }): string {
     const stderr = this.#transport instanceof StdioTransport ? this.#transport.stderrTail : '';
-    return explain(this.ending ?? fault, this.#config, isStarting || this.ending ? stderr : '');
+    return explain(this.ending ?? fault, this.#config, isStarting || this.ending ? stderr : '', secrets);
   }
 
   close(): Promise<void> {

@@ -39,7 +39,9 @@ export class StdioTransport implements Transport {
       });
     });
     child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      this.stderrTail = (this.stderrTail + text).slice(-KEPT_STDERR_CHARS);
+      const all = this.stderrTail + text;
+      // The word that is cut goes whole: half of a credential would not be recognised.
+      this.stderrTail = all.length > KEPT_STDERR_CHARS ? all.slice(-KEPT_STDERR_CHARS).replace(/^\S+(?=\s)/, '') : all;
     });
     void ended.then(() => {
       const how = child.signalCode ? `was killed by ${child.signalCode}` : `exited with status ${child.exitCode}`;

@@ -3,7 +3,7 @@ import { defined, type Fields, isRecord } from '../internal/json.js';
 import { describe } from '../internal/text.js';
 import { defineTool, type Tool } from '../tools/define-tool.js';
 import { nameTools, type Origin } from './names.js';
-import type { Server } from './server.js';
+import type { CallContext, Server } from './server.js';
 
 /** A call that `needsApproval` is asked about. */
 export interface McpCall {
@@ -73,7 +73,7 @@ function toTool({ name, server, tool, listed, call }: Offer & { name: string }, 
         typeof needsApproval === 'function'
           ? (args: Fields) => needsApproval({ name, server, tool, args })
           : needsApproval,
-      run: (args: Fields, { signal }: { signal: AbortSignal }) => call(tool, args, signal),
+      run: (args: Fields, context: CallContext) => call(tool, args, context),
     }),
   );
 }

@@ -145,7 +145,7 @@ describe('an HTTP entry', () => {
     expect(handle).not.toHaveBeenCalled();
   });
 
-  it('sends the values, and shows the references when the server quotes them', async () => {
+  it('sends the values, and hides them when the server quotes them', async () => {
     let heard;
     const { url } = await listen((request, response) => {
       heard = `${request.url} ${request.headers.authorization} ${request.headers['x-key']}`;
@@ -155,7 +155,7 @@ describe('an HTTP entry', () => {
     const options = { variables: { ...variables, BASE: `${url}/private-path`, WORDS: 'open sesame' } };
     const { message } = await connect({ s: entry }, options).catch((thrown) => thrown);
     expect(heard).toBe('/mcp/private-path/open%20sesame Bearer hunter2 id:hunter2');
-    expect(message).toContain('/mcp/${BASE}/${WORDS} Bearer ${TOKEN} id:${TOKEN}');
+    expect(message).toContain('/mcp/${BASE}/${WORDS} [redacted:credential] [redacted:credential]');
   });
 });
 
@@ -166,4 +166,20 @@ it.each([
   const { message } = await connect({ s: entry }, { variables }).catch((thrown) => thrown);
   expect(message).toContain('${TOKEN}');
   expect(message).not.toContain('hunter2');
+});
+
+it("hides a whole credential that happens to hold a variable's value", async () => {
+  const { entry } = odd({ exit: 1, stderr: 'bad key sk-prod-12345678 in prod' });
+  const env = { KEY: 'sk-prod-12345678', STAGE: '${STAGE}' };
+  await expect(connect({ s: { ...entry, env } }, { variables: { STAGE: 'prod' } })).rejects.toThrow(
+    'bad key [redacted:credential] in ${STAGE}',
+  );
+});
+
+it('shows no half of a value that lies across the cut of a long stderr', async () => {
+  const KEY = 'first-half-second-half';
+  // Control characters fill the part that is kept, and are then stripped.
+  const args = ['-e', `console.error(process.env.KEY + ' ' + '\\x07'.repeat(15_983) + 'end')`];
+  const entry = { command: process.execPath, args, env: { KEY: '${KEY}' } };
+  await expect(connect({ s: entry }, { variables: { KEY } })).rejects.toThrow(/stderr:\nend$/);
 });
