@@ -8,8 +8,6 @@ export interface Dialect {
   onlyParts?: readonly string[];
   /** The user and the assistant must take turns, the user first, after at most one system message. */
   alternates?: boolean;
-  /** It refuses an assistant message that has neither text nor calls. */
-  needsText?: boolean;
   /** It refuses an assistant message without `reasoning_content`. */
   needsReasoning?: boolean;
   /** It refuses a reply whose first call is not signed. */
@@ -22,7 +20,7 @@ export interface Dialect {
 const RULES: readonly { model?: RegExp; host?: RegExp; dialect: Dialect }[] = [
   { model: /(^|[/:])(gpt-\d|chatgpt-|o\d)/i, host: /(^|\.)openai(\.azure)?\.com$/, dialect: { ids: /^.{1,40}$/ } },
   { host: /(^|\.)openai(\.azure)?\.com$/, dialect: { onlyParts: ['text'] } },
-  { model: /claude/i, dialect: { ids: /^[\w-]{1,64}$/, needsText: true } },
+  { model: /claude/i, dialect: { ids: /^[\w-]{1,64}$/ } },
   {
     model: /(mi[sx]|minis|magis|codes|devs|pix|vox)tral/i,
     host: /(^|\.)mistral\.ai$/,
@@ -31,7 +29,6 @@ const RULES: readonly { model?: RegExp; host?: RegExp; dialect: Dialect }[] = [
       onlyFields: ['prefix'],
       onlyParts: ['text', 'thinking', 'reference', 'image_url'],
       alternates: true,
-      needsText: true,
       lacksDeveloper: true,
     },
   },
@@ -39,9 +36,8 @@ const RULES: readonly { model?: RegExp; host?: RegExp; dialect: Dialect }[] = [
   { host: /(^|\.)(groq\.com|cerebras\.ai)$/, dialect: { onlyFields: ['name', 'reasoning'], onlyParts: ['text'] } },
   {
     host: /(^|\.)(deepseek\.com|moonshot\.(ai|cn)|kimi\.com)$/,
-    dialect: { needsReasoning: true, needsText: true, lacksDeveloper: true },
+    dialect: { needsReasoning: true, lacksDeveloper: true },
   },
-  { host: /^(generativelanguage|([\w-]+-)?aiplatform)\.googleapis\.com$/, dialect: { needsText: true } },
 ];
 
 const SIGNING_MODELS = /gemini-(?![12]\.)/i;

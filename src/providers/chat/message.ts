@@ -5,7 +5,7 @@ import { originalParts } from '../../transcript/read-message.js';
 import type { Dialect } from './dialect.js';
 import type { ChatNative } from './request.js';
 
-/** Stands where a server demands that the assistant has spoken, and it has not. */
+/** Stands where the assistant should have spoken and did not, since many servers refuse an empty turn. */
 export const NO_REPLY = '(no reply)';
 
 const STANDARD_FIELDS = ['role', 'content', 'tool_calls', 'tool_call_id'];
@@ -31,7 +31,7 @@ function wireReply({ native, tool_calls }: AssistantMessage, plain: Fields, dial
       ...calls?.[at],
       ...wireCall(call, dialect),
     }));
-  } else if (dialect.needsText && !Array.isArray(wire.content) && !(wire.content as string | null)?.trim()) {
+  } else if (!Array.isArray(wire.content) && !(wire.content as string | null)?.trim()) {
     wire.content = NO_REPLY;
   }
   if (thinking) wire.content = [{ type: 'thinking', thinking: blocks(thinking) }, ...blocks(wire.content)];
