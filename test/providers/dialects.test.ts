@@ -99,10 +99,8 @@ describe('Chat Completions', () => {
     for (const [at, body] of bodies.slice(1).entries()) expect(body).toContain(bodies[at].slice(0, -2));
   });
 
-  it('sends arguments that parse, and no half of an emoji', () => {
-    const [reply, result] = chat(exchange(call('a', 'look', '{"cut'), '🍋 \\ud83c \ud83c'));
-    expect(reply.tool_calls[0].function.arguments).toBe('{}');
-    expect(result.content).toBe('🍋 \\ud83c \uFFFD');
+  it('sends only arguments that parse', () => {
+    expect(chat(exchange(call('a', 'look', '{"cut')))[0].tool_calls[0].function.arguments).toBe('{}');
   });
 });
 

@@ -8,7 +8,7 @@ export type HistoryWriter = (messages: readonly Message[]) => readonly string[];
 
 /** What is written for a message depends on nothing after it, so each request extends the one before. */
 export function historyWriter(dialect: Dialect): HistoryWriter {
-  const encode = (message: Message): string => wellFormed(JSON.stringify(wireMessage(message, dialect)));
+  const encode = (message: Message): string => JSON.stringify(wireMessage(message, dialect));
   // Each request repeats the transcript, and to encode all of it each time would be most of a long run's work.
   const encodeAll = mapGrowing(encode);
   if (!dialect.alternates) return encodeAll;
@@ -32,10 +32,4 @@ export function historyWriter(dialect: Dialect): HistoryWriter {
     }
     return written;
   };
-}
-
-/** JSON escapes half of a surrogate pair, which a tool leaves when it cuts text inside an emoji. Servers refuse it. */
-function wellFormed(json: string): string {
-  if (!json.includes('\\ud')) return json;
-  return json.replace(/\\(?:\\|ud[89a-f]..)/g, (escaped) => (escaped === '\\\\' ? escaped : '\uFFFD'));
 }
