@@ -16,7 +16,7 @@ import { messageOf } from '../../internal/fault.js';
 import { defined } from '../../internal/json.js';
 import { excerpt } from '../../internal/text.js';
 import type { LoopContext } from '../../machines/context.js';
-import { createLoopChart, type LoopMachine } from '../../machines/loop.js';
+import { createLoopChart, type LoopChart } from '../../machines/loop.js';
 import { RUN_FIELDS } from '../../machines/run-input.js';
 import { statePath } from '../../machines/state-path.js';
 import { NO_USAGE } from '../../transcript/reply.js';
@@ -83,7 +83,7 @@ export async function runLoop(input: LoopWorkflowInput): Promise<Outcome> {
 async function run(input: LoopWorkflowInput, outer: CancellationScope): Promise<Outcome> {
   anInput(input, 'input');
   const { agent, heartbeatTimeoutMs = 10_000, ...fields } = input;
-  let actor: Actor<LoopMachine> | undefined;
+  let actor: Actor<LoopChart> | undefined;
   const context = (): LoopContext => actor?.getSnapshot().context as LoopContext;
   const runStep = stepRunner(agent, heartbeatTimeoutMs, (key) => actor && JSON.stringify(heldBy(actor, key)));
   listen(() => actor);
@@ -117,14 +117,14 @@ async function run(input: LoopWorkflowInput, outer: CancellationScope): Promise<
 }
 
 /** What a client or an activity may read of a run. */
-function heldBy(actor: Actor<LoopMachine>, key: string): unknown {
+function heldBy(actor: Actor<LoopChart>, key: string): unknown {
   const { output, context } = actor.getSnapshot();
   if (key === OUTCOME_KEY) return output;
   if (!key.startsWith(TRANSCRIPT_KEY)) return openRequests(context).find(({ id }) => REQUEST_KEY + id === key);
   return partOf(context.messages.slice(0, Number(key.slice(TRANSCRIPT_KEY.length))), context.failedCallIds);
 }
 
-function listen(current: () => Actor<LoopMachine> | undefined): void {
+function listen(current: () => Actor<LoopChart> | undefined): void {
   const send = (answer: Answer): Promise<void> =>
     CancellationScope.nonCancellable(async () => current()?.send({ type: 'answer', answer }));
   setHandler(defineSignal<[Answer]>(ANSWER), send);
@@ -142,7 +142,7 @@ function listen(current: () => Actor<LoopMachine> | undefined): void {
   });
 }
 
-function stateNow(actor: Actor<LoopMachine> | undefined): LoopWorkflowState {
+function stateNow(actor: Actor<LoopChart> | undefined): LoopWorkflowState {
   if (!actor) return { state: 'idle', turns: 0, attempts: 0, usage: NO_USAGE, requests: [] };
   const { value, context } = actor.getSnapshot();
   const { turns, attempts, usage } = context;
