@@ -68,6 +68,11 @@ describe.each([false, true])('stream: %s', (stream) => {
   };
   const go = (script, options = {}) => run(script, { stream, ...options });
 
+  it('runs a whole call that a completed response still marks as in progress', async () => {
+    const { added } = await go([respond([call(1, ARGS, { status: 'in_progress' })]), reply.text('ok')]);
+    expect(added).toEqual(ONE);
+  });
+
   it('runs a call and answers, without state or strict tools', async () => {
     const { outcome, added, sent } = await go([callAdd(), reply.text('It is three.')]);
     expect(outcome).toMatchObject({ status: 'done', result: { text: 'It is three.', usage: { totalTokens: 4 } } });
@@ -134,6 +139,7 @@ describe.each([false, true])('stream: %s', (stream) => {
     ['a token limit in a call', [thought(1), call(1, '{"a":1,')], atLimit],
     ['an incomplete call in a completed response', [call(1, ARGS, { status: 'incomplete' })], {}],
     ['a call still in progress', [call(1, '', { status: 'in_progress' })], {}],
+    ['a call still in progress, with a placeholder', [call(1, '{}', { status: 'in_progress' })], {}],
     ['reasoning alone', [thought(1)], {}],
     ['commentary alone', [message('I will add.', { phase: 'commentary' })], {}],
     ['no items', [], {}],

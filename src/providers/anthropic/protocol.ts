@@ -26,7 +26,7 @@ export function anthropicProtocol(endpoint: Endpoint): Protocol {
   return {
     encode: (request) => JSON.stringify(messagesBody(request, endpoint.requestParams)),
     sender: fetchSender(endpoint, url.href, headers),
-    createReader: (options) => new MessagesReader(options),
+    createReader: (options) => new MessagesReader(options, endpoint.requestParams),
     accepts,
   };
 }

@@ -10,7 +10,7 @@ const PDF_ONLY = /^https:\/\/([\w-]+\.)*(api\.openai\.com|openai\.azure\.com)(\/
 /** Chat Completions, on OpenAI or any compatible server. The SDK's own readers lose too much to be used. */
 export function chatProtocol(endpoint: Endpoint): Protocol {
   return {
-    encode: (request) => chatBody(request, endpoint.requestParams),
+    encode: (request) => chatBody(request, endpoint.requestParams, endpoint.server),
     sender: openaiSender(endpoint, '/chat/completions'),
     createReader: (options) => new ChatReader(options, endpoint.requestParams),
     accepts({ type, source, mimeType }) {

@@ -46,10 +46,12 @@ export class OutputItem {
   }
 
   get isCutOff(): boolean {
-    if (this.type !== 'reasoning' && (this.status === 'failed' || this.status === 'in_progress')) return true;
-    // A call that was only announced, with `{}`, never got its arguments.
-    const lacksArguments = this.type === 'function_call' && !this.isDone && (!this.isClosed || this.text === '{}');
-    return this.status === 'incomplete' || lacksArguments;
+    if (this.status === 'incomplete') return true;
+    if (this.type === 'reasoning') return false;
+    const isOpen = this.status === 'in_progress';
+    if (this.status === 'failed' || this.type === 'message') return isOpen || this.status === 'failed';
+    // Some servers never mark a call as completed. One that was only announced, with `{}`, never got its arguments.
+    return (isOpen || !this.isDone) && (!this.isClosed || this.text === '{}');
   }
 
   /** A reasoning item as it goes back. One with no content is only a reference, which a stateless server refuses. */
