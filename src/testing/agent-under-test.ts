@@ -1,18 +1,15 @@
-import type { Workbench } from '../actors/workbench.js';
 import type { Agent } from '../agent/agent.js';
-import { assemble } from '../agent/assemble.js';
-import { equip } from '../agent/equip.js';
+import { anAgent } from '../agent/assemble.js';
 import { type LoopOptions, someOptions } from '../agent/options.js';
 import { aFunction, anything, type Check, listOf, oneOf, shape } from '../internal/check.js';
-import type { Policy } from '../machines/policy.js';
-import { type Toolkit, toolkitOf } from '../tools/toolkit.js';
+import type { Toolkit } from '../tools/toolkit.js';
 import type { Invariant } from './invariants/index.js';
 import { SAMPLE_FIELDS, type SampleCall } from './sample-calls.js';
 
 /** What `loopPaths`, `explore` and `replay` all take, so that one object can serve the three. */
 export interface AgentUnderTest {
-  /** Give a function that makes the agent if its guardrails or hooks keep state. */
-  agent: Agent | (() => Agent);
+  /** Give a function that makes the agent if its guardrails or hooks keep state. It may be async. */
+  agent: Agent | (() => Agent | Promise<Agent>);
   toolkit?: Toolkit;
   /** The options that the agent runs with. The server that they name is replaced by a scripted model. */
   options?: LoopOptions;
@@ -26,7 +23,7 @@ export interface AgentUnderTest {
 export function anAgentUnderTest(realParts: readonly string[], more: Record<string, Check>): Check {
   return shape(
     {
-      // `assembleUnderTest` checks these two.
+      // These two are checked when the machine is built.
       agent: anything,
       toolkit: anything,
       options: someOptions,
@@ -39,14 +36,8 @@ export function anAgentUnderTest(realParts: readonly string[], more: Record<stri
   );
 }
 
-export function agentOf({ agent }: AgentUnderTest): Agent {
-  return typeof agent === 'function' ? agent() : agent;
-}
-
-/** Honours all of the spec, as `createLoopMachine` does. `overrides` win over the spec's fields too. */
-export function assembleUnderTest(given: AgentUnderTest, overrides: LoopOptions): { policy: Policy; bench: Workbench } {
-  const agent = agentOf(given);
-  const replaced = { ...overrides, provider: undefined, onMetric: undefined };
-  const { options, toolkit } = equip(agent, { ...given.options, ...replaced, toolkit: given.toolkit ?? toolkitOf([]) });
-  return assemble(agent, { ...options, ...replaced }, toolkit);
+export async function agentOf({ agent }: AgentUnderTest): Promise<Agent> {
+  const made = typeof agent === 'function' ? await agent() : agent;
+  anAgent(made, 'agent');
+  return made;
 }

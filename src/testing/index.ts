@@ -1,8 +1,11 @@
 export type { AgentUnderTest } from './agent-under-test.js';
 export { historyFault } from './chat-history.js';
 export { type Coverage, type CoverageItem, type CoverageTally, pathCoverage } from './coverage/path-coverage.js';
-export type { Exploration, ExploreOptions, Mishap, Scenario } from './explore/index.js';
-export { ExplorationError, explore, replay } from './explore/index.js';
+export { ExplorationError } from './explore/exploration-error.js';
+export { type Exploration, explore } from './explore/explore.js';
+export type { ExploreOptions } from './explore/options.js';
+export { replay } from './explore/replay.js';
+export type { Mishap, Scenario } from './explore/scenario.js';
 export type { Invariant, Trace, TraceRecorder, TraceStep } from './invariants/index.js';
 export { assertInvariants, formatTrace, InvariantError, readTraces, traceRecorder } from './invariants/index.js';
 export type { ScriptedServer } from './loopback.js';

@@ -1,21 +1,51 @@
 import { Agent } from '../agent/agent.js';
 import { type Guardrail, labelOf, type ToolCall } from '../guards/guardrails.js';
-import { isPlainObject } from '../internal/json.js';
-import type { AgentUnderTest } from './agent-under-test.js';
+import { copy, isPlainObject } from '../internal/json.js';
+import { type AgentUnderTest, agentOf } from './agent-under-test.js';
 
-type Ruling = ReturnType<Guardrail>;
+type AgentSource = AgentUnderTest['agent'];
 
-const FIX = 'give `agent` as a function that makes the agent, and its state, anew';
+export interface Ruling {
+  /** The guardrail's position. */
+  index: number;
+  label: string;
+  call: ToolCall;
+  isPermitted: boolean;
+}
 
-export const permits = (ruling: Ruling): boolean => ruling == null || ruling === '' || ruling === 'allow';
+export const guardrailLabels = ({ guardrails = [] }: Agent['spec']): string[] => guardrails.map(labelOf);
 
-/** Guardrails of the same names, which hand each call to `judge`. */
-export function intercepted(
-  guardrails: readonly Guardrail[],
-  judge: (call: ToolCall, index: number) => Ruling,
-): Guardrail[] {
-  return guardrails.map(({ name }, index) =>
-    Object.defineProperty((call: ToolCall) => judge(call, index), 'name', { value: name }),
+/** The same agent, or function that makes one, with other guardrails. */
+export async function withGuardrails(
+  source: AgentSource,
+  change: (guardrails: readonly Guardrail[]) => Guardrail[],
+): Promise<AgentSource> {
+  const make = async (): Promise<Agent> => {
+    const { name, spec } = await agentOf({ agent: source });
+    return new Agent(name, { ...spec, guardrails: change(spec.guardrails ?? []) });
+  };
+  return typeof source === 'function' ? make : make();
+}
+
+/** The same agent, whose guardrails tell what they rule. Asking them a second time would upset one that keeps state. */
+export function watched(source: AgentSource, onRuling: (ruling: Ruling) => void): Promise<AgentSource> {
+  const watch = (guardrail: Guardrail, index: number): Guardrail => {
+    const watcher: Guardrail = (call) => {
+      // Copied first, since a guardrail may change its own arguments.
+      const ruling = { index, label: labelOf(guardrail, index), call: copy(call), isPermitted: false };
+      try {
+        const said = guardrail(call);
+        // The loop's own reading is not shared, or a fault in it would hide from those who check it.
+        ruling.isPermitted = said == null || said === '' || said === 'allow';
+        return said;
+      } finally {
+        onRuling(ruling);
+      }
+    };
+    return Object.defineProperty(watcher, 'name', { value: guardrail.name });
+  };
+  return withGuardrails(source, (own) =>
+    own.map((each, index) => (typeof each === 'function' ? watch(each, index) : each)),
   );
 }
 
@@ -24,32 +54,22 @@ export function intercepted(
  * through which one run would decide how the next goes. A guardrail's own throw would only deny its call, so the
  * fault waits for `assertStateless`.
  */
-export function watchedForState({ agent }: AgentUnderTest): Pick<AgentUnderTest, 'agent'> & {
-  assertStateless: () => void;
-} {
-  if (typeof agent === 'function') return { agent, assertStateless() {} };
-  const own = agent.spec.guardrails ?? [];
-  const rulings = new Map<string, boolean>();
+export async function watchedForState(
+  source: AgentSource,
+): Promise<{ agent: AgentSource; assertStateless: () => void }> {
+  const rulings = new Map<string | undefined, boolean>();
   let fault: string | undefined;
-  const guardrails = intercepted(own, (call, index) => {
-    const guardrail = own[index] as Guardrail;
+  const compare = ({ index, label, call, isPermitted }: Ruling): void => {
     const key = keyOf(index, call);
-    if (key === undefined) return guardrail(call);
-    let isPermitted = false;
-    try {
-      const ruling = guardrail(call);
-      isPermitted = permits(ruling);
-      return ruling;
-    } finally {
-      if (rulings.get(key) === !isPermitted)
-        fault ??= `${labelOf(guardrail, index)} has both allowed and denied the same call of ${call.name}`;
-      rulings.set(key, isPermitted);
-    }
-  });
+    if (key && rulings.get(key) === !isPermitted)
+      fault ??= `${label} has both allowed and denied the same call of ${call.name}`;
+    rulings.set(key, isPermitted);
+  };
   return {
-    agent: new Agent(agent.name, { ...agent.spec, guardrails }),
+    agent: typeof source === 'function' ? source : await watched(source, compare),
     assertStateless() {
-      if (fault) throw new TypeError(`${fault}, so it keeps state from run to run; ${FIX}.`);
+      const fix = 'give `agent` as a function that makes the agent, and its state, anew';
+      if (fault) throw new TypeError(`${fault}, so it keeps state from run to run; ${fix}.`);
     },
   };
 }

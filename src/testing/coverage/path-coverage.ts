@@ -1,9 +1,7 @@
-import { type ChartTransition, graphOf, labelOf } from '../../diagram/graph.js';
 import { toMermaid } from '../../diagram/mermaid.js';
 import type { LoopPath } from '../paths/types.js';
+import type { Reach } from './reach.js';
 import { coverageTable } from './table.js';
-import { whyNoState, whyNoTransition } from './unreachable.js';
-import { type Ledger, ledgers } from './visits.js';
 
 /** A state or a transition of the chart. */
 export interface CoverageItem {
@@ -16,7 +14,7 @@ export interface CoverageItem {
 export interface CoverageTally {
   covered: CoverageItem[];
   missed: CoverageItem[];
-  /** What this agent's definition rules out, such as a budget that it does not have. */
+  /** What this agent rules out, such as a budget that it does not have. */
   unreachable: (CoverageItem & { reason: string })[];
   /** Of what is reachable, rounded down. */
   percent: number;
@@ -36,7 +34,8 @@ export interface Coverage {
   assertComplete: () => void;
 }
 
-const GUARDRAIL = 'isDeniedBy ';
+/** What each path's agent can reach, and what the path's passing runs have visited. */
+export const ledgers = new WeakMap<LoopPath, { reach: Reach; visited: Set<string> }>();
 
 /**
  * Measures what the runs of these paths covered. A path that has not run, or that failed, counts for nothing.
@@ -46,31 +45,21 @@ const GUARDRAIL = 'isDeniedBy ';
  */
 export function pathCoverage(paths: readonly LoopPath[]): Coverage {
   const all = Array.isArray(paths) ? paths.map((path: LoopPath) => ledgers.get(path)) : [];
-  if (all.length === 0 || all.some((ledger) => !ledger || ledger.machine !== all[0]?.machine))
+  const reach = all[0]?.reach;
+  if (!reach || all.some((ledger) => ledger?.reach !== reach))
     throw new TypeError('pathCoverage takes one or more paths, all from the same `await loopPaths(...)`.');
-  const { machine, cast } = all[0] as Ledger;
-  const visited = new Set(all.flatMap((ledger) => [...(ledger as Ledger).visited]));
-  const graph = graphOf(machine);
-
-  const states = tally(
-    graph.states.map(({ id }) => ({ id, label: short(id), reason: whyNoState(cast, id) })),
-    visited,
-  );
-  const transitions = tally(
-    graph.transitions.map((each) => ({ id: each.id, label: inWords(each), reason: whyNoTransition(cast, each) })),
-    visited,
-  );
-  const untrippedGuardrails = graph.transitions.flatMap(({ id, guard }) =>
-    guard?.startsWith(GUARDRAIL) && !visited.has(id) ? guard.slice(GUARDRAIL.length) : [],
-  );
+  const visited = new Set(all.flatMap((ledger) => [...(ledger?.visited ?? [])]));
+  const states = tally(reach.states, visited);
+  const transitions = tally(reach.transitions, visited);
+  const untrippedGuardrails = reach.guardrails.flatMap(({ id, label }) => (visited.has(id) ? [] : label));
   const missed = { states: states.missed.map(({ id }) => id), transitions: transitions.missed.map(({ id }) => id) };
-  const table = (): string => coverageTable({ states, transitions, untrippedGuardrails });
+  const table = (): string => coverageTable(states, transitions, reach.advice);
   return {
     states,
     transitions,
     untrippedGuardrails,
     table,
-    diagram: () => toMermaid(machine, { missed }),
+    diagram: () => toMermaid(reach.machine, { missed }),
     assertComplete() {
       if (missed.states.length + missed.transitions.length > 0)
         throw new Error(`The paths that passed do not cover the chart.\n\n${table()}`);
@@ -78,7 +67,7 @@ export function pathCoverage(paths: readonly LoopPath[]): Coverage {
   };
 }
 
-function tally(items: (CoverageItem & { reason?: string })[], visited: ReadonlySet<string>): CoverageTally {
+function tally(items: Reach['states'], visited: ReadonlySet<string>): CoverageTally {
   const lists: Omit<CoverageTally, 'percent'> = { covered: [], missed: [], unreachable: [] };
   for (const { reason, ...item } of items) {
     if (visited.has(item.id)) lists.covered.push(item);
@@ -87,14 +76,4 @@ function tally(items: (CoverageItem & { reason?: string })[], visited: ReadonlyS
   }
   const { covered, missed } = lists;
   return { ...lists, percent: Math.floor((100 * covered.length) / (covered.length + missed.length)) };
-}
-
-function inWords(transition: ChartTransition): string {
-  const { source, target, actions } = transition;
-  const effect = target ? `→ ${short(target)}` : actions[0] && `/ ${actions[0]}`;
-  return [`${short(source)}:`, labelOf(transition), effect].filter(Boolean).join(' ');
-}
-
-function short(stateId: string): string {
-  return stateId.replace(/^loop\./, '');
 }

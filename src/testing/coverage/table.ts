@@ -1,14 +1,14 @@
-import type { Coverage, CoverageTally } from './path-coverage.js';
+import type { CoverageTally } from './path-coverage.js';
+import type { Reach } from './reach.js';
 
-export function coverageTable(coverage: Pick<Coverage, 'states' | 'transitions' | 'untrippedGuardrails'>): string {
-  const { states, transitions, untrippedGuardrails } = coverage;
+export function coverageTable(states: CoverageTally, transitions: CoverageTally, advice: Reach['advice']): string {
   const figures = (name: string, { covered, missed, unreachable, percent }: CoverageTally): string =>
     row(name, [covered.length, missed.length, unreachable.length, `${percent}%`]);
   return [
     row('', ['covered', 'missed', 'unreachable', 'coverage']),
     figures('states', states),
     figures('transitions', transitions),
-    ...section('Guardrails that no sample trips; add a call that each denies', untrippedGuardrails),
+    ...Object.entries(advice).flatMap(([title, lines]) => section(title, lines)),
     ...section(
       'Missed',
       [...states.missed, ...transitions.missed].map(({ label }) => label),

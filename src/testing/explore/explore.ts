@@ -1,16 +1,15 @@
 import type { Cause } from '../../domain/outcome.js';
-import { agentOf } from '../agent-under-test.js';
+import { excerpt } from '../../internal/text.js';
 import { InvariantError, type Trace } from '../invariants/index.js';
-import { judgeSamples } from '../judge-samples.js';
-import { samplesOf } from '../sample-calls.js';
+import { judgeSamples, type Sample, trialWorld } from '../judge-samples.js';
+import { checkToolNames, samplesOf } from '../sample-calls.js';
 import { watchedForState } from '../watch-guardrails.js';
 import { loadFastCheck, scenarios } from './arbitrary.js';
 import { ExplorationError } from './exploration-error.js';
 import { type ExploreOptions, someExploreOptions } from './options.js';
 import { prune } from './prune.js';
-import { replay } from './replay.js';
+import { scenarioPlayer } from './replay.js';
 import { playable, type Scenario } from './scenario.js';
-import { assembleExplored } from './scripted-machine.js';
 
 /** What an exploration that found nothing has seen, to judge how much that is worth. */
 export interface Exploration {
@@ -32,13 +31,19 @@ export interface Exploration {
  */
 export async function explore(given: ExploreOptions): Promise<Exploration> {
   someExploreOptions(given, 'explore');
-  const { policy, bench } = assembleExplored(given);
-  const calls = samplesOf(given, bench.toolkit);
-  const { agent, assertStateless } = watchedForState(given);
-  const options = { ...given, agent };
-  const tools = bench.toolkit.tools().map(({ name }) => name);
-  const { texts = [], without = [], runs = 200 } = options;
-  const { seed = Math.floor(Math.random() * 2 ** 31) } = options;
+  const { texts = [], without = [], mayNeverStart = [], runs = 200 } = given;
+  const { seed = Math.floor(Math.random() * 2 ** 31) } = given;
+  const { agent, assertStateless } = await watchedForState(given.agent);
+  const trial = await trialWorld({ ...given, agent }).open();
+  const { spec, toolkit } = trial.subject;
+  const calls = samplesOf(given, toolkit);
+  checkToolNames(
+    mayNeverStart.map((name) => ({ name })),
+    toolkit,
+    'mayNeverStart',
+  );
+  const tools = toolkit.tools().map(({ name }) => name);
+  const play = await scenarioPlayer({ ...given, agent });
   const fc = await loadFastCheck();
 
   const seen: Exploration = { seed, runs, endings: {}, neverStarted: tools };
@@ -51,7 +56,7 @@ export async function explore(given: ExploreOptions): Promise<Exploration> {
     if (failure && tried.has(key)) return false;
     tried.add(key);
     try {
-      count(seen, await replay(options, scenario));
+      count(seen, await play(scenario));
       return false;
     } catch (error) {
       if (!(error instanceof InvariantError)) throw error;
@@ -62,19 +67,28 @@ export async function explore(given: ExploreOptions): Promise<Exploration> {
     }
   };
 
-  const arbitrary = scenarios(fc, { calls, texts, without, maxTokens: policy.bounds.maxTokens });
+  const arbitrary = scenarios(fc, { calls, texts, without, maxTokens: spec.budget?.maxTokens });
   const property = fc.asyncProperty(arbitrary, async (scenario) => !(await fails(scenario)));
   // State that one scenario leaves behind shows in how the samples are judged before and after.
-  const judge = (): Promise<unknown> => judgeSamples(calls, () => agentOf(options).spec.guardrails ?? [], bench);
-  await judge();
+  const samples = await judgeSamples(trial, calls);
   // Unbiased, since fast-check would otherwise favour the short scenarios, which find least.
   const { failed, errorInstance } = await fc.check(property, { seed, numRuns: runs, unbiased: true });
   if (failure) await prune(failure.scenario, fails);
-  await judge();
+  await judgeSamples(trial, calls);
   assertStateless();
-  if (!failed) return seen;
-  if (!failure) throw errorInstance;
-  throw new ExplorationError(failure.error, failure.scenario, seed);
+  if (failed) throw failure ? new ExplorationError(failure.error, failure.scenario, seed) : errorInstance;
+  for (const name of seen.neverStarted) if (!mayNeverStart.includes(name)) warnOfUntested(name, samples);
+  return seen;
+}
+
+function warnOfUntested(tool: string, samples: Sample[]): void {
+  const own = samples.filter(({ name }) => name === tool);
+  let why = `Its sample got ${JSON.stringify(excerpt(own[0]?.output ?? '', 200))}; add one to \`calls\` that can run`;
+  if (own.length === 0) why = 'Add a sample of it to `calls`';
+  if (own.some(({ starts }) => starts)) why = 'Raise `runs`';
+  console.warn(
+    `loopchart: explore never started ${tool}, so no invariant about it was tested. ${why}, or name it in \`mayNeverStart\`.`,
+  );
 }
 
 function count(seen: Exploration, { steps }: Trace): void {

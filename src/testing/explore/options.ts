@@ -5,12 +5,14 @@ import { MISHAPS, type Mishap } from './scenario.js';
 
 /** What `explore` and `replay` take. */
 export interface ExploreOptions extends AgentUnderTest {
-  /** The answers that the scripted model chooses from, for a real verifier to judge. */
+  /** The final replies that the scripted model chooses from, for a real verifier to judge. */
   texts?: readonly string[];
   /** The parts of your own that really run. Otherwise tools and verdicts are scripted, and hooks are left out. */
   real?: readonly ('tools' | 'hooks' | 'verifier')[];
   /** Mishaps to leave out of the scenarios. */
   without?: readonly Mishap[];
+  /** Tools that are not expected to start. `explore` warns of any other that never did. */
+  mayNeverStart?: readonly string[];
   /** Guards and actions to replace, as `machine.provide` takes them. */
   provide?: Pick<Parameters<LoopMachine['provide']>[0], 'guards' | 'actions'>;
   /** The same seed gives the same scenarios. A random one by default. */
@@ -22,6 +24,7 @@ export interface ExploreOptions extends AgentUnderTest {
 export const someExploreOptions: Check = anAgentUnderTest(['tools', 'hooks', 'verifier'], {
   texts: listOf(aString),
   without: listOf(oneOf(MISHAPS)),
+  mayNeverStart: listOf(aString),
   provide: shape({ guards: anObject, actions: anObject }),
   seed: expecting('an integer', Number.isInteger),
   runs: anIntegerFrom(1),

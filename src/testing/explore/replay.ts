@@ -1,9 +1,11 @@
-import type { ToolIndex } from '../../tools/execute.js';
+import { memoryStore } from '../../stores/memory/memory-store.js';
+import type { Toolkit } from '../../tools/toolkit.js';
 import { assertInvariants, InvariantError, type Trace } from '../invariants/index.js';
 import { checkToolNames } from '../sample-calls.js';
+import { watched } from '../watch-guardrails.js';
+import { World } from '../world/world.js';
 import { type ExploreOptions, someExploreOptions } from './options.js';
 import { aScenario, needsStore, type Scenario } from './scenario.js';
-import { assembleExplored } from './scripted-machine.js';
 import { Simulation } from './simulation.js';
 import { wholeRunInvariants } from './whole-run.js';
 
@@ -17,22 +19,38 @@ import { wholeRunInvariants } from './whole-run.js';
 export async function replay(options: ExploreOptions, scenario: Scenario): Promise<Trace> {
   someExploreOptions(options, 'replay');
   aScenario(scenario, 'scenario');
-  const { policy, bench } = assembleExplored(options);
-  checkCanHappen(scenario, bench.toolkit);
-  const { traces, findings } = await new Simulation(options, scenario).play();
-  const last = traces.at(-1) ?? { runId: '', agent: '', steps: [], messages: [] };
+  checkCanHappen(scenario, (await new World(options).open()).subject.toolkit);
+  return (await scenarioPlayer(options))(scenario);
+}
 
-  // A run that crashed before its first write began again. Judged together, nothing that it had done is overlooked.
-  const whole = { ...last, steps: traces.flatMap(({ steps }) => steps) };
-  const [first] = findings;
-  assertInvariants([whole], wholeRunInvariants(policy.idempotentTools));
-  if (first) throw new InvariantError(first.invariant, first.finding, whole);
-  assertInvariants([whole], options.invariants);
-  return whole;
+/** Plays scenarios one after another, and checks each. Those with the same kind of host share a machine. */
+export async function scenarioPlayer(given: ExploreOptions): Promise<(scenario: Scenario) => Promise<Trace>> {
+  let simulation: Simulation;
+  const agent = await watched(given.agent, (ruling) => simulation.witness.onRuling(ruling));
+  const options = { retryBaseMs: 1, ...given.options };
+  const worlds = new Map<string, World>();
+
+  return async (scenario) => {
+    const store = scenario.store ? memoryStore() : undefined;
+    const waitFor = scenario.answerBy === 'waitFor' ? () => ({ ok: true }) : undefined;
+    const host = `${!store} ${!waitFor}`;
+    const overrides = { store, waitFor, model: 'scripted' };
+    const world = worlds.get(host) ?? new World({ ...given, agent, options, overrides, hidesMembers: true });
+    worlds.set(host, world);
+    simulation = new Simulation(world, scenario);
+    const trace = await simulation.play();
+
+    const idempotent = world.subject.toolkit.tools().flatMap((tool) => (tool.idempotent ? tool.name : []));
+    assertInvariants([trace], wholeRunInvariants(idempotent));
+    const { fault } = simulation.witness;
+    if (fault) throw new InvariantError(fault.invariant, fault.finding, trace);
+    assertInvariants([trace], given.invariants);
+    return trace;
+  };
 }
 
 /** A kept test whose tool has been renamed, or whose crash cannot happen, would pass and check nothing. */
-function checkCanHappen({ store, turns = [] }: Scenario, toolkit: ToolIndex): void {
+function checkCanHappen({ store, turns = [] }: Scenario, toolkit: Toolkit): void {
   for (const [index, { calls = [], interruptions = [] }] of turns.entries()) {
     const path = `scenario.turns[${index}]`;
     checkToolNames(calls, toolkit, `${path}.calls`);

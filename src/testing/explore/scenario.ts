@@ -24,13 +24,13 @@ export interface Scenario {
   store?: boolean;
   /** How requests are answered; by default, with an `answer` event. */
   answerBy?: (typeof ANSWER_ROUTES)[number];
-  /** One for each request. After the last, the model answers. */
+  /** One for each model call. After the last, the model gives a final reply. */
   turns?: ScenarioTurn[];
 }
 
-/** A request's reply, and what happens from that request until the next. */
+/** A model call's reply, and what happens from that call until the next. */
 export interface ScenarioTurn {
-  /** With none, the reply is an answer. */
+  /** With none, it is a final reply. */
   calls?: ScenarioCall[];
   text?: string;
   tokens?: number;
@@ -38,9 +38,11 @@ export interface ScenarioTurn {
   verdict?: (typeof VERDICT_FAULTS)[number];
   /** Each time that several things are under way, the next number picks the one that finishes; the oldest is 0. */
   order?: number[];
-  /** `after` counts the things that have finished in this turn; 0 by default. */
-  interruptions?: { by: (typeof INTERRUPTIONS)[number]; after?: number }[];
+  interruptions?: Interruption[];
 }
+
+/** `after` counts the things that have finished in this turn; 0 by default. */
+export type Interruption = { by: (typeof INTERRUPTIONS)[number]; after?: number };
 
 export interface ScenarioCall extends SampleCall {
   fault?: (typeof CALL_FAULTS)[number];

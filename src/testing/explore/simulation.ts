@@ -1,20 +1,11 @@
-import { type Actor, createActor } from 'xstate';
-import type { WaitFor } from '../../actors/workbench.js';
 import { loadCheckpoint } from '../../agent/resume.js';
 import type { Answer, PendingRequest } from '../../domain/pending.js';
-import { openRequests } from '../../guards/requests.js';
 import { messageOf } from '../../internal/fault.js';
-import { toJson } from '../../internal/json.js';
-import type { LoopMachine } from '../../machines/loop.js';
-import { checkpointOf } from '../../machines/to-checkpoint.js';
-import type { Checkpoint } from '../../stores/checkpoint.js';
+import type { StoreEntry } from '../../stores/store.js';
 import { type Trace, traceRecorder } from '../invariants/index.js';
-import { Clock } from './clock.js';
-import { GatedStore } from './gated-store.js';
-import { Gates } from './gates.js';
-import type { ExploreOptions } from './options.js';
-import type { INTERRUPTIONS, Scenario } from './scenario.js';
-import { gatedModel, scriptedMachine, type World } from './scripted-machine.js';
+import type { Gate } from '../world/gates.js';
+import type { World } from '../world/world.js';
+import type { Interruption, Scenario } from './scenario.js';
 import { Turns } from './turns.js';
 import { Witness } from './witness.js';
 
@@ -23,160 +14,148 @@ const RUN_ID = 'run';
 const MAX_STEPS_PER_TURN = 200;
 const DAY_MS = 86_400_000;
 
-type Move = () => void | Promise<void>;
+type Move = () => unknown;
 
-/** Plays one scenario on the real machine, as the processes that host it would. */
+/** Plays one scenario in a world, as the processes that host the run would. */
 export class Simulation {
-  readonly #scenario: Scenario;
+  readonly witness = new Witness();
   readonly #world: World;
-  readonly #store: GatedStore | undefined;
-  readonly #nextMachine: () => LoopMachine;
-  readonly #recorder = traceRecorder();
-  #actor: Actor<LoopMachine> | undefined;
+  readonly #scenario: Scenario;
+  readonly #turns: Turns;
+  #failsNextWrite = false;
   #hasRestated = false;
 
-  constructor(options: ExploreOptions, scenario: Scenario) {
-    const gates = new Gates();
+  constructor(world: World, scenario: Scenario) {
+    this.#world = world;
     this.#scenario = scenario;
-    const turns = new Turns(scenario.turns ?? []);
-    this.#world = { gates, turns, model: gatedModel(gates, turns), clock: new Clock(), witness: new Witness() };
-    this.#store = scenario.store ? new GatedStore(gates) : undefined;
-    const waitFor = scenario.answerBy === 'waitFor' ? this.#waitFor : undefined;
-    const build = (): LoopMachine => scriptedMachine(options, this.#world, { store: this.#store, waitFor });
-    // Built here in any case, so that a bad option is thrown as it is, and not blamed on the run.
-    const shared = build();
-    this.#nextMachine = () => (typeof options.agent === 'function' && this.#actor ? build() : shared);
+    this.#turns = new Turns(scenario.turns ?? []);
   }
 
-  async play(): Promise<{ traces: Trace[]; findings: Witness['findings'] }> {
-    const { gates, witness } = this.#world;
+  async play(): Promise<Trace> {
+    const { witness } = this;
+    const { inspect, traces } = traceRecorder();
     const maxSteps = MAX_STEPS_PER_TURN * ((this.#scenario.turns?.length ?? 0) + 1);
+    // Outside the `try`, so that a bad option is thrown as it is, and not blamed on the run.
+    const world: World = await this.#world.open({
+      inspect,
+      cueFor: (work) => {
+        witness.onStart(work, world.subject);
+        return this.#turns.cueFor(work);
+      },
+    });
     try {
       await this.#restart();
       let steps = 0;
-      do await gates.rest();
+      do await world.gates.rest();
       while ((await this.#step()) && ++steps < maxSteps);
       if (steps === maxSteps) witness.report('everyRunEnds', `the run was still going after ${maxSteps} steps`);
     } catch (error) {
       witness.report('everyRunEnds', `the machine threw: ${messageOf(error)}`);
     } finally {
-      this.#kill();
+      world.kill();
     }
-    try {
-      this.#world.model.assertDone();
-    } catch (error) {
-      witness.report('everyRequestIsValid', messageOf(error));
-    }
-    return { traces: this.#recorder.traces(), findings: witness.findings };
-  }
-
-  get #snapshot(): ReturnType<Actor<LoopMachine>['getSnapshot']> {
-    return (this.#actor as Actor<LoopMachine>).getSnapshot();
+    if (world.refusal) witness.report('everyRequestIsValid', world.refusal);
+    // A run that crashed before its first write began again. Judged together, nothing that it had done is overlooked.
+    const all = traces();
+    return { runId: '', agent: '', messages: [], ...all.at(-1), steps: all.flatMap(({ steps }) => steps) };
   }
 
   /** Makes one thing happen, and says whether the scenario goes on. */
   async #step(): Promise<boolean> {
-    const { clock, gates, turns, witness } = this.#world;
-    const { status, error, output, value } = this.#snapshot;
-    if (status === 'error') throw error;
-    if (status === 'done') return this.#afterEnding(output?.cause === 'store');
+    const { clock, gates, snapshot, state } = this.#world;
+    if (snapshot.status === 'error') throw snapshot.error;
+    if (snapshot.status === 'done') return this.#afterEnding(snapshot.output.cause === 'store');
+    const isPaused = state === 'pending';
     // `timeoutMs` starts again after a pause, unless the run waits inline.
-    if (value === 'pending' && this.#scenario.answerBy !== 'waitFor') witness.waitedMs = 0;
-    const interruption = turns.takeInterruption();
-    if (interruption) {
-      await this.#interrupt(interruption);
-      return true;
-    }
-    const move = turns.choose<Move>([...[...gates.waiting].map(({ open }) => open), ...this.#answers()]);
+    if (isPaused && this.#scenario.answerBy !== 'waitFor') this.witness.waitedMs = 0;
+    const interruption = this.#turns.takeInterruption();
+    if (interruption) return this.#interrupt(interruption).then(() => true);
+    const move = this.#turns.choose([...gates.waiting.flatMap((gate) => this.#opening(gate)), ...this.#answers()]);
     await move?.();
     // A deadline that is still far off would end a run that hangs, and so hide the fault.
-    const mayWait = clock.hasTimerDue || value === 'pending' || this.#snapshot.matches({ running: 'backingOff' });
+    const mayWait = isPaused || clock.isAwaited || (clock.next?.at ?? Infinity) <= clock.now;
     if (move || (mayWait && this.#fireTimer())) return true;
-    if (value !== 'pending') witness.report('everyRunEnds', `the run hangs in ${JSON.stringify(value)}`);
+    if (!isPaused) this.witness.report('everyRunEnds', `the run hangs in ${state}`);
     return false;
   }
 
   /** A run whose store failed is resumed, and any other ending is asked for once more, to see that it was saved. */
   async #afterEnding(hasStoreFailed: boolean): Promise<boolean> {
-    if (!this.#store || this.#hasRestated) return false;
+    if (!this.#scenario.store || this.#hasRestated) return false;
     this.#hasRestated = !hasStoreFailed;
-    const saved = await loadCheckpoint(this.#store, RUN_ID);
+    const saved = await loadCheckpoint(this.#world.store, RUN_ID);
     if (!hasStoreFailed && !saved?.stop && !saved?.verdict?.ok) {
-      this.#world.witness.report('everyEndingIsSaved', 'the run ended, and the store does not know');
+      this.witness.report('everyEndingIsSaved', 'the run ended, and the store does not know');
       return false;
     }
     await this.#restart();
     return true;
   }
 
-  async #interrupt(by: (typeof INTERRUPTIONS)[number]): Promise<void> {
-    if (by === 'cancel') this.#actor?.send({ type: 'cancel' });
+  async #interrupt(by: Interruption['by']): Promise<void> {
+    const { actor, gates, store } = this.#world;
+    const write = gates.waiting.find((gate) => gate.actor === 'journal');
+    if (by === 'cancel') actor?.send({ type: 'cancel' });
     if (by === 'timerFires') this.#fireTimer();
     if (by === 'clockJumps') this.#passTime(DAY_MS);
-    if (!this.#store) return;
-    if (by === 'storeFails') this.#store.failNextWrite();
-    if (by === 'crashAfterWrite') await this.#store.landWrite();
+    if (by === 'storeFails') this.#failsNextWrite = true;
+    if (by === 'crashAfterWrite' && write) await store.append(write.input.entry as StoreEntry);
     if (by === 'crash' || by === 'crashAfterWrite') await this.#restart();
+  }
+
+  #opening({ actor, input, open }: Gate): Move[] {
+    if (actor === 'waitFor') return this.#answerTo(input.request as PendingRequest).map((answer) => () => open(answer));
+    const move = (): void => {
+      const fails = actor === 'journal' && this.#failsNextWrite;
+      if (fails) this.#failsNextWrite = false;
+      if (actor === 'callModel') this.#turns.hasReplied = true;
+      open(fails ? { fault: 'throws' } : {});
+    };
+    return [move];
   }
 
   /** The answers that the host could give now. */
   #answers(): Move[] {
     const { answerBy } = this.#scenario;
-    const { context, value } = this.#snapshot;
-    if (answerBy === 'waitFor' || (answerBy === 'resume' && value !== 'pending')) return [];
-    return openRequests(context).flatMap((request): Move[] => {
-      const answer = this.#answerTo(request);
-      if (!answer) return [];
-      if (!answerBy) return [() => this.#actor?.send({ type: 'answer', answer })];
-      return [() => this.#restart([answer], toJson(checkpointOf(context, this.#world.clock.now)))];
-    });
+    const { actor, requests, state } = this.#world;
+    if (answerBy === 'waitFor' || (answerBy === 'resume' && state !== 'pending')) return [];
+    return requests
+      .flatMap((request) => this.#answerTo(request))
+      .map((answer) => () => (answerBy ? this.#restart([answer]) : actor?.send({ type: 'answer', answer })));
   }
 
-  #answerTo(request: PendingRequest): Answer | undefined {
-    const plan = this.#world.turns.answerTo(request);
-    return plan === 'unanswered' ? undefined : { id: request.id, ok: plan !== 'refused' };
+  #answerTo(request: PendingRequest): Answer[] {
+    const plan = this.#turns.answerTo(request);
+    return plan === 'unanswered' ? [] : [{ id: request.id, ok: plan !== 'refused' }];
   }
-
-  readonly #waitFor: WaitFor = async (request, { signal }) => {
-    const answer = this.#answerTo(request);
-    if (!answer) return new Promise(() => {});
-    await this.#world.gates.pass('answer', signal);
-    return answer;
-  };
 
   #fireTimer(): boolean {
-    const timer = this.#world.clock.takeNext();
-    this.#passTime(timer?.inMs ?? 0);
-    timer?.fire();
-    return timer !== undefined;
+    const { clock } = this.#world;
+    const timer = clock.next;
+    if (!timer) return false;
+    this.#passTime(Math.max(0, timer.at - clock.now));
+    clock.fire(timer);
+    return true;
   }
 
   #passTime(ms: number): void {
-    const { clock, witness } = this.#world;
-    const isPending = this.#snapshot.value === 'pending';
-    clock.now += ms;
-    if (!isPending) witness.workedMs += ms;
-    if (!isPending || this.#scenario.answerBy === 'waitFor') witness.waitedMs += ms;
+    const isPaused = this.#world.state === 'pending';
+    this.#world.clock.now += ms;
+    if (!isPaused) this.witness.workedMs += ms;
+    if (!isPaused || this.#scenario.answerBy === 'waitFor') this.witness.waitedMs += ms;
   }
 
   /** Goes on in a new process: from the store if there is one, and from the prompt if nothing was saved. */
-  async #restart(answers?: Answer[], carried?: Checkpoint): Promise<void> {
-    const { clock, witness } = this.#world;
-    this.#kill();
-    const checkpoint = this.#store ? await loadCheckpoint(this.#store, RUN_ID) : carried;
-    witness.workedMs = checkpoint?.spent.wallMs ?? 0;
-    witness.waitedMs = 0;
-    const input = checkpoint ? { checkpoint, answers } : { prompt: 'Go.', runId: RUN_ID };
-    this.#actor = createActor(this.#nextMachine(), { input, clock, inspect: this.#recorder.inspect });
-    // With no listener, XState would throw the error again, out of band; `#step` reads it from the snapshot.
-    this.#actor.subscribe({ error: () => {} });
-    this.#actor.start();
-  }
-
-  #kill(): void {
-    this.#actor?.stop();
-    this.#store?.disconnect();
-    // A machine that has thrown leaves its children running, and a held request would keep the process alive.
-    for (const { open } of this.#world.gates.waiting) open();
+  async #restart(answers?: Answer[]): Promise<void> {
+    const world = this.#world;
+    const carried = answers && world.checkpoint;
+    if (world.actor) {
+      world.kill();
+      await world.loadAgent();
+    }
+    const checkpoint = this.#scenario.store ? await loadCheckpoint(world.store, RUN_ID) : carried;
+    this.witness.workedMs = checkpoint?.spent.wallMs ?? 0;
+    this.witness.waitedMs = 0;
+    world.start(checkpoint ? { checkpoint, answers } : { prompt: 'Go.', runId: RUN_ID });
   }
 }

@@ -1,49 +1,40 @@
 import type { PendingRequest } from '../../domain/pending.js';
 import { type Reply, reply } from '../reply.js';
-import type { ScenarioCall, ScenarioTurn } from './scenario.js';
+import type { Cue, Work } from '../world/gates.js';
+import type { Interruption, ScenarioCall, ScenarioTurn } from './scenario.js';
 
-type Interruption = NonNullable<ScenarioTurn['interruptions']>[number];
+const TOOL_FAULTS = { toolFails: 'fails', toolThrows: 'throws', toolAsks: 'asks', badJson: undefined } as const;
 
 /** Keeps the place in a scenario's turns. */
 export class Turns {
+  /** A model call begins the next turn, unless it repeats one that a crash left without a reply. */
+  hasReplied = false;
   readonly #turns: readonly ScenarioTurn[];
   #index = -1;
-  #hasReplied = true;
   #finished = 0;
   #order: number[] = [];
   #interruptions: Interruption[] = [];
 
   constructor(turns: readonly ScenarioTurn[]) {
     this.#turns = turns;
-    this.onRequest();
+    this.#advance();
   }
 
-  get current(): ScenarioTurn {
+  get #current(): ScenarioTurn {
     return this.#turns[this.#index] ?? {};
   }
 
-  /** A request begins the next turn, unless it repeats one that a crash left without a reply. */
-  onRequest(): void {
-    if (!this.#hasReplied) return;
-    this.#index++;
-    this.#hasReplied = false;
-    this.#finished = 0;
-    this.#order = [...(this.current.order ?? [])];
-    this.#interruptions = [...(this.current.interruptions ?? [])];
-  }
-
-  reply(): Reply {
-    this.#hasReplied = true;
-    return replyOf(this.current, this.#index);
-  }
-
-  /** The plan for the call with this `callKey`, which ends in the call's position. */
-  callAt(callKey: string): ScenarioCall | undefined {
-    return this.current.calls?.[Number(callKey.split('.').at(-1))];
+  cueFor({ actor, input }: Work): Cue {
+    if (actor === 'callModel' && this.hasReplied) this.#advance();
+    const { verdict } = this.#current;
+    if (actor === 'callModel') return { reply: replyOf(this.#current, this.#index) };
+    if (actor === 'verify') return verdict === 'verifierThrows' ? { fault: 'throws' } : { ok: verdict && false };
+    const { fault, result } = this.#callOf(input?.id) ?? {};
+    return { fault: fault && TOOL_FAULTS[fault], result };
   }
 
   answerTo({ call }: PendingRequest): ScenarioCall['answer'] {
-    return this.current.calls?.find((_, position) => callId(this.#index, position) === call.id)?.answer;
+    return this.#callOf(call.id)?.answer;
   }
 
   takeInterruption(): Interruption['by'] | undefined {
@@ -56,11 +47,24 @@ export class Turns {
     this.#finished++;
     return choices.length > 1 ? choices[(this.#order.shift() ?? 0) % choices.length] : choices[0];
   }
+
+  #advance(): void {
+    this.#index++;
+    this.hasReplied = false;
+    this.#finished = 0;
+    this.#order = [...(this.#current.order ?? [])];
+    this.#interruptions = [...(this.#current.interruptions ?? [])];
+  }
+
+  #callOf(id: unknown): ScenarioCall | undefined {
+    return this.#current.calls?.find((_, position) => callId(this.#index, position) === id);
+  }
 }
 
 const callId = (turn: number, position: number): string => `call_${turn}_${position}`;
 
-function replyOf({ calls = [], text = 'Done.', tokens = 0, fault }: ScenarioTurn, turn: number): Reply {
+/** A reply costs no tokens unless its turn says so, so that a long run meets only the budget that it aims at. */
+export function replyOf({ calls = [], text = 'Done.', tokens = 0, fault }: ScenarioTurn, turn: number): Reply {
   const usage = { promptTokens: tokens, completionTokens: 0 };
   const scripted = calls.map(({ name, args, fault }, position) => ({
     id: callId(turn, position),

@@ -1,44 +1,35 @@
-import { type Guardrail, labelOf } from '../../guards/guardrails.js';
-import type { RunToolInput } from '../../machines/actor-types.js';
-import type { Bounds } from '../../machines/context.js';
-import { intercepted, permits } from '../watch-guardrails.js';
+import { guardrailLabels, type Ruling } from '../watch-guardrails.js';
+import type { Subject } from '../world/build.js';
+import type { Work } from '../world/gates.js';
 
 /** Judges what no trace shows: what the guardrails really said, and how much simulated time has passed. */
 export class Witness {
-  readonly findings: { invariant: string; finding: string }[] = [];
+  /** The first thing that went wrong. */
+  fault?: { invariant: string; finding: string };
   /** The working time of the whole run. */
   workedMs = 0;
   /** The time that counts against `timeoutMs`. */
   waitedMs = 0;
-  /** For each guardrail, the calls that it has permitted and that have not started since. */
-  #permits: Set<string>[] = [];
-  #labels: string[] = [];
+  /** Each guardrail's permits for calls that have not started since. */
+  readonly #permits = new Set<string>();
 
   report(invariant: string, finding: string): void {
-    this.findings.push({ invariant, finding });
+    this.fault ??= { invariant, finding };
   }
 
-  /** The same guardrails, watched. Asking them a second time would upset one that keeps state. */
-  watch(guardrails: readonly Guardrail[]): Guardrail[] {
-    this.#labels = guardrails.map(labelOf);
-    this.#permits = guardrails.map(() => new Set());
-    return intercepted(guardrails, (call, index) => {
-      this.#permits[index]?.delete(call.id);
-      const ruling = (guardrails[index] as Guardrail)(call);
-      if (permits(ruling)) this.#permits[index]?.add(call.id);
-      return ruling;
-    });
+  onRuling({ index, call, isPermitted }: Ruling): void {
+    this.#permits[isPermitted ? 'add' : 'delete'](`${index} ${call.id}`);
   }
 
-  onToolStart({ id, name }: RunToolInput): void {
-    for (const [index, permitted] of this.#permits.entries()) {
-      if (permitted.delete(id)) continue;
-      this.report('everyGuardrailIsHeeded', `${name} (${id}) started, but ${this.#labels[index]} had not permitted it`);
+  onStart({ actor, input }: Work, { spec, options }: Subject): void {
+    if (actor !== 'callModel' && actor !== 'runTool') return;
+    const { id, name = 'a request' } = input as { id?: string; name?: string };
+    const limits = { maxWallMs: spec.budget?.maxWallMs ?? Infinity, timeoutMs: options.timeoutMs ?? Infinity };
+    if (this.workedMs >= limits.maxWallMs) this.report('nothingStartsLate', `${name} started once maxWallMs was spent`);
+    if (this.waitedMs >= limits.timeoutMs) this.report('nothingStartsLate', `${name} started once timeoutMs was spent`);
+    for (const [index, label] of (actor === 'runTool' ? guardrailLabels(spec) : []).entries()) {
+      if (!this.#permits.delete(`${index} ${id}`))
+        this.report('everyGuardrailIsHeeded', `${name} (${id}) started, but ${label} had not permitted it`);
     }
-  }
-
-  onStart(what: string, { maxWallMs = Infinity, timeoutMs = Infinity }: Bounds): void {
-    if (this.workedMs >= maxWallMs) this.report('nothingStartsLate', `${what} started once maxWallMs was spent`);
-    if (this.waitedMs >= timeoutMs) this.report('nothingStartsLate', `${what} started once timeoutMs was spent`);
   }
 }

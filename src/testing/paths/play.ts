@@ -1,17 +1,15 @@
-import { type InspectionEvent, toObserver } from 'xstate';
+import { toObserver } from 'xstate';
 import { graphOf } from '../../diagram/graph.js';
 import type { Outcome } from '../../domain/outcome.js';
 import { aDuration, aFunction, type Check, shape } from '../../internal/check.js';
 import { messageOf } from '../../internal/fault.js';
 import type { LoopEvent } from '../../machines/events.js';
 import type { LoopMachine } from '../../machines/loop.js';
-import { asLoopMachine } from '../../machines/public-view.js';
-import { noteVisits, type Visits } from '../coverage/visits.js';
 import { assertInvariants, traceRecorder } from '../invariants/index.js';
-import type { Step } from './rehearsal.js';
-import { gistOf, type Snapshot, stateOf } from './scene.js';
-import { Stage } from './stage.js';
+import { World } from '../world/world.js';
+import type { Route } from './search.js';
 import type { LoopPath, LoopPathsOptions, PathRunOptions, PathStep } from './types.js';
+import { Walk } from './walk.js';
 
 const EVENT_CALLBACKS: Record<LoopEvent['type'], Check> = {
   state: aFunction,
@@ -30,64 +28,62 @@ const EVENT_CALLBACKS: Record<LoopEvent['type'], Check> = {
   outcome: aFunction,
 };
 
-export interface Plan extends Omit<LoopPath, 'run'> {
-  given: LoopPathsOptions;
-  machine: LoopMachine;
-  epoch: number;
-  steps: Step[];
-}
-
-/** Runs a plan on the real machine. What it visited counts only if all went as planned. */
-export async function play(plan: Plan, options: PathRunOptions): Promise<{ outcome: Outcome; visits: Visits }> {
-  checkOptions(options, plan.machine);
-  const { given, epoch, steps } = plan;
-  const visits: Visits = new Set();
+/** Plays a path with the user's real parts and driver. What it visited counts only if all went as it was found. */
+export async function play(
+  given: LoopPathsOptions,
+  { description, status, cause, commands, steps }: Omit<LoopPath, 'run'> & Pick<Route, 'steps'>,
+  options: PathRunOptions,
+): Promise<{ outcome: Outcome; visited: Set<string> }> {
   const recorder = traceRecorder();
-  const observer = toObserver(given.options?.inspect);
-  const stage: Stage = new Stage(given, epoch, options.stepTimeoutMs ?? 30_000, (event: InspectionEvent) => {
-    noteVisits(visits, stage.machine, event);
-    recorder.inspect(event);
-    observer.next?.(event);
+  const observers = [recorder.inspect, given.options?.inspect].map((each) => toObserver(each));
+  const world = await new World(given).open({
+    // A driver may show a request's expiry, or make a checkpoint, by the real time.
+    epoch: Date.now(),
+    inspect: (event) => observers.forEach((observer) => observer.next?.(event)),
   });
-  let outcome: Outcome | undefined;
+  checkOptions(options, world.subject.machine);
+  const walk = new Walk(world);
   try {
-    if (options.drive) stage.driver = await options.drive(asLoopMachine(stage.machine));
-    const lacking = plan.commands.find((command) => typeof stage.driver?.[command] !== 'function');
+    if (options.drive) walk.driver = await options.drive(world.subject.machine);
+    const lacking = commands.find((command) => typeof walk.driver?.[command] !== 'function');
     if (lacking) throw new TypeError(`The driver has no ${lacking}(); add it, or filter the paths by \`commands\`.`);
-    for (const [index, step] of steps.entries()) {
-      await take(stage, step).catch((cause: unknown) => {
-        throw new Error(`Step ${index + 1} (${step.move.says}) of "${plan.description}": ${messageOf(cause)}`, {
-          cause,
-        });
-      });
-      const emitted = stage.emitted.splice(0);
-      outcome = emitted.find((event) => event.type === 'outcome')?.outcome;
-      await callBack(options, emitted, stage.snapshot);
+    for (const [index, { move, gist }] of steps.entries()) {
+      try {
+        await inTime(walk.make(move), options.stepTimeoutMs ?? 30_000);
+        if (walk.gist !== gist) throw new Error(`expected ${gist}, but the run is in ${walk.gist}. ${whyOff(world)}`);
+      } catch (cause) {
+        throw new Error(`Step ${index + 1} (${move.says}) of "${description}": ${messageOf(cause)}`, { cause });
+      }
+      await callBack(options, walk.emitted, { state: world.state, snapshot: world.snapshot });
     }
-    if (outcome?.status !== plan.status || outcome.cause !== plan.cause)
-      throw new Error(`"${plan.description}" ended as ${outcome?.status} (${outcome?.cause}).`);
-    assertInvariants(recorder.traces(), [...(given.invariants ?? [])]);
-    return { outcome, visits };
+    const { outcome } = walk;
+    if (outcome?.status !== status || outcome.cause !== cause)
+      throw new Error(`"${description}" ended as ${outcome?.status} (${outcome?.cause}).`);
+    assertInvariants(recorder.traces(), given.invariants);
+    return { outcome, visited: world.visited };
   } finally {
-    await stage.close();
+    world.kill();
+    await walk.driver?.close?.();
   }
 }
 
-async function take(stage: Stage, { move, gist }: Step): Promise<void> {
-  await stage.make(move);
-  const actual = gistOf(stage.snapshot);
-  if (actual === gist) return;
-  const { stop } = stage.snapshot.context;
-  const why =
-    stop && 'error' in stop
-      ? `It failed with: ${stop.error.message}`
-      : 'A real part took another course, or a guardrail or schema judged the same call differently. ' +
-        'If guardrails keep state, give `agent` as a function that makes it anew.';
-  throw new Error(`expected ${gist}, but the run is in ${actual}. ${why}`);
+function inTime(step: Promise<void>, timeoutMs: number): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const message = `The machine took no step within ${timeoutMs} ms; check your driver, or raise stepTimeoutMs.`;
+    const timer = setTimeout(() => reject(new Error(message)), timeoutMs);
+    void step.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
 }
 
-async function callBack({ states, events }: PathRunOptions, emitted: LoopEvent[], snapshot: Snapshot): Promise<void> {
-  const step: PathStep = { state: stateOf(snapshot), snapshot };
+function whyOff({ checkpoint: { stop } }: World): string {
+  if (stop?.error) return `It failed with: ${stop.error.message}`;
+  return (
+    'A real part took another course, or a guardrail or schema judged the same call differently. ' +
+    'If guardrails keep state, give `agent` as a function that makes it anew.'
+  );
+}
+
+async function callBack({ states, events }: PathRunOptions, emitted: LoopEvent[], step: PathStep): Promise<void> {
   for (const event of emitted) await events?.[event.type]?.(event as never, step);
   for (const [name, callback] of Object.entries(states ?? {})) {
     if (name === '*' || `${step.state}.`.startsWith(`${name}.`)) await callback(step);

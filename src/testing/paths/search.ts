@@ -1,53 +1,97 @@
-import { type ActorLogic, fromTransition, type TransitionSnapshot } from 'xstate';
-import { adjacencyMapToArray, getAdjacencyMap } from 'xstate/graph';
-import { choicesIn, situationOf } from './catalogue.js';
-import type { Rehearsal, Take } from './rehearsal.js';
-import type { Choice } from './scene.js';
+import type { Outcome } from '../../domain/outcome.js';
+import type { World } from '../world/world.js';
+import { type Move, movesIn, opening, openingMoves } from './moves.js';
+import type { Profile } from './profile.js';
+import { Walk } from './walk.js';
 
-type Edge = { type: string; choice: Choice };
+/** Far more than the longest streak needs, so that only a run which goes round in circles gets there. */
+const MOST_STEPS = 100_000;
 
-/** Few runs that together take every transition, make every choice and reach every ending that the search finds. */
-export function search({ opening, choose, finish }: Rehearsal): Take[] {
-  const logic: ActorLogic<TransitionSnapshot<Take>, Edge> = fromTransition(
-    (take: Take, { choice }: Edge) => choose(take, choice),
-    opening,
-  );
-  // The traversal is breadth first, so each situation is explored from the shortest run that leads to it.
-  const adjacency = getAdjacencyMap(logic, {
-    events: ({ context }) => choicesIn(context).map((choice, index) => ({ type: String(index), choice })),
-    serializeState: ({ context }) => situationOf(context),
-    serializeEvent: ({ type }) => type,
-  });
+/** A run that the search has made. */
+export interface Route extends Pick<Outcome, 'status' | 'cause'> {
+  /** Each move, and how the run stood after it. */
+  steps: { move: Move; gist: string }[];
+  story: string[];
+  /** What it shows: the states and transitions that it takes, the moves that it makes in each state, and its ending. */
+  goals: Set<string>;
+}
 
+/**
+ * Few runs that together take every transition, make every move and reach every ending that the search finds. Each
+ * run makes some given moves and then ordinary ones. Each other move that it could have made begins a later run.
+ */
+export async function search(world: World, profile: Profile): Promise<Route[]> {
+  const beginnings = openingMoves(profile).map((move) => [move]);
+  const tried = new Set<string>();
+  const routes: Route[] = [];
   const shown = new Set<string>();
-  const takes: Take[] = [];
-  const keep = (take: Take): void => {
-    takes.push(take);
-    for (const goal of [...take.goals, endingOf(take)]) shown.add(goal);
-  };
-  for (const { nextState } of adjacencyMapToArray(adjacency)) {
-    const take = nextState.context;
-    if (isEnding(take) && !shown.has(endingOf(take))) keep(take);
-    if ([...take.goals].some((goal) => !shown.has(goal))) keep(finish(take));
+  // An array's iterator visits what is added on the way, so the shorter beginnings come first.
+  for (const beginning of beginnings) {
+    const route = await follow(await world.open(), profile, beginning, (steps, moves) => {
+      const situation = situationOf(world);
+      for (const [index, move] of moves.entries()) {
+        const key = `${move.isOncePerState ? world.state : situation} ${move.kind ?? move.says}`;
+        if (index > 0 && !tried.has(key)) beginnings.push([...steps.map((step) => step.move), move]);
+        tried.add(key);
+      }
+    }).finally(() => world.kill());
+    if ([...route.goals].some((goal) => !shown.has(goal))) routes.push(route);
+    for (const goal of route.goals) shown.add(goal);
   }
-  return withoutRedundant(takes);
+  return withoutRedundant(routes);
 }
 
-function isEnding({ snapshot, state, cast }: Take): boolean {
-  return snapshot.status === 'done' || (state === 'pending' && !cast.policy.waitsInline);
+async function follow(
+  world: World,
+  profile: Profile,
+  beginning: Move[],
+  onChoice: (steps: Route['steps'], moves: Move[]) => void,
+): Promise<Route> {
+  const walk = new Walk(world);
+  const { says, streak, isProbe } = beginning.at(-1) as Move;
+  const cues = [...(streak?.cues ?? [])];
+  const steps: Route['steps'] = [];
+  const story: string[] = [];
+  const goals: string[] = [];
+
+  const next = (): Move => {
+    const moves = movesIn(world, profile);
+    const ordinary = moves[0] as Move;
+    if (!streak) onChoice(steps, moves);
+    if (!streak || ordinary.actor !== streak.actor || cues.length === 0) return ordinary;
+    return opening(streak.actor, { says, cue: cues.shift() ?? {} });
+  };
+  for (let move = beginning[0] as Move; move.make; move = beginning[steps.length] ?? next()) {
+    // A streak's own words stand for all that follows.
+    if (!move.isQuiet && !(streak && steps.length >= beginning.length)) {
+      story.push(move.says);
+      if (!move.isProbe) goals.push(`${world.actor && world.state}: ${move.says}`);
+    }
+    await walk.make(move);
+    steps.push({ move, gist: walk.gist });
+    const denials = walk.emitted.flatMap((event) => (event.type === 'denial' ? `${event.guardrail} denies it` : []));
+    story.push(...new Set(denials));
+    if (isProbe && denials.length > 0) cues.length = 0;
+    if (steps.length > MOST_STEPS) throw new Error(`A run never ends when ${story.slice(0, 5).join('; ')}.`);
+  }
+  const { status, cause } = walk.outcome as Outcome;
+  return { steps, story, status, cause, goals: new Set([...goals, ...world.visited, `ends ${status} ${cause}`]) };
 }
 
-function endingOf({ state, context }: Take): string {
-  return `ends ${state} ${context.stop?.cause}`;
+/** What keeps the search finite: it leaves out the transcript and every counter, since streaks spend the budgets. */
+function situationOf({ state, snapshot, gates, requests }: World): string {
+  const actors = gates.waiting.map(({ actor }) => actor);
+  if (actors.includes('journal')) return `${state} saving`;
+  const stages = snapshot.context.calls.map(({ stage }) => stage);
+  return JSON.stringify([state, actors.toSorted(), stages, requests.map(({ kind }) => kind)]);
 }
 
 /** The first run is the plain one, and stays. */
-function withoutRedundant(takes: Take[]): Take[] {
-  const kept = new Set(takes);
-  const shows = (take: Take, goal: string): boolean => take.goals.has(goal) || endingOf(take) === goal;
-  for (const take of takes.slice(1).reverse()) {
-    const others = [...kept].filter((other) => other !== take);
-    if ([...take.goals, endingOf(take)].every((goal) => others.some((other) => shows(other, goal)))) kept.delete(take);
+function withoutRedundant(routes: Route[]): Route[] {
+  const kept = new Set(routes);
+  for (const route of routes.slice(1).reverse()) {
+    const others = [...kept].filter((other) => other !== route);
+    if ([...route.goals].every((goal) => others.some(({ goals }) => goals.has(goal)))) kept.delete(route);
   }
   return [...kept];
 }

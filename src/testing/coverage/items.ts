@@ -1,0 +1,22 @@
+import { type ChartTransition, graphOf, labelOf } from '../../diagram/graph.js';
+import type { LoopMachine } from '../../machines/loop.js';
+import type { CoverageItem } from './path-coverage.js';
+
+/** A chart's states and transitions. A label, unlike an id, is the same in the charts of different agents. */
+export function itemsOf(machine: LoopMachine): Record<'states' | 'transitions', CoverageItem[]> {
+  const { states, transitions } = graphOf(machine);
+  return {
+    states: states.map(({ id }) => ({ id, label: short(id) })),
+    transitions: transitions.map((transition) => ({ id: transition.id, label: inWords(transition) })),
+  };
+}
+
+function inWords(transition: ChartTransition): string {
+  const { source, target, actions } = transition;
+  const effect = target ? `→ ${short(target)}` : actions[0] && `/ ${actions[0]}`;
+  return [`${short(source)}:`, labelOf(transition), effect].filter(Boolean).join(' ');
+}
+
+function short(stateId: string): string {
+  return stateId.replace(/^loop\./, '');
+}

@@ -1,0 +1,66 @@
+import { graphOf } from '../../diagram/graph.js';
+import type { LoopMachine } from '../../machines/loop.js';
+import { judgeSamples, trialWorld } from '../judge-samples.js';
+import { inWords } from '../paths/model-options.js';
+import type { Profile } from '../paths/profile.js';
+import type { Route } from '../paths/search.js';
+import type { LoopPathsOptions } from '../paths/types.js';
+import { guardrailLabels, withGuardrails } from '../watch-guardrails.js';
+import { itemsOf } from './items.js';
+import { explainer } from './lacks.js';
+import type { CoverageItem } from './path-coverage.js';
+
+/** The parts of an agent's chart. One that has a reason cannot be reached. */
+export interface Reach extends Record<'states' | 'transitions', (CoverageItem & { reason?: string })[]> {
+  machine: LoopMachine;
+  /** The transition by which each guardrail denies. */
+  guardrails: CoverageItem[];
+  /** What to do about the parts that no path goes to, though one could. */
+  advice: Record<string, string[]>;
+}
+
+/** The search tries every move everywhere, so what it never came to is out of reach, unless the samples fall short. */
+export async function reachOf(given: LoopPathsOptions, profile: Profile, routes: Route[]): Promise<Reach> {
+  const { machine, spec } = profile;
+  const isFound = (id: string): boolean => routes.some(({ goals }) => goals.has(id));
+  const labels = guardrailLabels(spec);
+  // A guardrail's guard is followed by its label.
+  const guardrails = graphOf(machine).transitions.flatMap(({ id, guard = '' }) => {
+    const label = guard.slice(guard.indexOf(' ') + 1);
+    return guard.includes(' ') && labels.includes(label) ? { id, label } : [];
+  });
+
+  const explain = await explainer(profile);
+  const gaps = new Set<string>();
+  const judge = (item: CoverageItem): Reach['states'][number] => {
+    if (isFound(item.id) || guardrails.some(({ id }) => id === item.id)) return item;
+    const { reason, isGap } = explain(item.label);
+    if (isGap) gaps.add(reason);
+    return isGap ? item : { ...item, reason };
+  };
+  const items = itemsOf(machine);
+  const [states, transitions] = [items.states.map(judge), items.transitions.map(judge)];
+
+  const untripped: string[] = [];
+  const shadowed: string[] = [];
+  for (const [index, { id, label }] of guardrails.entries()) {
+    const shadow = isFound(id) ? undefined : await shadowOf(given, profile, index);
+    if (shadow) shadowed.push(`${label} would deny ${shadow}`);
+    else if (!isFound(id)) untripped.push(label);
+  }
+  const advice = {
+    'Guardrails that no sample trips; add a call that each denies': untripped,
+    'Guardrails behind another; add a call that only they deny, or move them up, or remove them': shadowed,
+    'Why no path goes further': [...gaps],
+  };
+  return { machine, states, transitions, guardrails, advice };
+}
+
+/** Tries a guardrail by itself on the samples that never got as far as it. */
+async function shadowOf(given: LoopPathsOptions, { samples }: Profile, index: number): Promise<string | undefined> {
+  const agent = await withGuardrails(given.agent, (all) => all.slice(index, index + 1));
+  const denied = samples.filter(({ deniedBy }) => deniedBy);
+  const alone = await judgeSamples(trialWorld({ ...given, agent }), denied);
+  const sample = denied.find((_, position) => alone[position]?.deniedBy);
+  return sample && `${inWords(sample)}, but ${sample.deniedBy} denies it first`;
+}

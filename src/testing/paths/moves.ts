@@ -1,0 +1,158 @@
+// What can happen to a run follows from the actors that wait, the open requests and the timers, and never from a
+// state's name. An actor with no entry in `BY_ACTOR` goes on or fails.
+import type { PendingRequest } from '../../domain/pending.js';
+import type { Fields } from '../../internal/json.js';
+import type { Cue, Gate } from '../world/gates.js';
+import { EXPIRES_IN_MS } from '../world/stand-ins.js';
+import type { World } from '../world/world.js';
+import { modelOptions, type Option } from './model-options.js';
+import type { Profile } from './profile.js';
+import type { PathCommand, PathDriver } from './types.js';
+
+/** One thing that the world does to a run. It holds nothing of the run that it was found in, so any can replay it. */
+export interface Move extends Omit<Option, 'cue'> {
+  command?: PathCommand;
+  /** The actor whose work it lets through. */
+  actor?: string;
+  /** It is tried once in each state, whatever else is going on there. */
+  isOncePerState?: boolean;
+  /** Absent if the path ends here. */
+  make?: (world: World, driver: PathDriver) => unknown;
+}
+
+type Offer<T> = T | false | undefined;
+
+const BY_ACTOR: Record<string, (gate: Gate, profile: Profile, world: World) => Offer<Option>[]> = {
+  callModel: (_, profile, world) => modelOptions(profile, world),
+  runTool: toolOptions,
+  runMember: toolOptions,
+  runJob: (_, __, { state }) => [{ says: `the job ends in ${state}`, cue: {} }],
+  verify: (_, { spec: { completion } }) => [
+    { says: 'the work verifies', isQuiet: !completion, cue: { ok: true } },
+    completion && { says: 'the work does not verify', cue: { ok: false } },
+    completion && { says: 'the verifier throws', cue: { fault: 'throws' } },
+  ],
+  journal: (_, __, { state }) => [
+    { says: 'the store saves', isQuiet: true, cue: {} },
+    { says: `the store fails in ${state}`, cue: { fault: 'throws' } },
+  ],
+  waitFor: ({ input }, _, world) => [
+    ...[true, false].map((ok) => ({ says: answerInWords(input.request as PendingRequest, ok, world), cue: { ok } })),
+    { says: 'waitFor throws', cue: { fault: 'throws' } },
+  ],
+};
+
+export function openingMoves({ prompt, options }: Profile): Move[] {
+  const start = (says: string, how: { stream?: true }): Move => ({
+    says,
+    isQuiet: !how.stream,
+    command: 'run',
+    make: (_, driver) => driver.run(prompt, how),
+  });
+  return [start('the run starts', {}), ...(options.stream ? [] : [start('the run streams', { stream: true })])];
+}
+
+/** All that can happen next. The first is the ordinary move, which leads towards an ending. */
+export function movesIn(world: World, profile: Profile): Move[] {
+  const { state, snapshot, gates, clock, requests } = world;
+  const end: Move = { says: 'the path ends', isQuiet: true };
+  const restart: Move = {
+    says: `the run restarts from a checkpoint of ${state}`,
+    command: 'restart',
+    make: restartRun,
+  };
+  if (snapshot.status === 'done') return snapshot.output.cause === 'store' ? [end] : [end, restart];
+
+  // A write comes first, since the run may be waiting for it. A job outlasts other work, so it comes last.
+  const rank = ({ actor }: Gate): number => Number(actor === 'runJob') - Number(actor === 'journal');
+  const waiting = gates.waiting.toSorted((a, b) => rank(a) - rank(b));
+  const isSaving = waiting[0]?.actor === 'journal';
+  const firstOfEach = waiting.filter((gate) => gate === waiting.find(({ actor }) => actor === gate.actor));
+  const work = (isSaving ? waiting.slice(0, 1) : firstOfEach).flatMap((gate) => workMoves(gate, profile, world));
+  // `waitFor` is asked only once the run rests; until then an answer can only be sent.
+  const request = isSaving || waiting.some(({ actor }) => actor === 'waitFor') ? undefined : requests[0];
+  const answers = request ? [true, false].map((ok) => answerMove(request, ok, world)) : [];
+  const isPaused = state === 'pending';
+  const offers: Offer<Move>[] = [
+    ...answers.slice(0, isPaused ? 2 : 1),
+    ...work,
+    clock.next && timerMove(clock.next.event.type, state),
+    { says: `a cancel comes in ${state}`, command: 'cancel', isOncePerState: true, make: (_, to) => to.cancel?.() },
+    !isSaving && restart,
+    !isSaving && isPaused && !profile.options.waitFor && end,
+  ];
+  return offers.filter((offer) => !!offer);
+}
+
+function workMoves(gate: Gate, profile: Profile, world: World): Move[] {
+  const { actor } = gate;
+  const options = BY_ACTOR[actor]?.(gate, profile, world) ?? [
+    { says: `${actor} finishes`, isQuiet: true, cue: {} },
+    { says: `${actor} itself fails`, cue: { fault: 'breaks' } },
+  ];
+  return options.filter((option) => !!option).map((option) => opening(actor, option));
+}
+
+/** Lets the oldest work of this actor through, with this cue. */
+export function opening(actor: string, { cue, ...move }: Option): Move {
+  const make = (world: World): void => {
+    const gate = world.gates.waiting.find((each) => each.actor === actor);
+    if (!gate) throw new Error(`The run did not come to its ${actor}`);
+    gate.open(typeof cue === 'function' ? cue(world) : cue);
+  };
+  return { ...move, actor, make };
+}
+
+function toolOptions({ actor, input }: Gate, { samples, toolHook }: Profile, world: World): Offer<Option>[] {
+  const { id, name } = input as { id: string; name: string };
+  const { result = `A scripted result of ${name}.` } = sampleOf(id, world, samples) ?? {};
+  // Before any deadline, which would otherwise keep the request from ever expiring.
+  const expiresInMs = Math.min(EXPIRES_IN_MS, ((world.clock.next?.at ?? Infinity) - world.clock.now) / 2);
+  const option = (kind: string, says: string, cue: Cue): Option => ({ kind, says, cue: { result, ...cue } });
+  const mayStartJob = actor === 'runTool' && !world.gates.waiting.some((gate) => gate.actor === 'runJob');
+  return [
+    option('returns', `${name} returns`, {}),
+    option('throws', `${name} throws`, { fault: 'throws' }),
+    !hasAsked(input) && option('asks', `${name} asks a question`, { fault: 'asks', expiresInMs }),
+    mayStartJob && option('job', `${name} starts a job`, { fault: 'startsJob' }),
+    !!toolHook && option('hook', `the ${toolHook} hook throws`, { fault: 'hookThrows' }),
+    option('breaks', `the actor of ${name} fails`, { fault: 'breaks' }),
+  ];
+}
+
+function hasAsked({ grants = [] }: Fields): boolean {
+  return (grants as { request: PendingRequest }[]).some(({ request }) => request.kind !== 'approval');
+}
+
+/** The sample that the model made this call from. Its arguments are read as written, before any schema changed them. */
+function sampleOf(id: string, { snapshot }: World, samples: Profile['samples']): { result?: unknown } | undefined {
+  const reply = snapshot.context.messages.findLast((message) => message.role === 'assistant');
+  const call = reply?.tool_calls?.find((each) => each.id === id)?.function;
+  return samples.find(({ name, args = {} }) => name === call?.name && JSON.stringify(args) === call.arguments);
+}
+
+function answerInWords({ call, kind }: PendingRequest, ok: boolean, { state }: World): string {
+  const verb = kind === 'approval' ? 'approved' : 'answered';
+  return `${call.name} is ${ok ? verb : 'refused'}${state === 'pending' ? '' : ' while another call runs'}`;
+}
+
+function answerMove(request: PendingRequest, ok: boolean, found: World): Move {
+  return {
+    says: answerInWords(request, ok, found),
+    command: 'answer',
+    // A request's id holds the run's, which differs from run to run.
+    make: ({ requests }, driver) => driver.answer?.({ id: requests[0]?.id ?? '', ok }),
+  };
+}
+
+function timerMove(event: string, state: string): Move {
+  const delay = /^xstate\.after\.([^.]+)/.exec(event)?.[1];
+  const says = event === 'deadline' ? `the time runs out in ${state}` : `the ${delay ?? event} timer fires`;
+  return { says, isQuiet: !!delay, isOncePerState: true, make: ({ clock }) => clock.next && clock.fire(clock.next) };
+}
+
+function restartRun(world: World, driver: PathDriver): unknown {
+  const { checkpoint } = world;
+  world.kill();
+  return driver.restart?.(checkpoint);
+}

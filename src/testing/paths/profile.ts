@@ -1,0 +1,51 @@
+import { DEFAULT_LIMITS } from '../../providers/limits.js';
+import { judgeReply, judgeSamples, type Sample, trialWorld } from '../judge-samples.js';
+import { type SampleCall, samplesOf } from '../sample-calls.js';
+import { guardrailLabels } from '../watch-guardrails.js';
+import { boundsOf } from '../world/assembly.js';
+import type { Subject } from '../world/build.js';
+import type { LoopPathsOptions } from './types.js';
+
+/** What the search knows of an agent before it begins. */
+export interface Profile extends Subject {
+  prompt: string;
+  bounds: ReturnType<typeof boundsOf>;
+  maxCallsPerReply: number;
+  toolHook?: string;
+  samples: Sample[];
+  /** The samples that get to run, those that need no approval first. */
+  runnable: Sample[];
+  /** Two samples that get to run from one reply: the first twice over, unless a guardrail forbids repeats. */
+  pair?: Sample[];
+  /** A call of an unknown tool. It takes a turn, spends nothing else, and is the same under any policy. */
+  unknown: SampleCall;
+  /** The guardrails that deny no sample in the first turn. */
+  untripped: string[];
+}
+
+export async function profileOf(given: LoopPathsOptions, subject: Subject): Promise<Profile> {
+  const { spec, options, toolkit } = subject;
+  const trial = trialWorld(given);
+  const samples = await judgeSamples(trial, samplesOf(given, toolkit));
+  const runnable = samples.filter(({ starts }) => starts).toSorted((a, b) => Number(a.asks) - Number(b.asks));
+  const maxCallsPerReply = options.limits?.maxCallsPerReply ?? DEFAULT_LIMITS.maxCallsPerReply;
+  let pair: Sample[] | undefined;
+  for (const second of maxCallsPerReply > 1 ? runnable : []) {
+    const both = [runnable[0] as Sample, second];
+    if (!pair && (await judgeReply(trial, both)).every(({ deniedBy }) => !deniedBy)) pair = both;
+  }
+  let name = 'unknown_tool';
+  while (toolkit.get(name)) name += '_';
+  return {
+    ...subject,
+    prompt: given.prompt ?? 'A scripted prompt.',
+    bounds: boundsOf(spec, options),
+    maxCallsPerReply,
+    toolHook: (['beforeTool', 'afterTool'] as const).find((hook) => (spec.hooks ?? options.hooks)?.[hook]),
+    samples,
+    runnable,
+    pair,
+    unknown: { name },
+    untripped: guardrailLabels(spec).filter((label) => !samples.some(({ deniedBy }) => deniedBy === label)),
+  };
+}

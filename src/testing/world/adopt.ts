@@ -1,0 +1,59 @@
+import {
+  type Actor,
+  type AnyActorLogic,
+  type AnyStateMachine,
+  createMachine,
+  enqueueActions,
+  fromPromise,
+  type InspectionEvent,
+} from 'xstate';
+import type { Fields } from '../../internal/json.js';
+import type { LoopMachine } from '../../machines/loop.js';
+import { MEMBER_REPORT } from './assembly.js';
+import { LONG_LIVED } from './gates.js';
+import { fail } from './stand-ins.js';
+import type { World } from './world.js';
+
+type Run = Parameters<typeof fromPromise>[0];
+
+/**
+ * The same machine, whose actors report to the world and keep its time, whoever creates them: a UI takes a machine,
+ * but no clock. An actor that is never started, such as a preview, goes unreported.
+ */
+export function adopted({ config, implementations }: AnyStateMachine, world: World): LoopMachine {
+  const adopt = enqueueActions(({ self, enqueue }) => {
+    const { system, sessionId } = self;
+    let early: InspectionEvent[] | undefined = [{ type: '@xstate.actor', actorRef: self, rootId: sessionId }];
+    system.inspect((event) => (early ? void early.push(event) : world.observe(event)));
+    system.scheduler = world.clock.schedulerFor(self, system.scheduler);
+    enqueue(() => {
+      world.adopt(self as Actor<LoopMachine>);
+      for (const event of early ?? []) world.observe(event);
+      early = undefined;
+    });
+  });
+  // A member is an agent with a model of its own, so a scripted tool always stands in for it.
+  const own = { ...implementations.actors, runMember: implementations.actors.runTool };
+  const actors = Object.fromEntries(Object.entries(own).map(([name, logic]) => [name, cued(name, logic as AnyActorLogic, world)]));
+  const entry = [adopt, ...[config.entry ?? []].flat()];
+  return createMachine({ ...config, entry }, { ...implementations, actors }) as unknown as LoopMachine;
+}
+
+/** An actor, whatever its name, takes its cue from the world before it works. */
+function cued(actor: string, logic: AnyActorLogic, world: World): AnyActorLogic {
+  if (LONG_LIVED.includes(actor)) return logic;
+  // `fromPromise` keeps its function as the logic's `config`.
+  const run = logic.config as Run;
+  const work: Run = async (args) => {
+    const { input, signal, self } = args;
+    const { fault } = await world.cue({ actor, input: input as Fields }, signal);
+    signal.throwIfAborted();
+    if (fault === 'breaks') fail();
+    if (actor === 'runMember') self._parent?.send(MEMBER_REPORT);
+    const output = await run(args);
+    // A job's work is its tool's own, so there is no stand-in to hold its result.
+    if (actor === 'runJob') await world.holdResult(actor, signal);
+    return output;
+  };
+  return fromPromise((args) => world.gates.track(work(args), args.signal));
+}

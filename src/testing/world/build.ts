@@ -1,0 +1,63 @@
+import { Agent } from '../../agent/agent.js';
+import type { LoopOptions } from '../../agent/options.js';
+import { type AgentSpec, aSpec } from '../../agent/spec.js';
+import { defined } from '../../internal/json.js';
+import type { LoopMachine } from '../../machines/loop.js';
+import { type Toolkit, toolkitOf } from '../../tools/toolkit.js';
+import { type AgentUnderTest, agentOf } from '../agent-under-test.js';
+import { adopted } from './adopt.js';
+import { asPlainTool, equip, machineOf } from './assembly.js';
+import { scriptedProvider, scriptedServer } from './model.js';
+import { scriptedCompletion, scriptedHooks, scriptedStore, scriptedTool, scriptedWaitFor } from './stand-ins.js';
+import type { World } from './world.js';
+
+/** What a world is built for. */
+export interface WorldOptions extends AgentUnderTest {
+  real?: readonly string[];
+  provide?: Parameters<LoopMachine['provide']>[0];
+  /** These win over the agent's spec too, which `options` do not. */
+  overrides?: LoopOptions;
+  /** The model is a provider, and no server. */
+  skipsWire?: boolean;
+  /** The chart takes team members for tools. */
+  hidesMembers?: boolean;
+}
+
+/** An agent's spec, options and tools as its user gave them, and its machine with each of them scripted. */
+export interface Subject {
+  spec: AgentSpec;
+  options: LoopOptions;
+  toolkit: Toolkit;
+  machine: LoopMachine;
+}
+
+/** Honours all of the spec, as `createLoopMachine` does. */
+export async function buildSubject(given: WorldOptions, world: World): Promise<Subject> {
+  const agent = await agentOf(given);
+  const { name, spec } = agent;
+  const server = scriptedServer(world, given.options ?? {});
+  const equipped = equip(agent, { ...given.options, ...server, toolkit: given.toolkit ?? toolkitOf([]) });
+  aSpec(spec, 'spec');
+  const { toolkit } = equipped;
+  const options = { ...equipped.options, ...given.overrides };
+  const { style, baseUrl, headers, fetch, requestParams, idleTimeoutMs, ...apartFromServer } = options;
+  const { store, waitFor, toolTimeoutMs } = options;
+
+  const scriptedSpec = defined({
+    ...spec,
+    hooks: scriptedHooks(world, spec.hooks ?? options.hooks ?? {}),
+    completion: spec.completion && scriptedCompletion(world, spec.completion),
+  });
+  const scriptedOptions = {
+    ...(given.skipsWire ? { ...apartFromServer, provider: scriptedProvider(world) } : options),
+    model: [options.model, spec.model].find((model) => model && model !== 'inherit') ?? 'scripted',
+    store: store && scriptedStore(world, store),
+    waitFor: waitFor && scriptedWaitFor(world, waitFor),
+    toolTimeoutMs: undefined,
+    onMetric: undefined,
+  };
+  const tools = toolkit.tools().map((tool) => scriptedTool(world, tool, toolTimeoutMs));
+  const scriptedTools = toolkitOf(given.hidesMembers ? tools.map(asPlainTool) : tools);
+  const machine = machineOf(new Agent(name, scriptedSpec), scriptedOptions, scriptedTools, () => world.clock.now);
+  return { spec, options, toolkit, machine: adopted(given.provide ? machine.provide(given.provide) : machine, world) };
+}

@@ -1,0 +1,70 @@
+import type { LoopOptions } from '../../agent/options.js';
+import { messageOf } from '../../internal/fault.js';
+import { excerpt } from '../../internal/text.js';
+import { ModelError } from '../../providers/model-error.js';
+import type { Provider } from '../../providers/provider.js';
+import { toUsage } from '../../transcript/reply.js';
+import { type HttpErrorReply, type MessageReply, type Reply, reply } from '../reply.js';
+import { scriptedModel } from '../scripted-model.js';
+import type { World } from './world.js';
+
+const FINISH_REASONS = { complete: 'stop', cutOff: 'length', filtered: 'contentFilter' } as const;
+
+/** Options that reach a scripted server in the user's own style, so that the real request and parsing code runs. */
+export function scriptedServer(world: World, own: LoopOptions): LoopOptions {
+  const { baseUrl, apiKey } = scriptedModel([]).options;
+  const scriptedFetch: typeof fetch = async (input, init = {}) => {
+    // A model for each request, since one that kept a long run's every request would hold its transcript squared.
+    const model = scriptedModel(async ({ url, signal }) => {
+      const next = await replyOf(world, signal);
+      if (world.isReal('fetch') && next.kind === 'message') await expectOk(await (own.fetch ?? fetch)(url, init));
+      return next;
+    });
+    const response = await model.fetch(input, init);
+    try {
+      model.assertDone();
+    } catch (error) {
+      world.refusal ??= messageOf(error);
+    }
+    return response;
+  };
+  const server = world.isReal('fetch') ? {} : { baseUrl, apiKey, headers: undefined };
+  return { ...server, provider: undefined, fetch: scriptedFetch };
+}
+
+/** Gives the same replies with no request to write or read, for a search that makes thousands. */
+export function scriptedProvider(world: World): Provider {
+  return {
+    name: 'scripted',
+    async complete(_, { signal, onDelta }) {
+      const next = (await replyOf(world, signal)) as MessageReply | HttpErrorReply;
+      if (next.kind === 'httpError')
+        throw new ModelError(next.message, { status: next.status, retryAfterMs: next.headers && 0 });
+      const { text, calls, ending, usage } = next;
+      if (text) onDelta({ type: 'text', text });
+      const toolCalls = calls.map(({ id = '', name, args = {} }) => ({
+        id,
+        type: 'function' as const,
+        function: { name, arguments: JSON.stringify(args) },
+      }));
+      return {
+        message: { role: 'assistant', content: text ?? null, tool_calls: toolCalls },
+        finishReason: FINISH_REASONS[ending],
+        usage: toUsage(usage?.promptTokens ?? 0, 0),
+      };
+    },
+  };
+}
+
+async function replyOf(world: World, signal: AbortSignal): Promise<Reply> {
+  const cue = world.cues.get('callModel');
+  // A cue is for one reply. Any other actor that asks the model gets a plain text.
+  world.cues.delete('callModel');
+  await world.holdResult('callModel', signal);
+  return cue?.reply ?? reply.text('A scripted text.');
+}
+
+async function expectOk(response: Response): Promise<void> {
+  const body = await response.text();
+  if (!response.ok) throw new Error(`your fetch answered ${response.status}: ${excerpt(body)}`);
+}

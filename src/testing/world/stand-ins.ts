@@ -1,0 +1,84 @@
+// The parts that a user gives to an agent, each replaced by one that does as its cue says.
+import type { LoopOptions } from '../../agent/options.js';
+import type { AgentSpec } from '../../agent/spec.js';
+import { pending } from '../../domain/pending.js';
+import { errorResult } from '../../domain/tool-result.js';
+import { defined } from '../../internal/json.js';
+import type { Store } from '../../stores/store.js';
+import type { Tool } from '../../tools/define-tool.js';
+import { isMemberTool } from './assembly.js';
+import type { World } from './world.js';
+
+type Hooks = NonNullable<LoopOptions['hooks']>;
+type WaitFor = NonNullable<LoopOptions['waitFor']>;
+
+export const EXPIRES_IN_MS = 60_000;
+
+export function fail(): never {
+  throw new Error('scripted fault');
+}
+
+export function scriptedTool(world: World, tool: Tool, defaultTimeoutMs: number | undefined): Tool {
+  const isReal = world.isReal('tools') && !isMemberTool(tool);
+  const run: Tool['run'] = async (args, ctx) => {
+    const { fault, result = 'ok', expiresInMs = EXPIRES_IN_MS } = world.cues.get(ctx.callKey) ?? {};
+    if (fault === 'throws') fail();
+    if (fault === 'fails') return errorResult('scripted failure');
+    if (fault === 'asks' && ctx.request?.kind !== 'scripted')
+      return pending({ kind: 'scripted', prompt: 'Go on?', expiresAt: world.clock.now + expiresInMs });
+    if (fault === 'startsJob') ctx.background('A scripted job', () => 'A scripted result of the job.');
+    return isReal && (!fault || fault === 'asks') ? tool.run(args, ctx) : result;
+  };
+  return {
+    ...tool,
+    // The effect comes first and the result is held, so that a crash can fall between them.
+    run: (args, ctx) => Promise.resolve(run(args, ctx)).finally(() => world.holdResult('runTool', ctx.signal)),
+    // A tool's timeout runs on the real clock, and is kept only to end a real tool that hangs.
+    timeoutMs: isReal ? (tool.timeoutMs ?? defaultTimeoutMs) : undefined,
+  };
+}
+
+export function scriptedHooks(world: World, own: Hooks): Hooks {
+  const real = world.isReal('hooks') ? own : {};
+  const check = (id: string): void => void (world.cues.get(id)?.fault === 'hookThrows' && fail());
+  return defined<Hooks>({
+    beforeLLM: real.beforeLLM?.bind(real),
+    afterLLM: real.afterLLM?.bind(real),
+    beforeTool: own.beforeTool && ((event) => check(event.id) ?? real.beforeTool?.(event)),
+    afterTool: own.afterTool && ((event) => check(event.id) ?? real.afterTool?.(event)),
+  });
+}
+
+export function scriptedCompletion(world: World, own: NonNullable<AgentSpec['completion']>): typeof own {
+  return {
+    maxAttempts: own.maxAttempts,
+    async verify(result, ctx) {
+      await world.holdResult('verify', ctx.signal);
+      ctx.signal.throwIfAborted();
+      const { fault, ok } = world.cues.get('verify') ?? {};
+      if (fault) fail();
+      const verdict = world.isReal('verifier') ? await own.verify(result, ctx) : { ok: true };
+      if (ok === undefined) return verdict;
+      return ok ? { ok } : { ok, reason: 'scripted rejection' };
+    },
+  };
+}
+
+export function scriptedWaitFor(world: World, own: WaitFor): WaitFor {
+  return async (request, ctx) => {
+    const { fault, ok = true } = await world.gates.pass({ actor: 'waitFor', input: { request } }, ctx.signal);
+    if (fault) fail();
+    return { ...(world.isReal('waitFor') && (await world.gates.track(own(request, ctx), ctx.signal))), ok };
+  };
+}
+
+export function scriptedStore(world: World, own: Store): Store {
+  const store = (): Store => (world.isReal('store') ? own : world.store);
+  return {
+    load: (runId) => world.gates.track(store().load(runId)),
+    async append(entry) {
+      const { fault } = await world.gates.pass({ actor: 'journal', input: { entry } });
+      return fault ? fail() : world.gates.track(store().append(entry));
+    },
+  };
+}

@@ -1,0 +1,141 @@
+import { type Actor, type AnyMachineSnapshot, createActor, type InspectionEvent, type SnapshotFrom } from 'xstate';
+import { transitionIds } from '../../diagram/graph.js';
+import type { PendingRequest } from '../../domain/pending.js';
+import { toJson } from '../../internal/json.js';
+import type { LoopEvent, LoopInput } from '../../machines/events.js';
+import type { LoopMachine } from '../../machines/loop.js';
+import type { Checkpoint } from '../../stores/checkpoint.js';
+import { memoryStore } from '../../stores/memory/memory-store.js';
+import { checkpointOf, openRequests, statePath } from './assembly.js';
+import { buildSubject, type Subject, type WorldOptions } from './build.js';
+import { Clock } from './clock.js';
+import { type Cue, Gates, type Work } from './gates.js';
+
+/** What one run in a world is given. */
+export interface RunSetup {
+  /** When it begins; 0 by default. */
+  epoch?: number;
+  inspect?: (event: InspectionEvent) => void;
+  /**
+   * Gives an actor its cue as it starts. The actor then does its work, and its result waits at a gate. Without this,
+   * the actor waits at a gate before it works, and its cue comes from whoever opens that.
+   */
+  cueFor?: (work: Work) => Cue;
+}
+
+/**
+ * All that lies outside an agent's real machine: the model, tools, verifier, store, people and time. It knows no
+ * state of the chart. What can happen next follows from the work that waits at its gates, the open requests and the
+ * timers. It hosts one run at a time.
+ */
+export class World {
+  subject!: Subject;
+  actor?: Actor<LoopMachine>;
+  clock = new Clock(0);
+  gates = new Gates();
+  store = memoryStore();
+  /** The cues of the work that has started, by its actor's name and by its call's id and key. */
+  cues = new Map<unknown, Cue>();
+  /** What the run has emitted, for its player to take. */
+  emitted: LoopEvent[] = [];
+  /** The ids of the states and transitions that the run has gone through. */
+  visited = new Set<string>();
+  /** How many events the machine has dealt with. */
+  steps = 0;
+  /** Why the scripted server refused a request, if it did. */
+  refusal?: string;
+  readonly #options: WorldOptions;
+  #setup: RunSetup = {};
+
+  constructor(options: WorldOptions) {
+    this.#options = options;
+  }
+
+  get snapshot(): SnapshotFrom<LoopMachine> {
+    return (this.actor as Actor<LoopMachine>).getSnapshot();
+  }
+
+  get state(): string {
+    return statePath(this.snapshot.value);
+  }
+
+  get requests(): PendingRequest[] {
+    return openRequests(this.snapshot.context);
+  }
+
+  get checkpoint(): Checkpoint {
+    return toJson(checkpointOf(this.snapshot.context, this.clock.now));
+  }
+
+  isReal(part: string): boolean {
+    return this.#options.real?.includes(part) ?? false;
+  }
+
+  /** Clears the world for a new run. */
+  async open(setup: RunSetup = {}): Promise<this> {
+    this.#setup = setup;
+    this.clock = new Clock(setup.epoch ?? 0);
+    this.gates = new Gates();
+    this.store = memoryStore();
+    this.cues = new Map();
+    this.emitted = [];
+    this.visited = new Set();
+    this.refusal = undefined;
+    await this.loadAgent();
+    return this;
+  }
+
+  /** An agent that a function makes is made anew, and so loses its state. Any other is built once. */
+  async loadAgent(): Promise<void> {
+    if (!this.subject || typeof this.#options.agent === 'function')
+      this.subject = await buildSubject(this.#options, this);
+  }
+
+  start(input?: LoopInput): Actor<LoopMachine> {
+    return createActor(this.subject.machine, { input }).start();
+  }
+
+  /** The process dies, and all that it had under way is lost. */
+  kill(): void {
+    // Only a parent may stop its child.
+    if (!this.actor?._parent) this.actor?.stop();
+    this.actor = undefined;
+    // A write or a request that is left waiting would keep its timer, and so the process, alive.
+    for (const { open } of this.gates.waiting) open({ fault: 'throws' });
+  }
+
+  async cue(work: Work, signal: AbortSignal): Promise<Cue> {
+    const cue = this.#setup.cueFor?.(work) ?? (await this.gates.pass(work, signal));
+    for (const key of [work.actor, work.input?.id, work.input?.callKey]) if (!signal.aborted) this.cues.set(key, cue);
+    return cue;
+  }
+
+  async holdResult(actor: string, signal: AbortSignal): Promise<void> {
+    if (this.#setup.cueFor) await this.gates.pass({ actor, input: {} }, signal);
+  }
+
+  adopt(actor: Actor<LoopMachine>): void {
+    this.actor = actor;
+    actor.on('*', (event) => this.emitted.push(event));
+    // With no listener, XState would throw the error again, out of band. The players read it from the snapshot.
+    actor.subscribe({ error: () => this.#stepped() });
+  }
+
+  observe(event: InspectionEvent): void {
+    this.#setup.inspect?.(event);
+    if (event.actorRef !== this.actor) return;
+    if (event.type === '@xstate.snapshot' && !this.snapshot.matches('idle')) this.#stepped();
+    if (event.type !== '@xstate.microstep') return;
+    const { machine, _nodes: states } = event.snapshot as AnyMachineSnapshot;
+    for (const { id } of states) this.visited.add(id);
+    for (const transition of event._transitions) {
+      const id = transitionIds(machine).get(transition);
+      if (id) this.visited.add(id).add(transition.source.id);
+    }
+  }
+
+  #stepped(): void {
+    this.steps++;
+    this.gates.wake();
+  }
+}
