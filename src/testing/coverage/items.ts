@@ -1,5 +1,5 @@
 import { type ChartTransition, graphOf, labelOf } from '../../diagram/graph.js';
-import type { LoopMachine } from '../../machines/loop.js';
+import type { LoopMachine } from '../../machines/loop-machine.js';
 import type { CoverageItem } from './path-coverage.js';
 
 /** A chart's states and transitions. A label, unlike an id, is the same in the charts of different agents. */

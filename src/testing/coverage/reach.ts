@@ -1,5 +1,5 @@
 import { graphOf } from '../../diagram/graph.js';
-import type { LoopMachine } from '../../machines/loop.js';
+import type { LoopMachine } from '../../machines/loop-machine.js';
 import { judgeSamples, trialWorld } from '../judge-samples.js';
 import { inWords } from '../paths/model-options.js';
 import type { Profile } from '../paths/profile.js';

@@ -61,8 +61,8 @@ function describe({ status, cause, story }: Route): string {
 }
 
 function checkRealParts({ real = [], options }: LoopPathsOptions, equipped: LoopOptions): void {
-  if (real.includes('fetch') && options?.provider)
-    throw new TypeError('options.provider has no fetch to run; remove "fetch" from `real`.');
+  const sender = (['provider', 'client'] as const).find((way) => real.includes('fetch') && options?.[way]);
+  if (sender) throw new TypeError(`options.${sender} has no fetch to run; remove "fetch" from \`real\`.`);
   const absent = (['store', 'waitFor'] as const).find((part) => real.includes(part) && !equipped[part]);
   if (absent) throw new TypeError(`\`real\` names "${absent}", but there is no options.${absent}; pass it.`);
 }

@@ -4,7 +4,7 @@ import type { Outcome } from '../../domain/outcome.js';
 import { aDuration, aFunction, type Check, shape } from '../../internal/check.js';
 import { messageOf } from '../../internal/fault.js';
 import type { LoopEvent } from '../../machines/events.js';
-import type { LoopMachine } from '../../machines/loop.js';
+import type { LoopMachine } from '../../machines/loop-machine.js';
 import { assertInvariants, traceRecorder } from '../invariants/index.js';
 import { World } from '../world/world.js';
 import type { Route } from './search.js';
@@ -54,7 +54,7 @@ export async function play(
       } catch (cause) {
         throw new Error(`Step ${index + 1} (${move.says}) of "${description}": ${messageOf(cause)}`, { cause });
       }
-      await callBack(options, walk.emitted, { state: world.state, snapshot: world.snapshot });
+      await callBack(options, walk.emitted, { state: world.state, snapshot: world.snapshot } as unknown as PathStep);
     }
     const { outcome } = walk;
     if (outcome?.status !== status || outcome.cause !== cause)

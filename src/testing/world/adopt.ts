@@ -8,8 +8,8 @@ import {
   type InspectionEvent,
 } from 'xstate';
 import type { Fields } from '../../internal/json.js';
-import type { LoopMachine } from '../../machines/loop.js';
-import { MEMBER_REPORT } from './assembly.js';
+import type { LoopMachine } from '../../machines/loop-machine.js';
+import { type LoopChart, MEMBER_REPORT } from './assembly.js';
 import { LONG_LIVED } from './gates.js';
 import { fail } from './stand-ins.js';
 import type { World } from './world.js';
@@ -27,14 +27,16 @@ export function adopted({ config, implementations }: AnyStateMachine, world: Wor
     system.inspect((event) => (early ? void early.push(event) : world.observe(event)));
     system.scheduler = world.clock.schedulerFor(self, system.scheduler);
     enqueue(() => {
-      world.adopt(self as Actor<LoopMachine>);
+      world.adopt(self as Actor<LoopChart>);
       for (const event of early ?? []) world.observe(event);
       early = undefined;
     });
   });
   // A member is an agent with a model of its own, so a scripted tool always stands in for it.
   const own = { ...implementations.actors, runMember: implementations.actors.runTool };
-  const actors = Object.fromEntries(Object.entries(own).map(([name, logic]) => [name, cued(name, logic as AnyActorLogic, world)]));
+  const actors = Object.fromEntries(
+    Object.entries(own).map(([name, logic]) => [name, cued(name, logic as AnyActorLogic, world)]),
+  );
   const entry = [adopt, ...[config.entry ?? []].flat()];
   return createMachine({ ...config, entry }, { ...implementations, actors }) as unknown as LoopMachine;
 }

@@ -2,7 +2,7 @@ import { Agent } from '../../agent/agent.js';
 import type { LoopOptions } from '../../agent/options.js';
 import { type AgentSpec, aSpec } from '../../agent/spec.js';
 import { defined } from '../../internal/json.js';
-import type { LoopMachine } from '../../machines/loop.js';
+import type { LoopMachine } from '../../machines/loop-machine.js';
 import { type Toolkit, toolkitOf } from '../../tools/toolkit.js';
 import { type AgentUnderTest, agentOf } from '../agent-under-test.js';
 import { adopted } from './adopt.js';
@@ -40,7 +40,7 @@ export async function buildSubject(given: WorldOptions, world: World): Promise<S
   aSpec(spec, 'spec');
   const { toolkit } = equipped;
   const options = { ...equipped.options, ...given.overrides };
-  const { style, baseUrl, headers, fetch, requestParams, idleTimeoutMs, ...apartFromServer } = options;
+  const { style, baseUrl, headers, fetch, requestParams, idleTimeoutMs, transport, ...apartFromServer } = options;
   const { store, waitFor, toolTimeoutMs } = options;
 
   const scriptedSpec = defined({

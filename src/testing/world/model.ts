@@ -29,7 +29,7 @@ export function scriptedServer(world: World, own: LoopOptions): LoopOptions {
     return response;
   };
   const server = world.isReal('fetch') ? {} : { baseUrl, apiKey, headers: undefined };
-  return { ...server, provider: undefined, fetch: scriptedFetch };
+  return { ...server, provider: undefined, client: undefined, fetch: scriptedFetch };
 }
 
 /** Gives the same replies with no request to write or read, for a search that makes thousands. */

@@ -3,10 +3,10 @@ import { transitionIds } from '../../diagram/graph.js';
 import type { PendingRequest } from '../../domain/pending.js';
 import { toJson } from '../../internal/json.js';
 import type { LoopEvent, LoopInput } from '../../machines/events.js';
-import type { LoopMachine } from '../../machines/loop.js';
+import type { LoopMachine } from '../../machines/loop-machine.js';
 import type { Checkpoint } from '../../stores/checkpoint.js';
 import { memoryStore } from '../../stores/memory/memory-store.js';
-import { checkpointOf, openRequests, statePath } from './assembly.js';
+import { checkpointOf, type LoopChart, openRequests, statePath } from './assembly.js';
 import { buildSubject, type Subject, type WorldOptions } from './build.js';
 import { Clock } from './clock.js';
 import { type Cue, Gates, type Work } from './gates.js';
@@ -30,7 +30,7 @@ export interface RunSetup {
  */
 export class World {
   subject!: Subject;
-  actor?: Actor<LoopMachine>;
+  actor?: Actor<LoopChart>;
   clock = new Clock(0);
   gates = new Gates();
   store = memoryStore();
@@ -51,8 +51,8 @@ export class World {
     this.#options = options;
   }
 
-  get snapshot(): SnapshotFrom<LoopMachine> {
-    return (this.actor as Actor<LoopMachine>).getSnapshot();
+  get snapshot(): SnapshotFrom<LoopChart> {
+    return (this.actor as Actor<LoopChart>).getSnapshot();
   }
 
   get state(): string {
@@ -114,7 +114,7 @@ export class World {
     if (this.#setup.cueFor) await this.gates.pass({ actor, input: {} }, signal);
   }
 
-  adopt(actor: Actor<LoopMachine>): void {
+  adopt(actor: Actor<LoopChart>): void {
     this.actor = actor;
     actor.on('*', (event) => this.emitted.push(event));
     // With no listener, XState would throw the error again, out of band. The players read it from the snapshot.
