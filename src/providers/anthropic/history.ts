@@ -19,6 +19,7 @@ const EMPTY = '(empty)';
 
 export interface Block {
   type?: unknown;
+  id?: unknown;
   cache_control?: unknown;
 }
 
@@ -36,14 +37,12 @@ export function toTurns(messages: readonly Message[], failed: ReadonlySet<string
     if (last?.role === role) for (const block of content) last.content.push(block);
     else if (role === 'user' || content.length > 0) turns.push({ role, content });
   };
+  const isValid = (block: Block): boolean => !stale.has(block);
+  const withLegalId = (block: Block): Block =>
+    block.type === 'tool_use' ? { ...block, id: ids.open(block.id as string) } : block;
   for (const message of messages) {
-    if (message.role === 'assistant') {
-      const blocks = assistantBlocks(message, (id) => ids.open(id));
-      add(
-        'assistant',
-        blocks.filter((block) => !stale.has(block)),
-      );
-    } else if (message.role === 'tool') add('user', [resultBlock(message, ids, failed)]);
+    if (message.role === 'assistant') add('assistant', assistantBlocks(message).filter(isValid).map(withLegalId));
+    else if (message.role === 'tool') add('user', [resultBlock(message, ids, failed)]);
     else add('user', userBlocks(message.content));
   }
   return turns.map(({ role, content }) => ({
@@ -62,12 +61,22 @@ function userBlocks(content: UserMessage['content']): Block[] {
   return content.flatMap((part) => (part.type === 'text' ? textBlocks(part.text) : [attachmentBlock(part)]));
 }
 
-export function assistantBlocks(message: AssistantMessage, idFor: (id: string) => string): Block[] {
+/** Each request repeats every reply, and to parse its arguments each time would be much of a long run's work. */
+const replies = new WeakMap<AssistantMessage, readonly Block[]>();
+
+/** The blocks of a reply, with the ids that the transcript has. */
+export function assistantBlocks(message: AssistantMessage): readonly Block[] {
+  const blocks = replies.get(message) ?? translateReply(message);
+  replies.set(message, blocks);
+  return blocks;
+}
+
+function translateReply(message: AssistantMessage): Block[] {
   const { content, tool_calls = [] } = message;
   const calls = tool_calls.map(
     (call): ToolUseBlockParam => ({
       type: 'tool_use',
-      id: idFor(call.id),
+      id: call.id,
       name: legalName(call.function.name),
       input: inputOf(call),
     }),

@@ -70,7 +70,7 @@ function summaryOf(message: Message): Summary {
 
 function summarize(message: Message): Summary {
   if (message.role !== 'assistant') return { said: digest(JSON.stringify(message)), thoughts: [] };
-  const blocks = assistantBlocks(message, (id) => id);
+  const blocks = assistantBlocks(message);
   const { binding } = nativeOf(message);
   const isRewritten = binding !== undefined && binding.reply !== wordsOf(message);
   const opening = blocks.findIndex((block) => !isThinking(block));
