@@ -21,6 +21,7 @@ describe('signed thinking', () => {
   it.each([
     ['system prompt', { systemPrompt: 'B' }],
     ['tool list', { tools: [tool('look', () => 'seven')] }],
+    ['requestParams.system', { requestParams: { system: 'Mine.' } }],
   ])('is dropped behind a changed %s, and new thinking is kept', async (_, change) => {
     const run = signingClaude();
     const second = await run('More.', (await run('Call look')).log, change);
