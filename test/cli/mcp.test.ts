@@ -11,7 +11,7 @@ const { main } = await installCommand(['@modelcontextprotocol/client']);
 
 it("runs VS Code's file in its own project, stores none of its secrets, and reads them again to resume", async () => {
   const script = [reply.call('s_show', {}), reply.text('Done.')];
-  const { run, folder, home, toolResults } = await project(main, script);
+  const { run, folder, state, toolResults } = await project(main, script);
   const s = { ...odd().entry, envFile: '${workspaceFolder}/.env', env: { OWN: '${env:HOUSE_WORD}' } };
   mkdirSync(join(folder, 'app/.vscode'), { recursive: true });
   writeFileSync(join(folder, 'app/.vscode/mcp.json'), JSON.stringify({ servers: { s } }));
@@ -20,8 +20,8 @@ it("runs VS Code's file in its own project, stores none of its secrets, and read
   const env = { HOUSE_WORD: 'word-at-start' };
   const { code, id, stderr } = await run(['run', 'Go', '--mcp', 'app/.vscode/mcp.json'], { env });
   expect(code, stderr).toBe(4);
-  const stored = readdirSync(home, { recursive: true, encoding: 'utf8' })
-    .map((name) => join(home, name))
+  const stored = readdirSync(state, { recursive: true, encoding: 'utf8' })
+    .map((name) => join(state, name))
     .flatMap((path) => (statSync(path).isFile() ? readFileSync(path, 'latin1') : []))
     .join();
   expect(stored).toContain('mcp.json');
