@@ -67,7 +67,9 @@ function readEnvFile(written: string, path: string, expander: Expander, folder: 
   const file = resolve(folder, expander.expand(written, path));
   refuseGaps(expander);
   try {
-    return parseEnv(decodeText(readFileSync(file), { fatal: true })) as Variables;
+    const text = decodeText(readFileSync(file), { fatal: true });
+    // Node's parser drops a lone CR, and takes a line of spaces for the start of the next name.
+    return parseEnv(text.replace(/\r\n?/g, '\n').replace(/^[ \t]+$/gm, '')) as Variables;
   } catch (error) {
     // The fault's own message has the expanded path.
     const why = error instanceof TypeError ? 'is not UTF-8 text' : `cannot be read (${toFault(error).code})`;

@@ -83,13 +83,16 @@ describe('a stdio entry', () => {
 });
 
 describe('envFile', () => {
-  const text = '\uFEFFTOKEN=from-file\r\n# A note\r\nexport NAME="Zoë B"\r\n\r\nBOTH=file\r\n';
+  const text = '\uFEFFTOKEN=from-file\r\n# A note\r\nexport NAME="Zoë B"\r\n  \r\nLAST=1\rBOTH=file\r\n';
 
   it.each(['utf8', 'utf16le'])('adds variables from a file that Windows saved as %s', async (encoding) => {
     const workspaceFolder = tempFolder();
     writeFileSync(join(workspaceFolder, '.env'), text, encoding);
     const seen = await started({ envFile: '.env', env: { BOTH: 'entry' }, args: ['${TOKEN}'] }, { workspaceFolder });
-    expect(seen).toMatchObject({ args: ['from-file'], env: { TOKEN: 'from-file', NAME: 'Zoë B', BOTH: 'entry' } });
+    expect(seen).toMatchObject({
+      args: ['from-file'],
+      env: { TOKEN: 'from-file', NAME: 'Zoë B', LAST: '1', BOTH: 'entry' },
+    });
   });
 
   it.each([
