@@ -76,7 +76,8 @@ function eventsParser(reader: ReplyReader): BodyParser {
 
   const onData = (data: string, name: string | undefined): void => {
     if (sawDone || reader.isFinished) return;
-    const event = tryParse(data);
+    // A parse that fails costs more than all of a short stream's other events, so the usual ones are not tried.
+    const event = data === '[DONE]' ? undefined : tryParse(data);
     if (name === 'error' || (isRecord(event) && isErrorBody(event))) throw failure(reader, event ?? data);
     if (isRecord(event)) hasMoved = reader.readEvent(event, name) || hasMoved;
     // With no blank line between them, several events arrive as one.
@@ -108,7 +109,7 @@ function eventsParser(reader: ReplyReader): BodyParser {
       // The last event may lack its blank line.
       parser.feed('\n\n');
       // A proxy that fails midway writes its error as bare JSON.
-      const stray = tryParse(strayText);
+      const stray = strayText && tryParse(strayText);
       if (typeof stray === 'object' && stray !== null) throw failure(reader, stray);
       if (strayText.includes('{')) throw brokenReply(`the stream has a line that is no event: ${strayText}`);
       return reader.finish(sawDone);
