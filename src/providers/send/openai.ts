@@ -1,5 +1,5 @@
 import type { Endpoint, Vendor } from '../endpoint.js';
-import { clientSender } from './client.js';
+import { clientSender } from './client-sender.js';
 import { fetchSender, mergeHeaders } from './post.js';
 import { environmentHeaders, sdkSender } from './sdk.js';
 import type { Sender } from './sender.js';
