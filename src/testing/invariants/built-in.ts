@@ -102,7 +102,7 @@ function everyCallHasOneResult({ steps, messages }: Trace): Finding {
   let open = new Set<string>();
   let settled = new Set<string>();
   for (const step of steps) {
-    // A result that a crash lost is given again, so results are counted within each leg, and then in the transcript.
+    // A result that a crash lost is given again, so results are counted between resumes, and then in the transcript.
     if (step.type === 'resume') [open, settled] = [new Set(step.open), new Set()];
     if (step.type === 'call') open.add(step.id);
     if (step.type === 'toolResult') {

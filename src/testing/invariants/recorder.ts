@@ -5,7 +5,7 @@ import { readRecording } from '../../inspect/recording.js';
 import { translator } from '../../inspect/translate.js';
 import { defined, isRecord, tryParse } from '../../internal/json.js';
 import { type Child, stepsOfError, stepsOfOutput, stepsOfStart } from './child-steps.js';
-import { Leg } from './leg.js';
+import { ActorTrace } from './actor-trace.js';
 import type { Trace } from './trace.js';
 import { uncut } from './uncut.js';
 
@@ -53,7 +53,7 @@ export function readTraces(recording: string): Trace[] {
 
 function toTraces(events: readonly InspectedEvent[]): Trace[] {
   const traces: Trace[] = [];
-  for (const { run, isResumed, steps, messages } of toLegs(events)) {
+  for (const { run, isResumed, steps, messages } of toActorTraces(events)) {
     if (!run) continue;
     const earlier = isResumed ? traces.findLast(({ runId }) => runId === run.runId) : undefined;
     if (earlier) Object.assign(earlier, { steps: [...earlier.steps, ...steps], messages });
@@ -76,32 +76,32 @@ function withShortIds({ steps, messages, ...run }: Trace): Trace {
   };
 }
 
-function toLegs(events: readonly InspectedEvent[]): Iterable<Leg> {
-  const legs = new Map<string, Leg>();
-  const children = new Map<string | undefined, Child & { leg: Leg }>();
+function toActorTraces(events: readonly InspectedEvent[]): Iterable<ActorTrace> {
+  const loops = new Map<string, ActorTrace>();
+  const children = new Map<string | undefined, Child & { loop: ActorTrace }>();
   for (const inspected of events) {
     const { sessionId } = inspected;
-    const leg = legs.get(sessionId);
+    const loop = loops.get(sessionId);
     if (inspected.type === '@xstate.actor') {
       const { name, definition, parentId = '', snapshot } = inspected;
-      const parent = legs.get(parentId);
-      if (parent) children.set(sessionId, { name, input: snapshot.input, leg: parent });
-      else if (!leg && isLoop(definition)) legs.set(sessionId, new Leg(snapshot.input));
+      const parent = loops.get(parentId);
+      if (parent) children.set(sessionId, { name, input: snapshot.input, loop: parent });
+      else if (!loop && isLoop(definition)) loops.set(sessionId, new ActorTrace(snapshot.input));
     } else if (inspected.type === '@xstate.snapshot') {
-      leg?.onSnapshot(inspected.snapshot);
+      loop?.onSnapshot(inspected.snapshot);
     } else if (inspected.emitted) {
-      leg?.onEmitted(inspected.event);
+      loop?.onEmitted(inspected.event);
     } else {
       const { event, sourceId } = inspected;
       const [receiver, sender] = [children.get(sessionId), children.get(sourceId)];
-      leg?.onReceived(event);
+      loop?.onReceived(event);
       // A child that is stopped in the step that made it never gets `xstate.init`.
-      if (receiver && event.type === 'xstate.init') receiver.leg.add(stepsOfStart(receiver));
-      if (sender && event.type.startsWith('xstate.done.')) leg?.add(stepsOfOutput(sender, event.output));
-      if (sender && event.type.startsWith('xstate.error.')) leg?.add(stepsOfError(sender, event.error));
+      if (receiver && event.type === 'xstate.init') receiver.loop.add(stepsOfStart(receiver));
+      if (sender && event.type.startsWith('xstate.done.')) loop?.add(stepsOfOutput(sender, event.output));
+      if (sender && event.type.startsWith('xstate.error.')) loop?.add(stepsOfError(sender, event.error));
     }
   }
-  return legs.values();
+  return loops.values();
 }
 
 function isLoop(definition: string): boolean {

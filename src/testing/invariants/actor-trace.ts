@@ -6,12 +6,12 @@ import type { Call, LoopContext } from '../../machines/context.js';
 import type { LoopEvent } from '../../machines/events.js';
 import { statePath } from '../../machines/state-path.js';
 import type { Usage } from '../../transcript/reply.js';
-import type { Trace, TracedMessage, TraceStep } from './trace.js';
+import type { StepOf, Trace, TracedMessage, TraceStep } from './trace.js';
 
 type Emitted = LoopEvent | { type: 'message'; index: number; message: TracedMessage };
 
-/** One actor of the loop: the part of a run between a start or a resume, and an ending or a crash. */
-export class Leg {
+/** What one actor of the loop did: the part of a run between a start or a resume, and an ending or a crash. */
+export class ActorTrace {
   /** Known from the first snapshot in which the run has begun. */
   run: Pick<Trace, 'runId' | 'agent'> | undefined;
   readonly isResumed: boolean;
@@ -63,7 +63,7 @@ export class Leg {
     const event = payload as Emitted;
     if (event.type === 'message') this.messages[event.index] = event.message;
     if (event.type === 'toolCall') this.#steps.push({ type: 'call', id: event.id, name: event.name, args: event.args });
-    if (event.type === 'denial') this.#steps.push({ ...event });
+    if (event.type === 'denial') this.#deny(event);
     if (event.type === 'toolResult') {
       const { type, id, name, output, isError } = event;
       this.#steps.push({ type, id, name, output, isError });
@@ -72,6 +72,13 @@ export class Leg {
       const { status, cause, stoppedBy } = event.outcome;
       this.add([defined({ type: 'ending', status, cause, stoppedBy })]);
     }
+  }
+
+  /** Validation asks every call whether it needs approval, but guardrails come first, and nobody approves a denied call. */
+  #deny(denial: StepOf<'denial'>): void {
+    const latest = this.#steps.findLastIndex((step) => 'id' in step && step.id === denial.id);
+    if (this.#steps[latest]?.type === 'needsApproval') this.#steps.splice(latest, 1);
+    this.#steps.push({ ...denial });
   }
 
   #begin(context: LoopContext, calls: Call[]): void {
@@ -86,7 +93,7 @@ export class Leg {
     const spent = { attempts, turns: turnsThisAttempt, tokens: usage.totalTokens, toolCalls: callsRun };
     const open = calls.filter(({ stage }) => stage !== 'settled').map(({ id }) => id);
     const passed = verdict?.attempt === attempts ? verdict.ok : undefined;
-    // The leg that asked may be missing from the recording, so the grants say what was asked and answered.
+    // The actor that asked may be missing from the recording, so the grants say what was asked and answered.
     const granted = calls.flatMap((call) =>
       (call.grants ?? []).flatMap(({ request, answer }) => [...this.#ask(call, request), ...answerSteps(answer)]),
     );
