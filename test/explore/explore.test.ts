@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { agent, createToolkit } from 'loopchart';
 import { explore, replay } from 'loopchart/testing';
-import { describe, expect, it, vi } from 'vitest';
+import { beforeEach, describe, expect, it, vi } from 'vitest';
 import { tool } from '../support/loop.js';
 import { releasing } from './releaser.js';
 
@@ -12,6 +12,12 @@ const namesOf = (trace, type) => stepsOf(trace, type).map(({ name }) => name);
 const causesOf = (trace) => stepsOf(trace, 'ending').map(({ status, cause }) => cause ?? status);
 
 describe('explore', { timeout: 60_000 }, () => {
+  let warn;
+  beforeEach(() => {
+    warn = vi.spyOn(console, 'warn').mockImplementation(() => {});
+    return () => warn.mockRestore();
+  });
+
   const args = JSON.parse('{ "__proto__": { "a-b": "`${x}` \\" \\n */" } }');
   const mailNeverOvertakesRead = (trace) =>
     namesOf(trace, 'toolStart').join().startsWith('read,mail') && stepsOf(trace, 'toolResult')[0]?.name === 'mail'
@@ -53,7 +59,16 @@ describe('explore', { timeout: 60_000 }, () => {
     await explore({ ...limited, without: ['cancel'] });
   });
 
+  it('warns of each tool that never started, and says why, unless that was expected', async () => {
+    await explore({ ...releasing, calls: [{ name: 'wipe' }], mayNeverStart: ['read', 'mail'], seed: 1, runs: 1 });
+    expect(warn.mock.calls.flat()).toEqual([
+      expect.stringMatching(/never started deploy.*Add a sample/),
+      expect.stringMatching(/never started wipe.*denied: never/),
+    ]);
+  });
+
   it.each([
+    [{ mayNeverStart: ['wpie'] }, 'mayNeverStart[0] names "wpie"'],
     [{ invariant: [] }, 'explore.invariant is not a known field; remove it, or use invariants'],
     [{ agent: undefined }, 'agent must be what `agent(name, spec)` gives'],
     [{ runs: 0 }, 'explore.runs must be an integer from 1 up'],

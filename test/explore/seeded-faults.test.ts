@@ -72,7 +72,7 @@ it('catches a side effect that a crash repeats', async () => {
 });
 
 it('passes the sound machine, at every ending that it can reach', { timeout: 60_000 }, async () => {
-  const { endings, neverStarted } = await explore({ ...releasing, seed: 1, runs: 200 });
+  const { endings, neverStarted } = await explore({ ...releasing, mayNeverStart: ['wipe'], seed: 1, runs: 200 });
   expect(Object.keys(endings).sort()).toEqual(
     'awaitingAnswer cancelled completion contentFilter done maxTokens maxToolCalls maxTurns maxWallMs model outputLength store verifier'.split(
       ' ',

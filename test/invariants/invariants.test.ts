@@ -44,6 +44,14 @@ describe('traces', () => {
     assertInvariants([trace]);
   });
 
+  it('does not say that a denied call needs approval', async () => {
+    const calls = [{ name: 'deploy', args: { env: 'prod' } }, { name: 'deploy' }];
+    const spec = { guardrails: [({ args }) => (args.env ? 'not there' : 'allow')] };
+    const { loop, traces } = await recorded([reply.calls(calls)], { tools: [deploy], spec });
+    await loop.run('go');
+    expect(traces()[0].steps.filter(({ type }) => type === 'needsApproval')).toMatchObject([{ id: 'call_0_1' }]);
+  });
+
   it('keeps concurrent runs apart', async () => {
     const { machine, inspect, traces } = await recorded(({ body }) =>
       body.messages.length === 1 ? callAdd() : reply.text('3'),

@@ -11,16 +11,15 @@ async function runAll(given) {
   return pathCoverage(paths);
 }
 const find = (paths, words) => paths.find(({ description }) => description.includes(words));
-const pathOf = async (words, more = {}) => find(await loopPaths({ ...(await fullest()).given, ...more }), words);
+const fullestPaths = await loopPaths((await fullest()).given);
 const toolkitOf = (...tools) =>
   createToolkit({ extraTools: tools.map((tool) => defineTool({ description: 'A tool.', run: () => 'ok', ...tool })) });
 
 describe('loopPaths', { timeout: 120_000 }, () => {
   it('gives large budgets as many paths as small ones, and reaches their endings', async () => {
-    const small = await loopPaths((await fullest()).given);
     const budget = { maxTurns: 1000, maxToolCalls: 100, maxTokens: 10_000_000 };
     const large = await loopPaths((await fullest({ budget, maxAttempts: 50 })).given);
-    expect(large.length).toBe(small.length);
+    expect(large.length).toBe(fullestPaths.length);
     expect(large.length).toBeLessThan(100);
     expect(new Set(large.map(({ description }) => description)).size).toBe(large.length);
     const reach = (cause) => large.find((path) => path.cause === cause).run();
@@ -38,11 +37,14 @@ describe('loopPaths', { timeout: 120_000 }, () => {
     ['the Anthropic style', {}, { style: 'anthropic' }],
     ['the Responses style', {}, { style: 'responses' }],
     ['a provider of its own', {}, { provider: { name: 'own', complete: () => expect.unreachable() } }],
-  ])('misses nothing of an agent with %s', async (_, spec, options, hasTools = true) => {
+  ])('misses nothing of an agent with %s', async (name, spec, options, hasTools = true) => {
     const inputSchema = z.object({ n: z.int().min(3), kind: z.enum(['a']), tags: z.array(z.string()).min(1) });
     const toolkit = hasTools ? await toolkitOf({ name: 'work', inputSchema }) : undefined;
     const { states, transitions } = await runAll({ agent: agent('a', spec), options, toolkit });
     expect([...states.missed, ...transitions.missed]).toEqual([]);
+    // With one turn, the model cannot reply while a job runs.
+    const unexplained = transitions.unreachable.filter(({ reason }) => reason.includes('no way'));
+    expect(unexplained.filter(({ label }) => name !== 'one turn' || !label.includes('awaitingJobs'))).toEqual([]);
   });
 
   it('misses nothing when every call needs approval', async () => {
@@ -52,13 +54,17 @@ describe('loopPaths', { timeout: 120_000 }, () => {
   });
 
   it('names the status and the guardrail that denied', async () => {
-    const { result } = await (await pathOf('done: the model calls look {"path":".env"}; noSecrets denies it')).run();
+    const { result } = await find(
+      fullestPaths,
+      'done: the model calls look {"path":".env"}; noSecrets denies it',
+    ).run();
     expect(result.toolCalls).toMatchObject([{ output: 'denied: it is secret' }]);
   });
 
   it.each(['tools', 'hooks', 'verifier', 'store', 'fetch', 'waitFor'])('runs real: [%s], and no more', async (part) => {
-    const { given, ran } = await fullest();
-    await find(await loopPaths({ ...given, real: [part] }), 'ship is approved; ship returns').run();
+    const { given, ran } = await fullest({ options: { limits: { maxCallsPerReply: 1 } } });
+    const paths = await loopPaths({ ...given, calls: [{ name: 'ship' }], real: [part] });
+    await find(paths, 'ship is approved; ship returns').run();
     expect([...new Set(ran)]).toEqual([part]);
   });
 
@@ -70,13 +76,14 @@ describe('loopPaths', { timeout: 120_000 }, () => {
 
   it("checks the user's invariants, and counts no path that fails", async () => {
     const neverShips = ({ steps }) => (steps.some(({ type }) => type === 'toolStart') ? 'it shipped' : undefined);
-    const path = await pathOf('ship is approved; ship returns', { invariants: [neverShips] });
+    const toolkit = await toolkitOf({ name: 'ship' });
+    const path = find(await loopPaths({ agent: agent('a'), toolkit, invariants: [neverShips] }), 'ship returns');
     await expect(path.run()).rejects.toThrow('neverShips is broken: it shipped');
     expect(pathCoverage([path]).transitions.covered).toEqual([]);
   });
 
   it('calls back for states and events, and fails with a callback', async () => {
-    const path = await pathOf('noSecrets denies it');
+    const path = find(fullestPaths, 'noSecrets denies it');
     const seen = [];
     await path.run({
       states: { 'running.vetting': ({ state }) => seen.push(state), done: ({ state }) => seen.push(state) },
@@ -118,6 +125,34 @@ describe('pathCoverage', { timeout: 60_000 }, () => {
     expect(coverage.table()).toContain('[isOutOfTokens] → running.stopping (no maxTokens)');
     expect(coverage.diagram().match(/✗/g)).toHaveLength(1);
     expect(coverage.assertComplete).toThrow(/no sample trips.*\n {2}noShell/);
+  });
+
+  it('is complete for an agent whose guardrail allows one call a reply', async () => {
+    const oneAtATime = ({ id }) => (id.endsWith('_0') ? 'allow' : 'one at a time');
+    const careful = agent('a', { guardrails: [oneAtATime], budget: { maxToolCalls: 2 } });
+    const coverage = await runAll({ agent: careful, toolkit: await toolkitOf({ name: 'work' }) });
+    expect(coverage.assertComplete).not.toThrow();
+    expect(coverage.table()).toContain('limits leave no way to it');
+  });
+
+  it('says when one guardrail shadows another', async () => {
+    const [noWork, neverWork] = [() => 'no', () => 'never'];
+    const shadowed = agent('a', { guardrails: [noWork, neverWork] });
+    const { table } = await runAll({
+      agent: shadowed,
+      toolkit: await toolkitOf({ name: 'work' }),
+      calls: [{ name: 'work' }],
+    });
+    expect(table()).toContain('guardrail 2 would deny work, but guardrail 1 denies it first');
+    expect(table()).not.toContain('no sample trips');
+  });
+
+  it.each([
+    ['no sample gets to run', { inputSchema: z.object({ n: z.int() }) }],
+    ['no sample needs approval', { needsApproval: () => false }],
+  ])('is not complete when %s', async (advice, tool) => {
+    const toolkit = await toolkitOf({ name: 'work', ...tool });
+    expect((await runAll({ agent: agent('a'), toolkit, calls: [{ name: 'work' }] })).assertComplete).toThrow(advice);
   });
 
   it('counts runs, not plans', async () => {

@@ -40,6 +40,11 @@ describe.each(Object.entries(KITS))('%s', { timeout: 60_000 }, (_, play) => {
     expect(own).not.toHaveBeenCalled();
   });
 
+  it('takes an async function that makes the agent', async () => {
+    const make = async () => agent('a', { uses: { tools: (await toolkitOf(tool('read', vi.fn()))).tools() } });
+    expect(await started({ agent: make })).toEqual(new Set(['read']));
+  });
+
   it('makes up arguments that common formats accept', async () => {
     const formats = { a: z.email(), b: z.uuid(), c: z.url(), d: z.iso.date(), e: z.iso.datetime(), f: z.ipv4() };
     const toolkit = await toolkitOf(tool('mail', vi.fn(), { inputSchema: z.object(formats) }));

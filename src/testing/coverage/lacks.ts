@@ -2,10 +2,10 @@ import { Agent } from '../../agent/agent.js';
 import { defineTool } from '../../tools/define-tool.js';
 import type { ScenarioTurn } from '../explore/scenario.js';
 import { Simulation } from '../explore/simulation.js';
-import { trialWorld } from '../judge-samples.js';
 import { LONGEST_STREAK } from '../paths/model-options.js';
 import type { Profile } from '../paths/profile.js';
 import { fail } from '../world/stand-ins.js';
+import { World } from '../world/world.js';
 import { itemsOf } from './items.js';
 
 /** Something that an agent or its samples may lack, which then explains why no path goes to a part of the chart. */
@@ -26,6 +26,7 @@ const EXAMPLE = new Agent('example', {
     ),
   },
   budget: { maxTurns: 2, maxTokens: 2, maxToolCalls: 2, maxWallMs: 60_000 },
+  hooks: { beforeTool: ({ args }) => (args.failsInHook ? fail() : undefined) },
   completion: { verify: fail, maxAttempts: 2 },
 });
 
@@ -81,7 +82,12 @@ const LACKS: Lack[] = [
     turns: asking,
     isGap: true,
   },
-  { reason: 'its hooks, guardrails and limits leave no way to it', holds: () => true },
+  {
+    reason: 'no tool hook',
+    holds: ({ toolHook }) => !toolHook,
+    turns: [{ calls: [{ ...work, args: { failsInHook: true } }] }],
+  },
+  { reason: 'its tools, guardrails and limits leave no way to it', holds: () => true },
 ];
 
 const explained = new Map<Lack, Promise<Set<string>>>();
@@ -100,7 +106,7 @@ async function labelsOf(lack: Lack): Promise<Set<string> | undefined> {
 }
 
 async function labelsVisitedIn(turns: ScenarioTurn[]): Promise<Set<string>> {
-  const world = trialWorld({ agent: EXAMPLE });
+  const world = new World({ agent: EXAMPLE, real: ['hooks'], skipsWire: true });
   await new Simulation(world, { turns }).play();
   const items = Object.values(itemsOf(world.subject.machine)).flat();
   return new Set(items.flatMap(({ id, label }) => (world.visited.has(id) ? label : [])));

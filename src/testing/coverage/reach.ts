@@ -31,14 +31,16 @@ export async function reachOf(given: LoopPathsOptions, profile: Profile, routes:
   });
 
   const explain = await explainer(profile);
+  const items = itemsOf(machine);
   const gaps = new Set<string>();
   const judge = (item: CoverageItem): Reach['states'][number] => {
     if (isFound(item.id) || guardrails.some(({ id }) => id === item.id)) return item;
-    const { reason, isGap } = explain(item.label);
+    // What keeps a run out of a state explains each way into it.
+    const target = items.states.find(({ id, label }) => !isFound(id) && item.label.endsWith(`→ ${label}`));
+    const { reason, isGap } = explain((target ?? item).label);
     if (isGap) gaps.add(reason);
     return isGap ? item : { ...item, reason };
   };
-  const items = itemsOf(machine);
   const [states, transitions] = [items.states.map(judge), items.transitions.map(judge)];
 
   const untripped: string[] = [];

@@ -4,8 +4,8 @@ import type { InspectedEvent } from '../../inspect/protocol.js';
 import { readRecording } from '../../inspect/recording.js';
 import { translator } from '../../inspect/translate.js';
 import { defined, isRecord, tryParse } from '../../internal/json.js';
-import { type Child, stepsOfError, stepsOfOutput, stepsOfStart } from './child-steps.js';
 import { ActorTrace } from './actor-trace.js';
+import { type Child, stepsOfError, stepsOfOutput, stepsOfStart } from './child-steps.js';
 import type { Trace } from './trace.js';
 import { uncut } from './uncut.js';
 

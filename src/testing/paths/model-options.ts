@@ -14,6 +14,8 @@ export interface Option {
   says: string;
   /** Moves of one kind are alike but for a tool's name, so the search tries one of them. */
   kind?: string;
+  /** It leaves something open beside other work, so it is tried in each situation, and not just once in each state. */
+  mixes?: boolean;
   /** Too ordinary to mention. */
   isQuiet?: boolean;
   cue: Cue | ((world: World) => Cue);

@@ -14,8 +14,6 @@ export interface Move extends Omit<Option, 'cue'> {
   command?: PathCommand;
   /** The actor whose work it lets through. */
   actor?: string;
-  /** It is tried once in each state, whatever else is going on there. */
-  isOncePerState?: boolean;
   /** Absent if the path ends here. */
   make?: (world: World, driver: PathDriver) => unknown;
 }
@@ -77,7 +75,7 @@ export function movesIn(world: World, profile: Profile): Move[] {
     ...answers.slice(0, isPaused ? 2 : 1),
     ...work,
     clock.next && timerMove(clock.next.event.type, state),
-    { says: `a cancel comes in ${state}`, command: 'cancel', isOncePerState: true, make: (_, to) => to.cancel?.() },
+    { says: `a cancel comes in ${state}`, command: 'cancel', make: (_, to) => to.cancel?.() },
     !isSaving && restart,
     !isSaving && isPaused && !profile.options.waitFor && end,
   ];
@@ -103,18 +101,25 @@ export function opening(actor: string, { cue, ...move }: Option): Move {
   return { ...move, actor, make };
 }
 
-function toolOptions({ actor, input }: Gate, { samples, toolHook }: Profile, world: World): Offer<Option>[] {
+function toolOptions({ actor, input }: Gate, { samples, toolHook, bounds }: Profile, world: World): Offer<Option>[] {
   const { id, name } = input as { id: string; name: string };
   const { result = `A scripted result of ${name}.` } = sampleOf(id, world, samples) ?? {};
   // Before any deadline, which would otherwise keep the request from ever expiring.
   const expiresInMs = Math.min(EXPIRES_IN_MS, ((world.clock.next?.at ?? Infinity) - world.clock.now) / 2);
-  const option = (kind: string, says: string, cue: Cue): Option => ({ kind, says, cue: { result, ...cue } });
-  const mayStartJob = actor === 'runTool' && !world.gates.waiting.some((gate) => gate.actor === 'runJob');
+  const option = (kind: string, says: string, cue: Cue): Option => ({
+    kind: `${actor} ${kind}`,
+    says,
+    cue: { result, ...cue },
+  });
+  // With one turn, a job can end only while another call of that turn runs.
+  const isWorthTrying = world.snapshot.context.calls.length === 1 || bounds.maxTurns === 1;
+  const mayStartJob =
+    isWorthTrying && actor === 'runTool' && !world.gates.waiting.some((gate) => gate.actor === 'runJob');
   return [
     option('returns', `${name} returns`, {}),
     option('throws', `${name} throws`, { fault: 'throws' }),
-    !hasAsked(input) && option('asks', `${name} asks a question`, { fault: 'asks', expiresInMs }),
-    mayStartJob && option('job', `${name} starts a job`, { fault: 'startsJob' }),
+    !hasAsked(input) && { ...option('asks', `${name} asks a question`, { fault: 'asks', expiresInMs }), mixes: true },
+    mayStartJob && { ...option('job', `${name} starts a job`, { fault: 'startsJob' }), mixes: true },
     !!toolHook && option('hook', `the ${toolHook} hook throws`, { fault: 'hookThrows' }),
     option('breaks', `the actor of ${name} fails`, { fault: 'breaks' }),
   ];
@@ -139,6 +144,7 @@ function answerInWords({ call, kind }: PendingRequest, ok: boolean, { state }: W
 function answerMove(request: PendingRequest, ok: boolean, found: World): Move {
   return {
     says: answerInWords(request, ok, found),
+    kind: `answer ${ok}`,
     command: 'answer',
     // A request's id holds the run's, which differs from run to run.
     make: ({ requests }, driver) => driver.answer?.({ id: requests[0]?.id ?? '', ok }),
@@ -148,7 +154,7 @@ function answerMove(request: PendingRequest, ok: boolean, found: World): Move {
 function timerMove(event: string, state: string): Move {
   const delay = /^xstate\.after\.([^.]+)/.exec(event)?.[1];
   const says = event === 'deadline' ? `the time runs out in ${state}` : `the ${delay ?? event} timer fires`;
-  return { says, isQuiet: !!delay, isOncePerState: true, make: ({ clock }) => clock.next && clock.fire(clock.next) };
+  return { says, isQuiet: !!delay, make: ({ clock }) => clock.next && clock.fire(clock.next) };
 }
 
 function restartRun(world: World, driver: PathDriver): unknown {

@@ -30,9 +30,9 @@ export async function search(world: World, profile: Profile): Promise<Route[]> {
     const route = await follow(await world.open(), profile, beginning, (steps, moves) => {
       const situation = situationOf(world);
       for (const [index, move] of moves.entries()) {
-        const key = `${move.isOncePerState ? world.state : situation} ${move.kind ?? move.says}`;
+        const key = `${move.mixes ? situation : world.state} ${move.kind ?? move.says}`;
         if (index > 0 && !tried.has(key)) beginnings.push([...steps.map((step) => step.move), move]);
-        tried.add(key);
+        if (index > 0) tried.add(key);
       }
     }).finally(() => world.kill());
     if ([...route.goals].some((goal) => !shown.has(goal))) routes.push(route);
