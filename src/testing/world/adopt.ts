@@ -46,16 +46,16 @@ function cued(actor: string, logic: AnyActorLogic, world: World): AnyActorLogic 
   if (LONG_LIVED.includes(actor)) return logic;
   // `fromPromise` keeps its function as the logic's `config`.
   const run = logic.config as Run;
-  const work: Run = async (args) => {
+  return fromPromise((args) => {
     const { input, signal, self } = args;
-    const { fault } = await world.cue({ actor, input: input as Fields }, signal);
-    signal.throwIfAborted();
-    if (fault === 'breaks') fail();
-    if (actor === 'runMember') self._parent?.send(MEMBER_REPORT);
-    const output = await run(args);
-    // A job's work is its tool's own, so there is no stand-in to hold its result.
-    if (actor === 'runJob') await world.holdResult(actor, signal);
-    return output;
-  };
-  return fromPromise((args) => world.gates.track(work(args), args.signal));
+    const work = world.perform({ actor, input: input as Fields }, signal, async ({ fault }) => {
+      if (fault === 'breaks') fail();
+      if (actor === 'runMember') self._parent?.send(MEMBER_REPORT);
+      const output = await run(args);
+      // A job's work is its tool's own, so there is no stand-in to hold its result.
+      if (actor === 'runJob') await world.holdResult(actor, signal);
+      return output;
+    });
+    return world.gates.track(work, signal);
+  });
 }

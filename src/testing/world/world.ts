@@ -104,10 +104,12 @@ export class World {
     for (const { open } of this.gates.waiting) open({ fault: 'throws' });
   }
 
-  async cue(work: Work, signal: AbortSignal): Promise<Cue> {
+  /** Does an actor's work once it has its cue. If that is known, it starts at once, and so keeps its place in line. */
+  async perform<T>(work: Work, signal: AbortSignal, run: (cue: Cue) => PromiseLike<T>): Promise<T> {
     const cue = this.#setup.cueFor?.(work) ?? (await this.gates.pass(work, signal));
-    for (const key of [work.actor, work.input?.id, work.input?.callKey]) if (!signal.aborted) this.cues.set(key, cue);
-    return cue;
+    signal.throwIfAborted();
+    for (const key of [work.actor, work.input?.id, work.input?.callKey]) this.cues.set(key, cue);
+    return run(cue);
   }
 
   async holdResult(actor: string, signal: AbortSignal): Promise<void> {
