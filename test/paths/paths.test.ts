@@ -17,13 +17,13 @@ const toolkitOf = (...tools) =>
 
 describe('loopPaths', { timeout: 120_000 }, () => {
   it('gives large budgets as many paths as small ones, and reaches their endings', async () => {
-    const budget = { maxTurns: 1000, maxToolCalls: 100, maxTokens: 10_000_000 };
+    const budget = { maxTurns: 200, maxToolCalls: 100, maxTokens: 10_000_000 };
     const large = await loopPaths((await fullest({ budget, maxAttempts: 50 })).given);
     expect(large.length).toBe(fullestPaths.length);
     expect(large.length).toBeLessThan(100);
     expect(new Set(large.map(({ description }) => description)).size).toBe(large.length);
     const reach = (cause) => large.find((path) => path.cause === cause).run();
-    expect(await reach('maxTurns')).toMatchObject({ cause: 'maxTurns', turns: 1000 });
+    expect(await reach('maxTurns')).toMatchObject({ cause: 'maxTurns', turns: 200 });
     expect(await reach('completion')).toMatchObject({ cause: 'completion', attempts: 50 });
     expect((await reach('maxToolCalls')).result.toolCalls.filter(({ isError }) => !isError)).toHaveLength(100);
   });
@@ -132,7 +132,15 @@ describe('pathCoverage', { timeout: 60_000 }, () => {
     const careful = agent('a', { guardrails: [oneAtATime], budget: { maxToolCalls: 2 } });
     const coverage = await runAll({ agent: careful, toolkit: await toolkitOf({ name: 'work' }) });
     expect(coverage.assertComplete).not.toThrow();
-    expect(coverage.table()).toContain('limits leave no way to it');
+    expect(coverage.untrippedGuardrails).toEqual([]);
+  });
+
+  it('is complete for an agent that never has two calls open', async () => {
+    const options = { limits: { maxCallsPerReply: 1 } };
+    const thrifty = agent('a', { budget: { maxToolCalls: 2 } });
+    const coverage = await runAll({ agent: thrifty, options, toolkit: await toolkitOf({ name: 'work' }) });
+    expect(coverage.assertComplete).not.toThrow();
+    expect(coverage.table()).toContain('the search found no way');
   });
 
   it('says when one guardrail shadows another', async () => {

@@ -87,7 +87,7 @@ const LACKS: Lack[] = [
     holds: ({ toolHook }) => !toolHook,
     turns: [{ calls: [{ ...work, args: { failsInHook: true } }] }],
   },
-  { reason: 'its tools, guardrails and limits leave no way to it', holds: () => true },
+  { reason: 'the search found no way, given its tools, guardrails and limits', holds: () => true },
 ];
 
 const explained = new Map<Lack, Promise<Set<string>>>();

@@ -54,7 +54,7 @@ export function modelOptions(profile: Profile, { snapshot }: World): (Option | f
     { says: 'the reply is empty', cue: turn({ fault: 'empty' }) },
     ...[503, 400].map((status) => ({ says: `the request fails with ${status}`, cue: failure(status) })),
     ...spendingBudgets(profile),
-    ...(untripped.length > 0 ? probes(runnable) : []),
+    ...(untripped.length > 0 && runnable.length > 0 ? probes(profile) : []),
   ];
 }
 
@@ -107,14 +107,15 @@ function spendingBudgets(profile: Profile): (Option | false | undefined)[] {
 function batchSizes({ pair, maxCallsPerReply }: Profile, budget: number, turns: number): number[] {
   const fitting = Math.max(CALLS_AT_ONCE, Math.ceil((budget + 1) / Math.max(1, turns - 1)));
   const most = pair && pair[0] === pair[1] ? Math.min(maxCallsPerReply, fitting) : 1;
+  const last = Math.max(most, Math.min(2, maxCallsPerReply));
   const sizes: number[] = [];
   for (let left = budget; left >= 0; left -= sizes.at(-1) as number)
-    sizes.push(left < most ? left + 1 : Math.max(1, Math.min(most, left - 1)));
+    sizes.push(left < last ? left + 1 : Math.max(1, Math.min(most, left - 1)));
   return sizes;
 }
 
-/** A guardrail that counts calls or turns, or that minds their order, denies no sample at first. */
-function probes(runnable: Sample[]): Option[] {
+/** A guardrail that counts calls or turns, or that minds their order or company, denies no sample at first. */
+function probes({ runnable, maxCallsPerReply }: Profile): Option[] {
   const probe = (says: string, calls: Sample[]): Option => ({
     ...streak(
       `the model calls ${says}`,
@@ -124,6 +125,7 @@ function probes(runnable: Sample[]): Option[] {
   });
   return [
     ...runnable.map((sample) => probe(`${inWords(sample)} again and again`, times(MOST_REPEATS, sample))),
+    { ...calling([...runnable, ...runnable].slice(0, maxCallsPerReply), ' at once'), isProbe: true },
     probe('each sample in order', runnable),
     probe('each sample in reverse order', runnable.toReversed()),
   ];
