@@ -25,8 +25,7 @@ export async function loopPaths(given: LoopPathsOptions): Promise<LoopPath[]> {
   const world = await new World({ ...given, agent, real: [], skipsWire: true }).open();
   checkRealParts(given, world.subject.options);
   const profile = await profileOf({ ...given, agent }, world.subject);
-  const routes = await search(world, profile);
-  assertStateless();
+  const routes = await search(world, profile).finally(assertStateless);
   const reach = await reachOf(given, profile, routes);
   const seen = new Map<string, number>();
 

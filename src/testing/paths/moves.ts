@@ -95,7 +95,10 @@ function workMoves(gate: Gate, profile: Profile, world: World): Move[] {
 export function opening(actor: string, { cue, ...move }: Option): Move {
   const make = (world: World): void => {
     const gate = world.gates.waiting.find((each) => each.actor === actor);
-    if (!gate) throw new Error(`The run did not come to its ${actor}`);
+    if (!gate)
+      throw new Error(
+        `The run did not come to its ${actor}; guardrails and schemas must judge the same calls alike each time.`,
+      );
     gate.open(typeof cue === 'function' ? cue(world) : cue);
   };
   return { ...move, actor, make };

@@ -40,12 +40,12 @@ export function scriptedTool(world: World, tool: Tool, defaultTimeoutMs: number 
 
 export function scriptedHooks(world: World, own: Hooks): Hooks {
   const real = world.isReal('hooks') ? own : {};
-  const check = (id: string): void => void (world.cues.get(id)?.fault === 'hookThrows' && fail());
+  const isToFail = ({ id }: { id: string }): boolean => world.cues.get(id)?.fault === 'hookThrows';
   return defined<Hooks>({
     beforeLLM: real.beforeLLM?.bind(real),
     afterLLM: real.afterLLM?.bind(real),
-    beforeTool: own.beforeTool && ((event) => check(event.id) ?? real.beforeTool?.(event)),
-    afterTool: own.afterTool && ((event) => check(event.id) ?? real.afterTool?.(event)),
+    beforeTool: own.beforeTool && ((event) => (isToFail(event) ? fail() : real.beforeTool?.(event))),
+    afterTool: own.afterTool && ((event) => (isToFail(event) ? fail() : real.afterTool?.(event))),
   });
 }
 
