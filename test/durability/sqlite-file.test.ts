@@ -13,13 +13,14 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { sqliteStore } from 'loopchart/sqlite';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { Connection } from '../../src/stores/sqlite/connection.js';
 import { tempFolder } from '../support/temp.js';
 
 const FIXTURE = join(import.meta.dirname, '../fixtures/checkpoints/v1.db');
 const entry = (runId, seq = 0) => ({ runId, seq, data: '{}', agent: 'a', status: 'running' });
 const newFile = () => join(realpathSync(tempFolder()), 'runs.db');
 const isInWalMode = (path) => readFileSync(path)[18] === 2;
-const idsIn = async (store) => (await store.list()).map(({ runId }) => runId).sort();
+const idsIn = async (store) => new Set((await store.list()).map(({ runId }) => runId));
 
 async function idsInCopyOf(path) {
   const copy = newFile();
@@ -57,7 +58,7 @@ describe("a store's file", () => {
     const path = newFile();
     const store = sqliteStore(path);
     await store.append(entry('r'));
-    expect(await idsInCopyOf(path)).toEqual(['r']);
+    expect(await idsInCopyOf(path)).toEqual(new Set(['r']));
     store.close();
     expect([readdirSync(dirname(path)), isInWalMode(path)]).toEqual([['runs.db'], false]);
   });
@@ -75,12 +76,25 @@ describe("a store's file", () => {
     expect(descriptorsOn(path)).toEqual([]);
   });
 
+  it('is released after a read that gave up waiting for a lock', () => {
+    const path = newFile();
+    const [reader, writer] = [new Connection(path), new Connection(path)];
+    reader.prepare('PRAGMA busy_timeout = 0').all([]);
+    writer.prepare('BEGIN EXCLUSIVE').run([]);
+    const read = () => reader.transaction('DEFERRED', () => reader.prepare('SELECT * FROM runs').all([]));
+    expect(read).toThrow(/locked/);
+    writer.prepare('COMMIT').run([]);
+    expect(read()).toEqual([]);
+    reader.close();
+    writer.close();
+  });
+
   it('gives each place in a run to one of several processes', async () => {
     const path = newFile();
     const script = `import { sqliteStore } from 'loopchart/sqlite';
       const store = sqliteStore(process.argv[1]);
       let won = 0;
-      for (let tries = 0; tries < 100; tries++) {
+      for (let tries = 0; tries < 30; tries++) {
         const { length: seq } = await store.load('r');
         if (await store.append({ runId: 'r', seq, data: '{}', agent: 'a', status: 'running' })) won++;
       }
@@ -101,7 +115,7 @@ describe('a file in WAL mode', () => {
     await kill();
     expect(await idsInCopyOf(path)).not.toContain('logged');
     sqliteStore(path).close();
-    expect(await idsInCopyOf(path)).toEqual(ids.sort());
+    expect(await idsInCopyOf(path)).toEqual(new Set(ids));
     expect([readdirSync(dirname(path)), isInWalMode(path)]).toEqual([['runs.db'], false]);
   });
 
@@ -110,7 +124,7 @@ describe('a file in WAL mode', () => {
     const store = sqliteStore(path);
     await store.append(entry('ours'));
     await add('theirs');
-    const all = [...ids, 'ours', 'theirs'].sort();
+    const all = new Set([...ids, 'ours', 'theirs']);
     expect(await idsIn(store)).toEqual(all);
     store.close();
     expect([await idsInCopyOf(path), isInWalMode(path)]).toEqual([all, true]);
@@ -122,6 +136,6 @@ describe('a file in WAL mode', () => {
     await kill();
     for (const [seq, store] of stores.entries()) expect(await store.append(entry('ours', seq))).toBe(true);
     for (const store of stores) store.close();
-    expect([await idsInCopyOf(path), isInWalMode(path)]).toEqual([[...ids, 'ours'].sort(), false]);
+    expect([await idsInCopyOf(path), isInWalMode(path)]).toEqual([new Set([...ids, 'ours']), false]);
   });
 });

@@ -100,6 +100,8 @@ export class Connection {
   #atomically<T>(mode: Mode, work: () => T): T {
     this.#database.exec(`BEGIN ${mode}`);
     try {
+      // A reader takes its lock here: a prepared statement that gives up waiting for one stays active, and pins the file.
+      if (mode === 'DEFERRED') this.#database.exec('SELECT count(*) FROM store.sqlite_master');
       const result = work();
       this.#database.exec('COMMIT');
       return result;
