@@ -2,7 +2,7 @@ import type { Import } from './layers-imports.js';
 
 const VALUES = ['transcript', 'domain', 'internal'];
 const UNDER_ACTORS = ['providers', 'tools', 'verifiers', 'guards', 'stores', ...VALUES];
-const CORE = ['combinators', 'diagram', 'agent', 'actors', 'machines', ...UNDER_ACTORS];
+const CORE = ['combinators', 'diagram', 'agent', 'runtime', 'actors', 'machines', ...UNDER_ACTORS];
 
 /** What each folder of src/ may import, from the inside out. */
 const MAY_IMPORT: Record<string, string[]> = {
@@ -10,15 +10,17 @@ const MAY_IMPORT: Record<string, string[]> = {
   domain: ['internal'],
   transcript: ['domain', 'internal'],
   stores: VALUES,
-  guards: VALUES,
+  // A feature's guards and its part of the context read each other.
+  guards: ['machines', ...VALUES],
   machines: ['guards', 'stores', ...VALUES],
   providers: VALUES,
   tools: VALUES,
   verifiers: ['tools', ...VALUES],
   diagram: VALUES,
-  actors: UNDER_ACTORS,
-  agent: ['actors', 'machines', ...UNDER_ACTORS],
-  combinators: ['agent', 'actors', 'machines', ...UNDER_ACTORS],
+  actors: ['machines', ...UNDER_ACTORS],
+  runtime: ['actors', 'machines', ...UNDER_ACTORS],
+  agent: ['runtime', 'actors', 'machines', ...UNDER_ACTORS],
+  combinators: ['agent', 'runtime', 'actors', 'machines', ...UNDER_ACTORS],
   'index.ts': CORE,
   inspect: CORE,
   react: CORE,
@@ -32,9 +34,7 @@ const MAY_IMPORT: Record<string, string[]> = {
 /** Where `import type` may point the other way, since a type lives beside the code that it describes. */
 const MAY_IMPORT_TYPES: Record<string, string[]> = {
   domain: ['stores', 'transcript'],
-  guards: ['machines'],
-  machines: ['verifiers'],
-  actors: ['machines'],
+  machines: ['verifiers', 'actors'],
 };
 
 /** The only packages that some files may load, through any chain of imports. */

@@ -4,9 +4,10 @@ import type { ToolCall } from '../guards/guardrails.js';
 import { aFunction, anObject, anything, type Check, listOf, shape } from '../internal/check.js';
 import { toFault } from '../internal/fault.js';
 import { type Fields, isRecord } from '../internal/json.js';
+import { scrubFault } from '../internal/secrets.js';
 import { describe } from '../internal/text.js';
 import type { CallModelInput, HookFault } from '../machines/actor-types.js';
-import { aHistory } from '../transcript/history.js';
+import { readHistory } from '../transcript/history.js';
 import type { Message, ToolDeclaration } from '../transcript/message.js';
 import type { ModelReply } from '../transcript/reply.js';
 
@@ -41,19 +42,23 @@ export const someHooks: Check = shape({
 
 // A hook may return an event that it has spread, so further fields are let through.
 const RETURNS: Record<keyof Hooks, Record<string, Check>> = {
-  beforeLLM: { messages: aHistory, tools: listOf(anObject) },
+  beforeLLM: { tools: listOf(anObject) },
   afterLLM: {},
   beforeTool: { result: anything, args: anObject },
   afterTool: { result: anything },
 };
 
 /** Calls a hook and checks what it returns. A failure is thrown as a `HookFault`. */
-export async function callHook<T>(hook: keyof Hooks, call: () => Returns<T>): Promise<Partial<T>> {
+export async function callHook<T>(
+  hook: keyof Hooks,
+  secrets: readonly string[],
+  call: () => Returns<T>,
+): Promise<Partial<T>> {
   try {
     const returned = await call();
     if (hook.endsWith('Tool') && isMistaken(returned)) {
       throw new TypeError(
-        `it returned ${describe(returned)}; ` +
+        `it returned ${describe(scrubFault(returned, secrets))}; ` +
           'to deny a call or change its result, return { result: { output, isError } }.',
       );
     }
@@ -65,7 +70,9 @@ export async function callHook<T>(hook: keyof Hooks, call: () => Returns<T>): Pr
       const value = (returned as Fields)[field];
       if (value !== undefined) check(value, field);
     }
-    return returned;
+    const { messages } = returned as Fields;
+    // A copy, since providers remember a message by its identity, and a hook may return it again with new content.
+    return hook === 'beforeLLM' && messages ? { ...returned, messages: readHistory(messages, 'messages') } : returned;
   } catch (error) {
     throw { ...toFault(error), hook } satisfies HookFault;
   }

@@ -1,10 +1,11 @@
 import type { Cause, Status } from '../domain/outcome.js';
 import { ignoreFailure } from '../internal/ignore-failure.js';
-import { defined } from '../internal/json.js';
+import { copy, defined } from '../internal/json.js';
 import type { Policy } from '../machines/policy.js';
-import type { Usage } from '../transcript/reply.js';
+import { type ModelReply, NO_USAGE, type Usage } from '../transcript/reply.js';
+import type { Wrapper } from './services.js';
 
-/** One measurement: of a request to the model, of a tool call, or of a run. */
+/** One measurement: of a model call, of a tool call, or of a run. */
 export type Metric = { ms: number } & (
   | { event: 'llm'; model: string; turn: number; isError: boolean; usage: Usage }
   | { event: 'tool'; name: string; id: string; isError: boolean }
@@ -23,16 +24,39 @@ export type Metric = { ms: number } & (
 /** Takes a run's metrics. */
 export type OnMetric = (metric: Metric) => unknown;
 
-export function report(onMetric: OnMetric, metric: Metric): void {
-  ignoreFailure(() => onMetric(metric));
+function report(onMetric: OnMetric, metric: Metric): void {
+  ignoreFailure(() => onMetric(copy(metric)));
+}
+
+/** Times the provider's own work, without the hooks around it. */
+export function measuringModel(onMetric: OnMetric): Wrapper {
+  return {
+    async model({ model, turn }, { signal }, proceed) {
+      const startedAt = Date.now();
+      let reply: ModelReply | undefined;
+      const finish = (): void => {
+        const usage = reply?.usage ?? NO_USAGE;
+        report(onMetric, { event: 'llm', ms: Date.now() - startedAt, model, turn, isError: !reply, usage });
+      };
+      // A cancelled model call may never settle.
+      signal.addEventListener('abort', finish);
+      try {
+        reply = await proceed();
+        return reply;
+      } finally {
+        signal.removeEventListener('abort', finish);
+        if (!signal.aborted) finish();
+      }
+    },
+  };
 }
 
 /** Tool and run metrics follow the chart's events, so that calls which never reach a tool are counted too. */
-export function metricsObserver(onMetric: OnMetric): NonNullable<Policy['observe']> {
-  return (event, { startedAt, model, usage }) => {
+export function metricsObserver(onMetric: OnMetric): Policy['observers'][number] {
+  return (event, { startedAt, model, usage, hadEnded }) => {
     if (event.type === 'toolResult') {
       report(onMetric, { event: 'tool', ms: event.ms, name: event.name, id: event.id, isError: event.isError });
-    } else if (event.type === 'outcome') {
+    } else if (event.type === 'outcome' && !hadEnded) {
       const { runId, status, cause, attempts, turns } = event.outcome;
       const ms = Date.now() - startedAt;
       report(onMetric, defined({ event: 'run', ms, runId, model, status, cause, attempts, turns, usage }));

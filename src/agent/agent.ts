@@ -1,17 +1,19 @@
-import { MEMBER, type MemberTool, resultOf } from '../actors/run-member.js';
+import { MEMBER, type MemberTool, resultOf } from '../actors/team.js';
 import type { Outcome } from '../domain/outcome.js';
+import { startMember } from '../runtime/members.js';
+import type { LoopOptions } from '../runtime/options.js';
+import type { Spec } from '../runtime/spec.js';
+import { type AgentOptions, assembleWhole } from '../runtime/whole-spec.js';
 import type { Checkpoint } from '../stores/checkpoint.js';
 import { defineTool, type Tool } from '../tools/define-tool.js';
 import type { Toolkit } from '../tools/toolkit.js';
 import { legalName } from '../transcript/message.js';
 import type { Prompt } from '../transcript/prompt.js';
-import { assemble } from './assemble.js';
-import { type AgentOptions, equip } from './equip.js';
-import { Loop } from './loop.js';
-import { memberMachine } from './member-machine.js';
-import type { LoopOptions } from './options.js';
+import { Loop, loopOfWholeSpec } from './loop.js';
 import type { ResumeOptions, RunOptions } from './runner.js';
-import type { AgentSpec } from './spec.js';
+
+/** What an agent may do. */
+export interface AgentSpec extends Spec<Agent> {}
 
 /** A name, and a spec of what the agent may do. It holds no run, so one agent can serve many at once. */
 export class Agent {
@@ -36,13 +38,13 @@ export class Agent {
    */
   async run(prompt: Prompt, options: AgentOptions & RunOptions = {}): Promise<Outcome> {
     const { signal, history, runId, ...rest } = options;
-    return this.#equipped(rest).run(prompt, { signal, history, runId });
+    return this.#wholeLoop(rest).run(prompt, { signal, history, runId });
   }
 
   /** Goes on with a run that `run` began, as `loop.resume` does. */
   async resume(from: Checkpoint | string, options: AgentOptions & ResumeOptions = {}): Promise<Outcome> {
     const { signal, answers, ...rest } = options;
-    return this.#equipped(rest).resume(from, { signal, answers });
+    return this.#wholeLoop(rest).resume(from, { signal, answers });
   }
 
   /**
@@ -53,8 +55,7 @@ export class Agent {
    * const toolkit = await createToolkit({ extraTools: [reviewer.asTool({ model })] });
    */
   asTool(options: AgentOptions = {}): Tool {
-    const equipment = equip(this, options);
-    const { secrets } = assemble(this, equipment.options, equipment.toolkit).bench;
+    const assembly = { ...assembleWhole(this, options), spec: this.spec, sharesActors: false };
     if (options.store)
       throw new TypeError("options.store has no effect in asTool; give it to the calling agent's loop.");
     const tool = defineTool<{ prompt: string }>({
@@ -68,16 +69,15 @@ export class Agent {
       ...tool,
       [MEMBER]: {
         names: [this.name],
-        secrets,
-        build: (_, inheritance) => memberMachine(this, equip(this, options), { ...inheritance, actors: {} }),
+        secrets: assembly.policy.secrets,
+        start: (_, start) => startMember(assembly, start),
       },
     };
     return member;
   }
 
-  #equipped(given: AgentOptions): Loop {
-    const { options, toolkit } = equip(this, given);
-    return this.loop(options, toolkit);
+  #wholeLoop(given: AgentOptions): Loop {
+    return loopOfWholeSpec(this, given);
   }
 }
 

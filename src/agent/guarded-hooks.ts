@@ -2,7 +2,7 @@ import type { Hooks } from '../actors/hooks.js';
 import { errorResult } from '../domain/tool-result.js';
 import { denialBy, deniedOutput, type Guardrail } from '../guards/guardrails.js';
 import { aFunction, listOf } from '../internal/check.js';
-import { isPlainObject } from '../internal/json.js';
+import { copy, isPlainObject } from '../internal/json.js';
 
 /**
  * Guardrails as hooks, for code that has no chart. `beforeTool` answers `denied: REASON` on the first denial, and
@@ -24,7 +24,7 @@ export function guardedHooks(guardrails: readonly Guardrail[] | undefined, hooks
     ...Object.fromEntries(kept.map(([name, hook]) => [name, isPlain ? hook : hook?.bind(hooks)])),
     beforeTool(call) {
       for (const [index, guardrail] of guardrails.entries()) {
-        const reason = denialBy(guardrail, index, call);
+        const reason = denialBy(guardrail, index, { ...call, args: copy(call.args) });
         if (reason !== undefined) return { result: errorResult(deniedOutput(reason)) };
       }
       return hooks?.beforeTool?.(call);

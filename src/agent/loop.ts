@@ -1,12 +1,15 @@
 import type { Outcome, Status } from '../domain/outcome.js';
+import { warnOnce } from '../internal/warn.js';
 import type { LoopEvent } from '../machines/events.js';
+import { assemble } from '../runtime/assemble.js';
+import type { LoopOptions } from '../runtime/options.js';
+import type { AgentDefinition } from '../runtime/spec.js';
+import { type AgentOptions, readWholeSpec } from '../runtime/whole-spec.js';
 import type { Checkpoint } from '../stores/checkpoint.js';
 import type { Toolkit } from '../tools/toolkit.js';
 import type { Prompt } from '../transcript/prompt.js';
-import type { AgentDefinition } from './assemble.js';
 import { eventStream } from './event-stream.js';
-import type { LoopOptions } from './options.js';
-import { type Leg, type ResumeOptions, Runner, type RunOptions } from './runner.js';
+import { type Progress, type ResumeOptions, Runner, type RunOptions } from './runner.js';
 
 /** `idle` before a run and after a done one, `running` during one, and otherwise the last outcome's status. */
 export type LoopStatus = 'idle' | 'running' | Exclude<Status, 'done'>;
@@ -79,33 +82,52 @@ export class Loop {
     );
   }
 
+  #assemble(): Runner {
+    const assembly = assemble(this.#agent, this.#options, this.#toolkit);
+    const { name, spec } = this.#agent;
+    if (spec.uses?.tools?.length) {
+      warnOnce(this.#options.onWarning)(
+        `The agent "${name}" lists its tools in uses.tools, which a Loop ignores: it may call every tool of its ` +
+          'toolkit, and no other. Use agent.run or createLoopMachine, or remove uses.tools.',
+      );
+    }
+    return new Runner(assembly, this.#options.inspect);
+  }
+
   #streamed<Options extends { stream?: boolean }>(options: Options): Options {
     return { ...options, stream: options?.stream ?? this.#options.stream ?? true };
   }
 
-  async #occupy(work: (runner: Runner) => Promise<Leg>): Promise<Outcome> {
+  async #occupy(work: (runner: Runner) => Promise<Progress>): Promise<Outcome> {
     if (this.#status === 'running') {
       throw new Error('This loop is already running; await that run, or make another loop for this one.');
     }
     // Not in the constructor, so that a bad spec rejects the run as other misuse does.
-    this.#runner ??= new Runner(this.#agent, this.#options, this.#toolkit);
+    this.#runner ??= this.#assemble();
     const before = this.#status;
     this.#status = 'running';
     try {
-      const leg = await work(this.#runner);
-      this.#count(leg);
-      this.#status = leg.outcome.status === 'done' ? 'idle' : leg.outcome.status;
-      return { ...leg.outcome, turns: this.#turns };
+      const progress = await work(this.#runner);
+      this.#count(progress);
+      this.#status = progress.outcome.status === 'done' ? 'idle' : progress.outcome.status;
+      return { ...progress.outcome, turns: this.#turns };
     } catch (error) {
       this.#status = before;
       throw error;
     }
   }
 
-  #count({ outcome: { runId, turns, status }, earlierTurns }: Leg): void {
+  #count({ outcome: { runId, turns, status }, earlierTurns }: Progress): void {
     this.#turns += turns - Math.min(earlierTurns, this.#counted.get(runId) ?? 0);
     this.#counted.delete(this.#lastEnded);
     this.#counted.set(runId, turns);
     this.#lastEnded = status === 'pending' ? '' : runId;
   }
+}
+
+/** A loop that honours all of a spec, since what a `Loop` ignores has been turned into options and tools. */
+export function loopOfWholeSpec(agent: AgentDefinition, given: AgentOptions): Loop {
+  const { options, toolkit } = readWholeSpec(agent, given);
+  const spec = agent.spec.uses ? { ...agent.spec, uses: undefined } : agent.spec;
+  return new Loop({ name: agent.name, spec }, options, toolkit);
 }

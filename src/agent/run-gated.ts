@@ -1,18 +1,15 @@
-import { fromPromise } from 'xstate';
-import { verify } from '../actors/verify.js';
 import type { Outcome, RunResult } from '../domain/outcome.js';
 import { aFunction, anObject, someText } from '../internal/check.js';
-import { defined } from '../internal/json.js';
-import type { LoopActors } from '../machines/actor-types.js';
-import { foreignStopMeta } from '../machines/endings.js';
-import { createLoopChart } from '../machines/loop.js';
-import { wordStop } from '../machines/outcome.js';
-import type { Policy } from '../machines/policy.js';
+import { copy, defined } from '../internal/json.js';
+import { foreignStopMeta } from '../machines/stopping/endings.js';
+import { wordStop } from '../machines/stopping/outcome.js';
+import type { Provider } from '../providers/provider.js';
+import { assemble } from '../runtime/assemble.js';
+import { sharedChart } from '../runtime/machine.js';
+import { aCompletion } from '../runtime/spec.js';
+import { startRun } from '../runtime/start-run.js';
 import { addUsage } from '../transcript/reply.js';
 import type { Completion } from '../verifiers/verifier.js';
-import { boundsOf } from './assemble.js';
-import { drive } from './drive.js';
-import { aCompletion } from './spec.js';
 
 /** The work of all attempts, and how the gate ended. */
 export type GatedResult = RunResult & Pick<Outcome, 'attempts' | 'stoppedBy'>;
@@ -33,38 +30,27 @@ export async function runGated(
   someText(prompt, 'prompt');
   if (completion !== undefined) aCompletion(completion, 'completion');
   let work: RunResult | undefined;
-  const judge = { verify: completion?.verify.bind(completion), secrets: [] };
 
   // To the chart, a whole attempt is one model call that makes no tool call.
-  const actors: Pick<LoopActors, 'callModel' | 'verify'> = {
-    callModel: fromPromise(async ({ input }) => {
+  const provider: Provider = {
+    name: 'gate',
+    async complete({ messages }) {
       const result: RunResult & Pick<Outcome, 'stoppedBy'> = await ask(
-        work ? `${prompt}\n\n${input.messages.at(-1)?.content as string}` : prompt,
+        work ? `${prompt}\n\n${messages.at(-1)?.content as string}` : prompt,
       );
       anObject(result, 'The result of ask');
       if ('result' in result) throw new TypeError('ask gave an Outcome; return its `result`.');
       work = work ? joined(work, result) : result;
       if (stoppedShort(result)) throw new Error(result.stoppedBy ?? result.limit ?? result.status);
       return { message: { role: 'assistant', content: 'answered' } };
-    }),
-    verify: fromPromise(({ signal }) => verify(judge, work as RunResult, signal)),
+    },
   };
-  const bounds = boundsOf({ completion }, { retries: 0 });
-  const policy: Policy = {
-    agent: 'gate',
-    model: 'unknown',
-    stream: false,
-    now: () => Date.now(),
-    isDurable: false,
-    waitsInline: false,
-    idempotentTools: [],
-    tools: [],
-    memberTools: [],
-    guardrails: [],
-    bounds,
-    scrub: (value) => value,
+  const gate: Completion | undefined = completion && {
+    maxAttempts: completion.maxAttempts,
+    verify: (_, ctx) => completion.verify(copy(work as RunResult), ctx),
   };
-  const { outcome, context } = await drive(createLoopChart(policy, actors as LoopActors), { prompt });
+  const provisions = assemble({ name: 'gate', spec: { completion: gate } }, { provider, model: 'unknown', retries: 0 });
+  const { outcome, context } = await startRun(sharedChart(provisions.policy.shape), { prompt }, { provisions }).ending;
 
   const { status, attempts, stoppedBy, result } = outcome;
   if (work && stoppedShort(work) && context.stop) {

@@ -1,19 +1,18 @@
-import { createActors } from '../actors/create-actors.js';
 import type { Outcome } from '../domain/outcome.js';
 import type { Answer } from '../domain/pending.js';
 import { anything, aSignal, shape } from '../internal/check.js';
-import type { LoopInput, RunInput } from '../machines/events.js';
-import { createLoopChart, type LoopChart } from '../machines/loop.js';
-import type { Policy } from '../machines/policy.js';
-import { checkRun, RUN_FIELDS } from '../machines/run-input.js';
+import type { LoopEvent, LoopInput, RunInput } from '../machines/events.js';
+import type { LoopChart } from '../machines/loop.js';
+import type { Provisions } from '../machines/scope.js';
+import { RUN_FIELDS } from '../machines/starting/input.js';
+import type { Assembly } from '../runtime/assemble.js';
+import { latestCheckpoint } from '../runtime/load-checkpoint.js';
+import { sharedChart } from '../runtime/machine.js';
+import type { LoopOptions } from '../runtime/options.js';
+import { type Ending, startRun } from '../runtime/start-run.js';
 import type { Checkpoint } from '../stores/checkpoint.js';
 import { ResumeError } from '../stores/resume-error.js';
-import type { Toolkit } from '../tools/toolkit.js';
 import type { Prompt } from '../transcript/prompt.js';
-import { type AgentDefinition, assemble } from './assemble.js';
-import { type DriveOptions, drive, type Ending } from './drive.js';
-import type { LoopOptions } from './options.js';
-import { latestCheckpoint } from './resume.js';
 
 /** What holds for one run alone. */
 export interface RunOptions extends Omit<RunInput, 'prompt'> {
@@ -28,12 +27,16 @@ export interface ResumeOptions extends Pick<RunOptions, 'signal' | 'stream'> {
 }
 
 /** An outcome, and how many of its turns the run had made before it was resumed. */
-export interface Leg {
+export interface Progress {
   outcome: Outcome;
   earlierTurns: number;
 }
 
-export type Watch = Pick<DriveOptions, 'onEvent'> & { left?: AbortSignal };
+/** Who reads a run's events, and the signal that fires when they leave. */
+export interface Reader {
+  onEvent?: (event: LoopEvent) => void;
+  left?: AbortSignal;
+}
 
 /** How often a resume loads a run whose other process keeps writing between the load and the takeover. */
 const MAX_TAKEOVERS = 5;
@@ -41,24 +44,22 @@ const MAX_TAKEOVERS = 5;
 const someRunOptions = shape({ ...RUN_FIELDS, signal: aSignal });
 const someResumeOptions = shape({ answers: anything, stream: anything, signal: aSignal });
 
-/** One agent's machine, and the two ways into it. It holds no run, so it can serve many at once. */
+/** The two ways into an agent's machine. It holds no run, so it can serve many at once. */
 export class Runner {
-  readonly #policy: Policy;
-  readonly #machine: LoopChart;
-  readonly #options: LoopOptions;
+  readonly #assembly: Assembly;
+  readonly #chart: LoopChart;
+  readonly #inspect: LoopOptions['inspect'];
 
-  constructor(agent: AgentDefinition, options: LoopOptions, toolkit: Toolkit | undefined) {
-    const { policy, bench } = assemble(agent, options, toolkit);
-    this.#policy = policy;
-    this.#machine = createLoopChart(policy, createActors(bench));
-    this.#options = options;
+  constructor(assembly: Assembly, inspect: LoopOptions['inspect']) {
+    this.#assembly = assembly;
+    this.#chart = sharedChart(assembly.policy.shape);
+    this.#inspect = inspect;
   }
 
-  async run(prompt: Prompt, options: RunOptions, watch: Watch): Promise<Leg> {
+  async run(prompt: Prompt, options: RunOptions, reader: Reader): Promise<Progress> {
     someRunOptions(options, 'runOptions');
     const { signal, ...fields } = options;
-    checkRun({ prompt, ...fields }, this.#policy);
-    const ending = await this.#drive({ prompt, ...fields }, signal, watch);
+    const ending = await this.#start({ prompt, ...fields }, signal, reader);
     if (lostFirstWrite(ending, 0)) {
       const message = `The store already has a run "${ending.outcome.runId}"; resume it, or choose another runId.`;
       throw new ResumeError('runExists', message);
@@ -66,17 +67,35 @@ export class Runner {
     return { outcome: ending.outcome, earlierTurns: 0 };
   }
 
-  async resume(from: Checkpoint | string, options: ResumeOptions, watch: Watch, tries = MAX_TAKEOVERS): Promise<Leg> {
+  async resume(
+    from: Checkpoint | string,
+    options: ResumeOptions,
+    reader: Reader,
+    tries = MAX_TAKEOVERS,
+  ): Promise<Progress> {
     someResumeOptions(options, 'resumeOptions');
     const { signal, ...fields } = options;
-    const checkpoint = await latestCheckpoint(from, this.#policy.agent, this.#options.store);
-    const ending = await this.#drive({ ...fields, checkpoint }, signal, watch);
-    if (lostFirstWrite(ending, checkpoint.seq) && tries > 1) return this.resume(from, options, watch, tries - 1);
-    return { outcome: ending.outcome, earlierTurns: checkpoint.spent.turns };
+    const { policy, services } = this.#assembly;
+    const impatience = { signals: [signal, reader.left], timeoutMs: policy.bounds.timeoutMs };
+    const loaded = await latestCheckpoint(from, policy.shape.agent, services.store, impatience);
+    const checkpoint = loaded.checked;
+    const ending = await this.#start({ ...fields, checkpoint }, signal, reader, loaded);
+    if (lostFirstWrite(ending, checkpoint.seq) && tries > 1) return this.resume(from, options, reader, tries - 1);
+    return { outcome: ending.outcome, earlierTurns: checkpoint.turns };
   }
 
-  #drive(input: LoopInput, signal: AbortSignal | undefined, { onEvent, left }: Watch): Promise<Ending> {
-    return drive(this.#machine, input, { signals: [signal, left], onEvent, inspect: this.#options.inspect });
+  #start(
+    input: LoopInput,
+    signal: AbortSignal | undefined,
+    { onEvent, left }: Reader,
+    more?: Partial<Provisions>,
+  ): Promise<Ending> {
+    return startRun(this.#chart, input, {
+      provisions: { ...this.#assembly, ...more },
+      signals: [signal, left],
+      inspect: this.#inspect,
+      watch: onEvent && ((actor) => actor.on('*', onEvent)),
+    }).ending;
   }
 }
 

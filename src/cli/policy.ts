@@ -1,6 +1,6 @@
 import { resolve, sep } from 'node:path';
+import type { AgentSpec } from '../agent/agent.js';
 import { Agent } from '../agent/agent.js';
-import type { AgentSpec } from '../agent/spec.js';
 import type { Guardrail } from '../guards/guardrails.js';
 import { commandPasses } from '../node/command-passes.js';
 import { realLocation } from '../node/workspace/paths.js';

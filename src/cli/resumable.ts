@@ -1,4 +1,4 @@
-import type { Checkpoint } from '../stores/checkpoint.js';
+import { type Changes, toEntry } from '../stores/entries.js';
 import type { Store } from '../stores/store.js';
 
 /** Ctrl-C and a server that is down say nothing about the work, so a run may go on after them. */
@@ -15,10 +15,16 @@ export function keepingResumable(store: Store): Store {
   return {
     load: (runId) => store.load(runId),
     append(entry) {
-      const changes = JSON.parse(entry.data) as { set: Partial<Checkpoint> };
-      if (isResumableAfter(changes.set.stop?.cause)) stopped.add(entry.runId);
+      if (isResumableAfter(causeIn(JSON.parse(entry.data) as Changes))) stopped.add(entry.runId);
       if (!stopped.has(entry.runId)) return store.append(entry);
-      return store.append({ ...entry, data: JSON.stringify({ ...changes, set: {}, lists: {}, members: undefined }) });
+      return store.append({ ...entry, data: toEntry(entry.seq, {}) });
     },
   };
+}
+
+/** A run's first entry holds its fields whole, and a later one those that are new. */
+function causeIn({ patch }: Changes): string | undefined {
+  type Stop = { cause: string } | undefined;
+  const { value, fields } = (patch ?? {}) as { value?: { stop: Stop }; fields?: { stop?: { value: Stop } } };
+  return (value?.stop ?? fields?.stop?.value)?.cause;
 }

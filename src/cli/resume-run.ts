@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
-import { loadCheckpoint } from '../agent/resume.js';
 import type { Answer, PendingRequest } from '../domain/pending.js';
+import type { SavedRun } from '../machines/saving/to-checkpoint.js';
 import { isFolder } from '../node/workspace/paths.js';
-import type { Checkpoint } from '../stores/checkpoint.js';
+import { loadRun } from '../runtime/load-checkpoint.js';
 import type { Io } from './command.js';
 import type { ResumeFlags } from './commands/resume.js';
 import { UsageError } from './exit.js';
@@ -23,7 +23,7 @@ export async function resumeRun(runId: string, given: ResumeFlags, io: Io): Prom
   const agent = await loadAgent(settings.agentFile);
 
   return state.withStore(async (store) => {
-    const checkpoint = await loadCheckpoint(store, runId);
+    const checkpoint = (await loadRun(store, runId))?.checked;
     if (!checkpoint) throw new Error(`The run ${runId} stopped before its first step; start it again.`);
     const answers = answersIn(flags, openRequests(checkpoint));
     if (checkpoint.stop || checkpoint.verdict?.ok) io.screen.say('This run has ended, so nothing more is done.');
@@ -33,8 +33,8 @@ export async function resumeRun(runId: string, given: ResumeFlags, io: Io): Prom
   });
 }
 
-function openRequests({ calls }: Checkpoint): PendingRequest[] {
-  const requests = calls.flatMap((call) => [
+function openRequests({ calls }: SavedRun): PendingRequest[] {
+  const requests = Object.values(calls).flatMap((call) => [
     ...(call.progress === 'suspended' ? [call.request] : []),
     ...(call.member?.requests ?? []),
   ]);

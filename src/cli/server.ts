@@ -1,7 +1,7 @@
-import type { LoopOptions } from '../agent/options.js';
 import { messageOf } from '../internal/fault.js';
 import { type Endpoint, readEnv, resolveEndpoint, type Vendor } from '../providers/endpoint.js';
 import { STYLES, type Style } from '../providers/styles.js';
+import type { LoopOptions } from '../runtime/options.js';
 import { UsageError } from './exit.js';
 import type { Settings } from './settings.js';
 

@@ -1,7 +1,7 @@
-import type { Budget } from '../agent/spec.js';
 import { aBoolean, anIntegerFrom, aString, listOf, oneOf, shape, someText } from '../internal/check.js';
 import { isRecord } from '../internal/json.js';
 import type { Style } from '../providers/styles.js';
+import type { Budget } from '../runtime/spec.js';
 
 const FORMAT = 'loopchart.settings';
 const VERSION = 1;

@@ -1,11 +1,10 @@
 import type { ReadStream } from 'node:tty';
 import type { Agent } from '../agent/agent.js';
-import { equip } from '../agent/equip.js';
-import type { Loop } from '../agent/loop.js';
-import type { LoopOptions } from '../agent/options.js';
+import { type Loop, loopOfWholeSpec } from '../agent/loop.js';
 import type { Outcome } from '../domain/outcome.js';
 import type { LoopEvent } from '../machines/events.js';
 import { workspaceTools } from '../node/workspace-tools.js';
+import type { LoopOptions } from '../runtime/options.js';
 import type { Store } from '../stores/store.js';
 import type { Tool } from '../tools/define-tool.js';
 import { createToolkit } from '../tools/toolkit.js';
@@ -85,8 +84,7 @@ async function withLoop(job: Job, options: LoopOptions, begin: Begin): Promise<O
 async function loopFor(agent: Agent, options: LoopOptions, tools: Tool[], deny: string[]): Promise<Loop> {
   const toolkit = await createToolkit({ extraTools: tools });
   checkDenials(deny, agent, toolkit.tools());
-  const equipment = equip(agent, { ...options, toolkit });
-  return agent.loop(equipment.options, equipment.toolkit);
+  return loopOfWholeSpec(agent, { ...options, toolkit });
 }
 
 async function follow(events: AsyncIterable<LoopEvent>, { runId, settings, agent, io }: Job): Promise<Outcome> {

@@ -1,7 +1,7 @@
 import { type AnyStateMachine, createActor, type InputFrom, type OutputFrom, toPromise } from 'xstate';
-import { harmless } from '../agent/drive.js';
-import type { LoopOptions } from '../agent/options.js';
 import { anInspector, aSignal, type Check } from '../internal/check.js';
+import type { LoopOptions } from '../runtime/options.js';
+import { harmless } from '../runtime/start-run.js';
 
 /** What every combinator takes. */
 export interface CombinatorOptions {

@@ -1,5 +1,15 @@
-import { aBoolean, anything, aString, type Check, expecting, shape, someText } from '../internal/check.js';
-import { defined, type Fields, isRecord, toJson } from '../internal/json.js';
+import {
+  aBoolean,
+  anObject,
+  anything,
+  aString,
+  type Check,
+  exactly,
+  expecting,
+  shape,
+  someText,
+} from '../internal/check.js';
+import { defined, type Fields, isRecord, isSameJson, toJson } from '../internal/json.js';
 
 /** What a suspended call is waiting for. */
 export interface Need {
@@ -52,7 +62,7 @@ const aTime = expecting('milliseconds since the epoch, a Date or an ISO date', (
   Number.isFinite(typeof value === 'string' ? Date.parse(value) : value instanceof Date ? value.getTime() : value),
 );
 
-export const NEED_FIELDS: Record<string, Check> = {
+const NEED_FIELDS: Record<string, Check> = {
   kind: someText,
   prompt: aString,
   url: aString,
@@ -60,6 +70,11 @@ export const NEED_FIELDS: Record<string, Check> = {
   expiresAt: aTime,
 };
 const aNeed = shape(NEED_FIELDS, ['kind', 'prompt']);
+
+export const aRequest: Check = shape(
+  { ...NEED_FIELDS, id: someText, agent: someText, call: exactly({ id: someText, name: aString, args: anObject }) },
+  ['id', 'kind', 'prompt', 'call'],
+);
 
 export const anAnswer: Check = shape({ id: someText, ok: aBoolean, data: anything, reason: aString }, ['id', 'ok']);
 
@@ -88,6 +103,11 @@ export function approvalOf(toolName: string): Need {
 export function isGranted(grants: readonly Grant[] = [], need: Need): boolean {
   const gist = ({ kind, prompt, data }: Need): string => JSON.stringify([kind, prompt, data]);
   return grants.some(({ request }) => gist(request) === gist(need));
+}
+
+/** Whether one of these grants was given for exactly these arguments. */
+export function wereShown(grants: readonly Grant[], args: Fields): boolean {
+  return grants.some(({ request }) => isSameJson(request.call.args, args));
 }
 
 export function expiryOf({ expiresAt = Infinity }: Need): number {

@@ -1,3 +1,4 @@
+import { aBoolean, anObject, aString, type Check, exactly, optional } from '../internal/check.js';
 import { defined, type Fields, isPlainObject, isRecord, stringify, toJson } from '../internal/json.js';
 
 /** What a tool call came to. The model reads `output`; `metadata` is for verifiers and the host. */
@@ -6,6 +7,8 @@ export interface ToolResult {
   isError: boolean;
   metadata?: Fields;
 }
+
+export const aResult: Check = exactly({ output: aString, isError: aBoolean, metadata: optional(anObject) });
 
 export const INTERRUPTED: string =
   'The call was interrupted by a crash, so its effect is unknown: it may or may not have happened. ' +

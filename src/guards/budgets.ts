@@ -1,28 +1,24 @@
 import type { LoopContext } from '../machines/context.js';
-import { callToVet, isActive, isCounted } from './calls.js';
+import type { GuardArgs } from './guard-args.js';
 
-export function isOutOfTurns({ turnsThisAttempt, bounds }: LoopContext): boolean {
-  return turnsThisAttempt >= bounds.maxTurns;
+/** The deadline's timer is not enough: work that never yields to the event loop keeps a timer from firing. */
+export function isOutOfTime({ deadline, scope }: LoopContext): boolean {
+  return deadline !== null && scope.value.policy.now() >= deadline.at;
 }
 
-export function isOutOfTokens({ usage, bounds }: LoopContext): boolean {
+function hasSpentTokens({ usage, bounds }: LoopContext): boolean {
   return usage.totalTokens >= (bounds.maxTokens ?? Infinity);
 }
 
-export function isOutOfCalls(context: LoopContext): boolean {
-  return context.callsRun >= (context.bounds.maxToolCalls ?? Infinity) && !isCounted(callToVet(context));
+/** A run above a member may have spent its tokens on the member's siblings. */
+function isOutOfTokens(context: LoopContext): boolean {
+  const { leads = [] } = context.scope.value;
+  return hasSpentTokens(context) || leads.some((lead) => hasSpentTokens(lead.getSnapshot().context));
 }
 
-/** An allowed call holds its place in the budget, but gives it back if a hook answers for it or it suspends. */
-export function isOutOfCallsForNow(context: LoopContext): boolean {
-  return isOutOfCalls(context) && context.calls.some(isActive);
-}
-
-export function askedForTooManyCalls({ callsRefused }: LoopContext): boolean {
-  return callsRefused > 0;
-}
-
-/** The deadline's timer is not enough: work that never yields to the event loop keeps a timer from firing. */
-export function isOutOfTime({ deadline }: LoopContext, now: number): boolean {
-  return deadline !== null && now >= deadline.at;
-}
+export const budgetsGuards = {
+  askedForTooManyCalls: ({ context }: GuardArgs): boolean => context.callsRefused > 0,
+  isOutOfTime: ({ context }: GuardArgs): boolean => isOutOfTime(context),
+  isOutOfTokens: ({ context }: GuardArgs): boolean => isOutOfTokens(context),
+  isOutOfTurns: ({ context }: GuardArgs): boolean => context.turnsThisAttempt >= context.bounds.maxTurns,
+};

@@ -1,29 +1,60 @@
-import type { Call, LoopContext } from '../machines/context.js';
+import { turnOfCalls } from '../machines/calls/context.js';
+import { type CallAt, firstAt, isCounted, isIn } from '../machines/calls/stages.js';
+import type { LoopContext } from '../machines/context.js';
+import { argsOf, scopeOf } from '../machines/scope.js';
+import { isOutOfTime } from './budgets.js';
+import type { GuardArgs } from './guard-args.js';
+import { denialBy, type Guardrail } from './guardrails.js';
 
-/** The first call that is validated and not yet judged. */
-export function callToVet({ calls }: LoopContext): Call | undefined {
-  if (calls.some((call) => call.stage === 'new')) return undefined;
-  return calls.find((call) => call.stage === 'valid' || call.stage === 'invalid');
+/** The first call that `vetting` has yet to judge, if it is at this stage. Calls are validated together. */
+export function callToVet<At extends 'valid' | 'invalid'>({ calls }: LoopContext, stage: At): CallAt<At> | undefined {
+  const call = calls.find((each) => each.stage === 'new' || each.stage === 'valid' || each.stage === 'invalid');
+  if (call?.stage !== stage) return undefined;
+  // A call can be invalid from the start, and then waits for the others.
+  return stage === 'invalid' && firstAt(calls, 'new') ? undefined : (call as CallAt<At>);
 }
 
-export function areAllVetted({ calls }: LoopContext): boolean {
-  return !calls.some((call) => call.stage === 'new' || call.stage === 'valid' || call.stage === 'invalid');
+/** The reason why a guardrail denies the call that is being vetted, if it does. */
+export function denialOf(context: LoopContext, index: number): string | undefined {
+  const call = callToVet(context, 'valid');
+  if (!call) return undefined;
+  const scope = scopeOf(context);
+  // The call is a new object each time that it is vetted.
+  const known = scope.denials.get(call) ?? new Map<number, string | undefined>();
+  if (!known.has(index)) {
+    const seen = { name: call.name, args: argsOf(scope, call.args), id: call.id, turn: turnOfCalls(context) };
+    scope.denials.set(call, known.set(index, denialBy(scope.policy.guardrails[index] as Guardrail, index, seen)));
+  }
+  return known.get(index);
 }
 
-/** The call is allowed, and has no result yet. */
-export function isActive({ stage }: Call): boolean {
-  return stage === 'allowed' || stage === 'claimed' || stage === 'started';
+function isOverBudget(context: LoopContext): boolean {
+  const call = context.callsRun >= (context.bounds.maxToolCalls ?? Infinity) ? callToVet(context, 'valid') : undefined;
+  return call !== undefined && !isCounted(call);
 }
 
-export function callToStart({ calls }: LoopContext): Call | undefined {
-  return calls.find((call) => call.stage === 'claimed');
+function toolOutputIn({ event }: GuardArgs): object {
+  const output: unknown = 'output' in event ? event.output : undefined;
+  return typeof output === 'object' && output !== null ? output : {};
 }
 
-export function haveAllSettled({ calls }: LoopContext): boolean {
-  return calls.every((call) => call.stage === 'settled');
-}
+export const callsGuards = {
+  hasOpenCalls: ({ context }: GuardArgs): boolean => context.calls.length > 0,
 
-/** A member that has paused has done work, so its call has been executed, and stays counted. */
-export function isCounted(call: Pick<Call, 'member'> | undefined): boolean {
-  return call?.member?.checkpoint !== undefined;
-}
+  isInvalid: ({ context }: GuardArgs): boolean => callToVet(context, 'invalid') !== undefined,
+  // An allowed call holds its place in the budget, but gives it back if a hook answers for it or it suspends.
+  mayFitLater: ({ context }: GuardArgs): boolean =>
+    isOverBudget(context) && context.calls.some((call) => isIn('active', call)),
+  isOverBudget: ({ context }: GuardArgs): boolean => isOverBudget(context),
+  isDeniedBy: ({ context }: GuardArgs, { index }: { index: number; label: string }): boolean =>
+    denialOf(context, index) !== undefined,
+  isPermitted: ({ context }: GuardArgs): boolean => callToVet(context, 'valid') !== undefined,
+  areAllVetted: ({ context }: GuardArgs): boolean => !context.calls.some((call) => isIn('vetting', call)),
+
+  canStartTools: ({ context }: GuardArgs): boolean =>
+    firstAt(context.calls, 'claimed') !== undefined && !isOutOfTime(context),
+  haveAllSettled: ({ context }: GuardArgs): boolean => context.calls.every(({ stage }) => stage === 'settled'),
+  didHookFail: (args: GuardArgs): boolean => Reflect.get(toolOutputIn(args), 'fault') !== undefined,
+  didSuspend: (args: GuardArgs): boolean =>
+    ['pending', 'paused'].some((field) => Reflect.get(toolOutputIn(args), field) !== undefined),
+};

@@ -1,37 +1,19 @@
-import { ERROR_CAUSES } from '../domain/outcome.js';
 import type { LoopContext } from '../machines/context.js';
+import type { GuardArgs } from './guard-args.js';
 
-/** Whether the attempt under way has had its verdict. */
-function isJudged({ verdict, attempts }: LoopContext): boolean {
-  return verdict?.attempt === attempts;
+/** The attempt under way has had its verdict, and passed. */
+export function hadPassed({ verdict, attempts, stop }: LoopContext): boolean {
+  return verdict?.attempt === attempts && verdict.ok && !stop;
 }
 
-export function hasPassed(context: LoopContext): boolean {
-  return isJudged(context) && context.verdict?.ok === true && !context.stop;
-}
+export const completionGuards = {
+  // Only `ok: true` passes, whatever a provided actor gives.
+  hasPassed: ({ event }: GuardArgs): boolean => event.type === 'xstate.done.actor.verify' && event.output?.ok === true,
+  hasAttemptsLeft: ({ context }: GuardArgs): boolean => context.attempts < context.bounds.maxAttempts,
 
-export function hasAttemptsLeft({ attempts, bounds }: LoopContext): boolean {
-  return attempts < bounds.maxAttempts;
-}
-
-export function canTryAgain(context: LoopContext): boolean {
-  return isJudged(context) && context.verdict?.ok === false && hasAttemptsLeft(context);
-}
-
-/** The model has answered, and the answer awaits its verdict or has had it. */
-export function hasAnswered({ messages, calls, jobs }: LoopContext): boolean {
-  return calls.length === 0 && jobs.length === 0 && messages.at(-1)?.role === 'assistant';
-}
-
-export function haveJobsEnded({ jobs }: LoopContext): boolean {
-  return jobs.every((job) => job.result);
-}
-
-export function hasFault({ stop }: LoopContext): boolean {
-  return ERROR_CAUSES.some((cause) => cause === stop?.cause);
-}
-
-/** The ending is decided, though it may still be on its way to the store. */
-export function hasEnded(context: LoopContext): boolean {
-  return context.stop !== undefined || hasPassed(context);
-}
+  // These place a run that goes on from a checkpoint.
+  hadPassed: ({ context }: GuardArgs): boolean => hadPassed(context),
+  hadFailed: ({ context: { verdict, attempts, bounds } }: GuardArgs): boolean =>
+    verdict?.attempt === attempts && !verdict.ok && attempts < bounds.maxAttempts,
+  hasFinalReply: ({ context }: GuardArgs): boolean => context.hasFinalReply && context.jobs.length === 0,
+};

@@ -1,4 +1,3 @@
-import { unpackArgs } from '../domain/validated-args.js';
 import { messageOf } from '../internal/fault.js';
 import type { Fields } from '../internal/json.js';
 import { describe, isThenable } from '../internal/text.js';
@@ -27,7 +26,7 @@ export function labelOf(guardrail: Guardrail, index: number): string {
 export function denialBy(guardrail: Guardrail, index: number, call: ToolCall): string | undefined {
   const label = labelOf(guardrail, index);
   try {
-    const verdict: unknown = guardrail({ ...call, args: unpackArgs(call.args) });
+    const verdict: unknown = guardrail(call);
     if (verdict == null || verdict === '' || verdict === 'allow') return undefined;
     if (typeof verdict === 'string') return verdict;
     if (!isThenable(verdict)) return `${label} returned ${describe(verdict)}, but must return a string or nothing`;
@@ -41,23 +40,4 @@ export function denialBy(guardrail: Guardrail, index: number, call: ToolCall): s
 
 export function deniedOutput(reason: string): string {
   return `denied: ${reason}`;
-}
-
-/**
- * XState may evaluate a guard more than once, and the action that follows needs the reason. So each verdict is kept
- * with the call's entry in the context, which is a new object each time that the call is vetted.
- */
-export function rememberingDenials(
-  guardrails: readonly Guardrail[],
-): (call: Omit<ToolCall, 'turn'>, turn: number, index: number) => string | undefined {
-  const denials = new WeakMap<object, Map<number, string | undefined>>();
-  return (call, turn, index) => {
-    const known = denials.get(call) ?? new Map<number, string | undefined>();
-    denials.set(call, known);
-    if (!known.has(index)) {
-      const { name, args, id } = call;
-      known.set(index, denialBy(guardrails[index] as Guardrail, index, { name, args, id, turn }));
-    }
-    return known.get(index);
-  };
 }

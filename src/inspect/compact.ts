@@ -1,5 +1,6 @@
 import { toFault } from '../internal/fault.js';
 import { type Fields, isPlainObject, isRecord, tryParse } from '../internal/json.js';
+import { Opaque } from '../internal/opaque.js';
 import { CHECKPOINT_FORMAT } from '../stores/checkpoint.js';
 
 /** Changes a text before it leaves the process. `key` is the name of the field that holds it. */
@@ -13,7 +14,7 @@ export interface CompactOptions {
 }
 
 /** Lists that grow with the run. Their entries travel once each, as events of their own. */
-const COUNTED = new Set(['messages', 'history', 'toolCalls', 'failedCallIds', 'tools']);
+const COUNTED = new Set(['log', 'messages', 'history', 'toolCalls', 'failedCallIds', 'tools']);
 /** Below these, a field named `messages` is not the loop's. */
 const USERS_OWN = new Set(['args', 'metadata', 'data']);
 /** In a loop these hold the chart's own words, and a viewer can make nothing of a run without them. */
@@ -69,6 +70,7 @@ export function compact(
     if (typeof item === 'bigint' || item instanceof Date || item instanceof URL) return text(item.toString(), key);
     if (typeof item !== 'object' || item === null)
       return typeof item === 'function' || typeof item === 'symbol' ? undefined : item;
+    if (item instanceof Opaque) return undefined;
     if (item instanceof Error) return visit(toFault(item), key, isData);
     if (path.has(item) || path.size >= MAX_DEPTH || isPastLimit) return '[…]';
     if (Array.isArray(item) && !isData && COUNTED.has(key)) return item.length;

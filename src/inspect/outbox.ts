@@ -1,4 +1,5 @@
 import type { AnyActor } from 'xstate';
+import { parentOf } from '../machines/xstate-internals.js';
 import type { InspectedEvent } from './protocol.js';
 
 /** Enough for a long run that ends before its socket has opened. */
@@ -28,7 +29,7 @@ export class Outbox {
 
   add(event: InspectedEvent, actor: AnyActor): void {
     const isIntroduction = event.type === '@xstate.actor';
-    const known = isIntroduction ? actor._parent : actor;
+    const known = isIntroduction ? parentOf(actor) : actor;
     const letter = { text: JSON.stringify(event), needs: known && this.#introductions.get(known) };
     if (isIntroduction) this.#introductions.set(actor, letter);
     this.#letters.add(letter);

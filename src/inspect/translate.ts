@@ -4,6 +4,8 @@ import { transitionIds } from '../diagram/graph.js';
 import { ignoreFailure } from '../internal/ignore-failure.js';
 import type { Fields } from '../internal/json.js';
 import { randomId } from '../internal/random-id.js';
+import { isLoop } from '../machines/is-loop.js';
+import { machineOf, parentOf, transitionsOf } from '../machines/xstate-internals.js';
 import { aliasFor } from './aliases.js';
 import { type CompactOptions, compact } from './compact.js';
 import { type InspectedEvent, type InspectedPayload, type InspectedSnapshot, PROTOCOL_VERSION } from './protocol.js';
@@ -33,7 +35,7 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
 
   const idOf = (actor: { sessionId: string }): string => `${prefix}:${actor.sessionId}`;
   const copyOf = (actor: AnyActor, value: unknown, how = briefly): Fields =>
-    compact(value, how, isLoop(actor) ? (id) => aliasFor(actor, id) : undefined) as Fields;
+    compact(value, how, isLoop(machineOf(actor)) ? (id) => aliasFor(actor, id) : undefined) as Fields;
   const send = (actor: AnyActor, body: Body, inFull?: () => Fields): void => {
     const rootId = seen.get(actor)?.rootId ?? idOf(actor);
     const envelope = {
@@ -49,7 +51,7 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
     ({ ...copyOf(actor, { context, input, output, error }), status, value }) as InspectedSnapshot;
 
   const introduce = (actor: AnyActor): void => {
-    const parent = actor._parent as AnyActor | undefined;
+    const parent = parentOf(actor) as AnyActor | undefined;
     seen.set(actor, { rootId: (parent && seen.get(parent)?.rootId) ?? idOf(actor), messages: 0 });
     const machine = machineOf(actor);
     const name = actor.id === actor.sessionId && machine ? machine.id : actor.id;
@@ -111,7 +113,7 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
     if (inspected.type === '@xstate.snapshot') onSnapshot(actor, inspected.snapshot, inspected.event);
     if (inspected.type === '@xstate.microstep') {
       const ids = transitionIds(machineOf(actor) as AnyStateMachine);
-      const taken = inspected._transitions.flatMap((transition) => ids.get(transition) ?? []);
+      const taken = transitionsOf(inspected).flatMap((transition) => ids.get(transition) ?? []);
       onSnapshot(actor, inspected.snapshot, inspected.event, taken);
     }
     if (inspected.type === '@xstate.event' && inspected.event.type !== 'deltas') {
@@ -132,16 +134,8 @@ function structureOf(snapshot: Fields): Fields {
   return { children: Object.fromEntries(actors), historyValue: Object.fromEntries(history), tags: [...tags] };
 }
 
-function machineOf({ logic }: AnyActor): AnyStateMachine | undefined {
-  return logic && 'root' in logic ? (logic as AnyStateMachine) : undefined;
-}
-
-function isLoop(actor: AnyActor): boolean {
-  return machineOf(actor)?.id === 'loop';
-}
-
 function transcriptOf(actor: AnyActor, { context }: Fields): unknown[] {
-  const messages = isLoop(actor) ? (context as Fields | undefined)?.messages : undefined;
+  const messages = isLoop(machineOf(actor)) ? (context as Fields | undefined)?.messages : undefined;
   return Array.isArray(messages) ? messages : [];
 }
 

@@ -39,6 +39,18 @@ export function anIntegerFrom(least: number): Check {
   return expecting(`an integer from ${least} up`, (value) => Number.isInteger(value) && (value as number) >= least);
 }
 
+export const aCount: Check = anIntegerFrom(0);
+export const anAmount: Check = expecting('a number from 0 up', (value) => typeof value === 'number' && value >= 0);
+
+export function optional(check: Check): Check {
+  return (value, path) => value === undefined || check(value, path);
+}
+
+/** An object with all of these fields and no others, unless a field's check is `optional`. */
+export function exactly(checks: Record<string, Check>): Check {
+  return shape(checks, Object.keys(checks));
+}
+
 export function oneOf(choices: readonly string[]): Check {
   const expected = choices.map((choice) => `"${choice}"`).join(' or ');
   return expecting(expected, (value) => choices.includes(value as string));

@@ -35,14 +35,44 @@ export function mapLeaves<T>(value: T, change: (leaf: unknown) => unknown): T {
   return fields as T;
 }
 
-/** What JSON keeps of a value, with a bigint as its digits. Throws on a cycle. */
-export function toJson<T>(value: T): T {
-  const text: string | undefined = stringify(value);
+/** A value as JSON data: see {@link stringify}. Throws on a cycle. */
+export function toJson<T>(value: T, onHidden?: (what: string) => void): T {
+  const text = stringify(value, onHidden);
   return (text === undefined ? undefined : JSON.parse(text)) as T;
 }
 
-export function stringify(value: unknown): string | undefined {
-  return JSON.stringify(value, (_, item: unknown) => (typeof item === 'bigint' ? item.toString() : item));
+/**
+ * JSON text that keeps what `JSON.stringify` would lose in silence, such as a Map's entries. A value whose contents
+ * cannot be read is written as its class's name, and `onHidden` hears of it.
+ */
+export function stringify(value: unknown, onHidden?: (what: string) => void): string | undefined {
+  return JSON.stringify(value, (_, item: unknown) => {
+    if (typeof item === 'bigint' || (typeof item === 'number' && !Number.isFinite(item))) return String(item);
+    if (typeof item === 'function') onHidden?.('function');
+    return isRecord(item) && !isPlainObject(item) ? contentsOf(item, onHidden) : item;
+  });
+}
+
+function contentsOf(instance: object, onHidden?: (what: string) => void): unknown {
+  if (instance instanceof Map) {
+    return [...instance.keys()].every((key) => typeof key === 'string') ? Object.fromEntries(instance) : [...instance];
+  }
+  if (instance instanceof Error) return Object.assign({ name: instance.name, message: instance.message }, instance);
+  if (instance instanceof RegExp) return String(instance);
+  if (Object.keys(instance).length > 0) return instance;
+  // Reading an iterator would use it up, and it may have no end.
+  if (Symbol.iterator in instance && !('next' in instance)) return [...(instance as Iterable<unknown>)];
+  const name = instance.constructor?.name || 'object';
+  onHidden?.(name);
+  return `[${name}]`;
+}
+
+/** Whether two JSON values are equal, whatever the order of their keys. */
+export function isSameJson(a: unknown, b: unknown): boolean {
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return a === b;
+  const keys = Object.keys(a);
+  if (Array.isArray(a) !== Array.isArray(b) || keys.length !== Object.keys(b).length) return false;
+  return keys.every((key) => Object.hasOwn(b, key) && isSameJson((a as Fields)[key], (b as Fields)[key]));
 }
 
 /** The value of a JSON text, or undefined if it is none. */

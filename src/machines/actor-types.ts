@@ -1,4 +1,4 @@
-import type { CallbackActorLogic, PromiseActorLogic } from 'xstate';
+import type { CallbackActorLogic, EventObject, PromiseActorLogic } from 'xstate';
 import type { Job } from '../domain/job.js';
 import type { RunResult } from '../domain/outcome.js';
 import type { Grant, PendingRequest, Suspension } from '../domain/pending.js';
@@ -6,12 +6,11 @@ import type { ToolResult } from '../domain/tool-result.js';
 import type { ToolCall } from '../guards/guardrails.js';
 import type { Fault } from '../internal/fault.js';
 import type { Fields } from '../internal/json.js';
-import type { Checkpoint } from '../stores/checkpoint.js';
-import type { StoreEntry } from '../stores/store.js';
 import type { Message, ToolDeclaration } from '../transcript/message.js';
 import type { ModelReply } from '../transcript/reply.js';
 import type { Verdict } from '../verifiers/verifier.js';
-import type { Member } from './context.js';
+import type { SavedRun } from './saving/to-checkpoint.js';
+import type { Member } from './team/context.js';
 
 /** The input of the `callModel` actor. */
 export interface CallModelInput {
@@ -31,6 +30,8 @@ export interface CallModelOutput extends ModelReply {
   streamed?: boolean;
   /** The deltas do not add up to the reply, so the chart has them discarded, and emits it whole. */
   restated?: boolean;
+  /** The text is a call of a tool, written out where a real call was due. The chart asks again. */
+  isCallAsText?: boolean;
 }
 
 /** The input of the `runTool` actor: a call that is valid, and that every guardrail allowed. */
@@ -42,7 +43,7 @@ export interface RunToolInput extends ToolCall {
 }
 
 /** The output of the `runTool` actor: a result, or `pending(...)`. A rejection becomes an error result. */
-export type RunToolOutput = FinishedCall | Suspension;
+export type RunToolOutput = FinishedCall | (Suspension & Pick<FinishedCall, 'args'>);
 
 export interface FinishedCall extends ToolResult {
   /** The arguments that the tool got, if `beforeTool` changed them. */
@@ -57,7 +58,7 @@ export type RunMemberInput = RunToolInput & { member: Member };
 export type RunMemberOutput = RunToolOutput | { paused: PausedMember };
 
 export interface PausedMember {
-  checkpoint: Checkpoint;
+  checkpoint: SavedRun;
   requests: PendingRequest[];
 }
 
@@ -69,13 +70,25 @@ export type VerifyInput = RunResult;
 /** The output of the `verify` actor. */
 export type VerifyOutput = Verdict;
 
-export type ValidateCallsInput = { id: string; name: string; args: Fields }[];
-export type Validation = { id: string; args: Fields; needsApproval?: boolean } | { id: string; problem: string };
+export type ValidateCallsInput = {
+  id: string;
+  name: string;
+  args: Fields;
+  /** What is wrong with the arguments' text, which their value no longer shows. */
+  problem?: string;
+  /** The arguments that people were shown when they agreed to this call. */
+  shown?: Fields[];
+}[];
 
-export type JournalCommand = { type: 'save'; checkpoint: Checkpoint; status: StoreEntry['status'] };
-
-/** Both name the open requests. `ask` has the new ones asked; `keep` only withdraws the others. */
-export type WaitForCommand = { type: 'ask' | 'keep'; requests: PendingRequest[] };
+export type Validation = { id: string } & (
+  | {
+      args: Fields;
+      needsApproval?: boolean;
+      /** The schema no longer gives any arguments that were shown, so earlier answers are void. */
+      hasChanged?: boolean;
+    }
+  | { problem: string }
+);
 
 /** All I/O of a run. */
 export type LoopActors = {
@@ -85,6 +98,6 @@ export type LoopActors = {
   runMember: PromiseActorLogic<RunMemberOutput, RunMemberInput>;
   runJob: PromiseActorLogic<ToolResult, Job>;
   verify: PromiseActorLogic<VerifyOutput, VerifyInput>;
-  journal: CallbackActorLogic<JournalCommand, { seq: number }>;
-  waitFor: CallbackActorLogic<WaitForCommand>;
+  journal: CallbackActorLogic<EventObject>;
+  waitFor: CallbackActorLogic<EventObject>;
 };

@@ -4,11 +4,14 @@ import type { Answer, PendingRequest } from '../domain/pending.js';
 import type { ToolResult } from '../domain/tool-result.js';
 import type { Fault } from '../internal/fault.js';
 import type { Fields } from '../internal/json.js';
+import type { Opaque } from '../internal/opaque.js';
 import type { Checkpoint } from '../stores/checkpoint.js';
 import type { Message } from '../transcript/message.js';
 import type { Prompt } from '../transcript/prompt.js';
 import type { Delta, Usage } from '../transcript/reply.js';
 import type { Verdict } from '../verifiers/verifier.js';
+import type { CallModelOutput, RunMemberOutput, Validation, VerifyOutput } from './actor-types.js';
+import type { Provisions } from './scope.js';
 
 /** What one run is given. The `run` event and the machine's `input` both take these fields. */
 export interface RunInput {
@@ -32,8 +35,8 @@ export interface ResumeInput {
 /** The machine's `input`. With a prompt or a checkpoint it starts at once; without one it waits for `run`. */
 export type LoopInput = Partial<RunInput> & Partial<ResumeInput>;
 
-/** A restored run may reach its outcome as it starts, so a cancel that is already due must come with the input. */
-export type StartInput = LoopInput & { isCancelled?: boolean };
+/** What a host adds to it. A restored run may reach its outcome as it starts, so a cancel that is due comes along. */
+export type StartInput = LoopInput & { isCancelled?: boolean; provisions?: Opaque<Partial<Provisions>> };
 
 /** The events that the machine takes. */
 export type LoopCommand = ({ type: 'run' } & RunInput) | { type: 'cancel' } | { type: 'answer'; answer: Answer };
@@ -41,18 +44,26 @@ export type LoopCommand = ({ type: 'run' } & RunInput) | { type: 'cancel' } | { 
 /** Those, and the events that the machine sends itself or gets from its children. */
 export type MachineEvent =
   | LoopCommand
+  | { type: 'xstate.init'; input?: StartInput }
   | { type: 'restored' }
-  | { type: 'expiry'; at: number }
-  | { type: 'saved' }
-  | { type: 'saveFailed'; error: Fault }
-  | { type: 'waitForFailed'; id: string; error: Fault }
   | { type: 'deadline' }
+  | { type: 'deltas'; deltas: Delta[] }
+  | Ended<'callModel', CallModelOutput | undefined>
+  | Ended<'validateCalls', Validation[]>
+  | Ended<'tool.*', RunMemberOutput | undefined>
+  | Ended<'job.*', ToolResult>
+  | Ended<'verify', VerifyOutput | undefined>
   | { type: 'startJob'; job: Job }
   | { type: 'memberSpent'; usage: Usage; agent: string }
-  | { type: `xstate.done.actor.job.${string}`; output: unknown }
-  | { type: 'deltas'; deltas: Delta[] }
-  | { type: `xstate.done.actor.tool.${number}`; output: unknown }
-  | { type: `xstate.error.actor.tool.${number}`; error: unknown };
+  | { type: 'expiry'; at: number }
+  | { type: 'waitForFailed'; id: string; error: Fault }
+  | { type: 'saved'; revision: number; seq: number }
+  | { type: 'saveFailed'; error: Fault };
+
+/** How an actor ends. One that was provided may give nothing. */
+type Ended<Id extends string, Output> =
+  | { type: `xstate.done.actor.${Id}`; actorId: string; output: Output }
+  | { type: `xstate.error.actor.${Id}`; actorId: string; error: unknown };
 
 /** The machine emits this, and sends it to its parent, each time that it comes to rest in `pending`. */
 export interface PendingEvent {

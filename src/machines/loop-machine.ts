@@ -11,8 +11,8 @@ import type {
   VerifyInput,
   VerifyOutput,
 } from './actor-types.js';
-import type { EndingMeta } from './endings.js';
 import type { LoopCommand, LoopEvent, LoopInput } from './events.js';
+import type { EndingMeta } from './stopping/endings.js';
 
 /** The part of the context that later releases keep. */
 type PublicContext = {

@@ -1,12 +1,25 @@
 import type { Guardrail } from '../guards/guardrails.js';
 import type { ToolDeclaration } from '../transcript/message.js';
 import type { Attachment } from '../transcript/prompt.js';
-import type { Bounds, LoopContext } from './context.js';
+import type { Bounds } from './budgets/context.js';
+import type { LoopContext } from './context.js';
 import type { LoopEvent } from './events.js';
 
-/** What makes the chart one agent's own. It is the same for each of that agent's runs. */
-export interface Policy {
+/** All that decides which states and transitions a chart has. It is JSON, and agents of one shape share a chart. */
+export interface Shape {
   agent: string;
+  guardrails: { index: number; label: string }[];
+  /** There is a store, and the chart waits for its writes. */
+  isDurable: boolean;
+  /** There is a `waitFor` to answer requests. */
+  waitsInline: boolean;
+  hasMembers: boolean;
+}
+
+/** What the chart decides with. It is the same for each of an agent's runs. */
+export interface Policy {
+  shape: Shape;
+  bounds: Bounds;
   systemPrompt?: string;
   model?: string;
   stream: boolean;
@@ -16,23 +29,36 @@ export interface Policy {
   carrier?: string;
   tools: ToolDeclaration[];
   guardrails: readonly Guardrail[];
-  bounds: Bounds;
   /** The tools that may run again after a crash. */
   idempotentTools: readonly string[];
   /** The tools whose work another agent does, as a child actor. */
   memberTools: readonly string[];
   /** Those agents. */
-  memberNames?: readonly string[];
-  /** For such an agent: whether a run above it has spent its tokens. */
-  isOuterBudgetSpent?: () => boolean;
-  /** There is a store, and the chart waits for its writes. */
-  isDurable: boolean;
-  /** There is a `waitFor` to answer requests. */
-  waitsInline: boolean;
+  memberNames: readonly string[];
+  /** The credentials to take out of whatever enters the context. */
+  secrets: readonly string[];
   /** The time, in milliseconds since the epoch. With a simulated clock, it must be that clock's. */
   now: () => number;
-  /** Takes the run's credentials out of a value that is about to enter the context. */
-  scrub: <T>(value: T) => T;
-  /** Hears the events of every run. */
-  observe?: (event: LoopEvent, context: LoopContext) => void;
+  /** Hear the events of every run. They get the chart's own data, and must not change it. */
+  observers: readonly ((event: LoopEvent, context: LoopContext) => void)[];
+}
+
+/** A policy, with nothing in force but what is given. */
+export function policyOf(
+  shape: Pick<Shape, 'agent'> & Partial<Shape>,
+  given: Pick<Policy, 'bounds'> & Partial<Omit<Policy, 'shape'>>,
+): Policy {
+  return {
+    shape: { guardrails: [], isDurable: false, waitsInline: false, hasMembers: false, ...shape },
+    stream: false,
+    tools: [],
+    guardrails: [],
+    idempotentTools: [],
+    memberTools: [],
+    memberNames: [],
+    secrets: [],
+    now: () => Date.now(),
+    observers: [],
+    ...given,
+  };
 }

@@ -1,32 +1,32 @@
-import { labelOf } from '../guards/guardrails.js';
-import { modelRequest, newCalls } from './actor-inputs.js';
+import { callsToValidate } from './calls/vetting.js';
 import type { LoopContext } from './context.js';
-import type { Policy } from './policy.js';
+import { modelCall } from './model/actions.js';
+import type { Shape } from './policy.js';
 import type { LoopState } from './setup.js';
-import { stop, untilSaved } from './shorthands.js';
+import { stop } from './stopping/actions.js';
+
+type Args = { context: LoopContext };
 
 /** The loop's `running` state: one turn after another. */
-export function running(policy: Policy) {
+export function running(shape: Shape) {
   // XState takes the first transition whose guard holds, so the first denial wins.
-  const guardrails = policy.guardrails.map((guardrail, index) => {
-    const params = { index, label: labelOf(guardrail, index) };
-    return { guard: { type: 'isDeniedBy', params }, actions: { type: 'denyCall', params } } as const;
-  });
+  const guardrails = shape.guardrails.map(
+    (params) => ({ guard: { type: 'isDeniedBy', params }, actions: { type: 'denyCall', params } }) as const,
+  );
 
   return {
-    description: 'Goes between the model and its tools until the model answers.',
-    on: { answer: { guard: 'answersOpenRequest', actions: ['recordAnswer', 'withdrawRequests', 'save'] } },
+    description: 'Goes between the model and its tools until the model gives its final reply.',
+    on: { answer: { guard: 'answersOpenRequest', actions: 'recordAnswer' } },
     initial: 'ready',
     states: {
       ready: {
-        description: 'Checks the budgets before each request.',
-        entry: ['reportJobs', 'save'],
+        description: 'Checks the budgets before each model call.',
+        entry: 'reportJobs',
         always: [
           { guard: 'askedForTooManyCalls', target: 'stopping', actions: stop('maxToolCalls') },
           { guard: 'isOutOfTime', target: 'stopping', actions: 'stopAtDeadline' },
           { guard: 'isOutOfTokens', target: 'stopping', actions: stop('maxTokens') },
           { guard: 'isOutOfTurns', target: 'stopping', actions: stop('maxTurns') },
-          ...untilSaved(policy),
           { target: 'callingModel' },
         ],
       },
@@ -35,13 +35,15 @@ export function running(policy: Policy) {
         invoke: {
           id: 'callModel',
           src: 'callModel',
-          input: ({ context }: { context: LoopContext }) => modelRequest(context, policy),
+          input: ({ context }: Args) => modelCall(context),
           onDone: [
             { guard: 'wasFiltered', target: 'stopping', actions: ['recordReply', 'stopOnFilter'] },
             { guard: 'wasCutOffForGood', target: 'stopping', actions: ['recordReply', stop('outputLength')] },
             { guard: 'hasToolCalls', target: 'vetting', actions: 'recordReply' },
-            { guard: 'isAnswerWithJobs', target: 'awaitingJobs', actions: 'recordReply' },
-            { guard: 'isAnswer', target: '#loop.verifying', actions: 'recordReply' },
+            { guard: 'keepsWritingCallsAsText', target: 'stopping', actions: ['recordReply', 'stopOnCallAsText'] },
+            { guard: 'wroteCallAsText', target: 'ready', actions: ['recordReply', 'askForRealCall'] },
+            { guard: 'isFinalReplyWithJobs', target: 'awaitingJobs', actions: 'recordReply' },
+            { guard: 'isFinalReply', target: '#loop.verifying', actions: 'recordReply' },
             { guard: 'hasRetriesLeft', target: 'backingOff', actions: 'retryEmptyReply' },
             { target: 'stopping', actions: 'stopOnEmptyReply' },
           ],
@@ -53,16 +55,17 @@ export function running(policy: Policy) {
         on: { deltas: { actions: 'emitDeltas' } },
       },
       backingOff: {
-        description: 'Waits before a failed request is sent again.',
+        description: 'Waits before a failed model call is made again.',
         after: { backoff: 'ready' },
       },
       vetting: {
         description: 'Validates the calls, then judges each in order.',
-        entry: ['expireRequests', 'withdrawRequests', 'reopenDeferred'],
+        tags: 'repeatable',
+        entry: 'reopenCalls',
         invoke: {
           id: 'validateCalls',
           src: 'validateCalls',
-          input: ({ context }: { context: LoopContext }) => newCalls(context),
+          input: ({ context }: Args) => callsToValidate(context),
           onDone: { actions: 'recordValidation' },
           onError: { actions: 'recordValidation' },
         },
@@ -78,10 +81,9 @@ export function running(policy: Policy) {
       },
       callingTools: {
         description: 'Saves its intent, then runs the allowed calls in parallel, one actor each.',
-        entry: ['claimCalls', 'save'],
+        entry: 'claimCalls',
         always: [
-          ...untilSaved(policy),
-          { guard: 'canStartTool', actions: 'startTool' },
+          { guard: 'canStartTools', actions: 'startTools' },
           { guard: 'haveAllSettled', target: 'ready', actions: 'reportResults' },
           { guard: 'hasCallsToReopen', target: 'vetting' },
           { guard: 'isOnlyWaiting', target: '#loop.pending' },
@@ -89,24 +91,23 @@ export function running(policy: Policy) {
         on: {
           'xstate.done.actor.tool.*': [
             { guard: 'didHookFail', target: 'stopping', actions: ['recordResult', 'stopOnHookFault'] },
-            { guard: 'didSuspend', actions: ['suspendCall', 'releaseTool', 'claimCalls', 'save'] },
-            { actions: ['recordResult', 'releaseTool', 'claimCalls', 'save'] },
+            { guard: 'didSuspend', actions: ['suspendCall', 'releaseTool'] },
+            { actions: ['recordResult', 'releaseTool'] },
           ],
-          'xstate.error.actor.tool.*': { actions: ['recordToolFailure', 'releaseTool', 'claimCalls', 'save'] },
-          startJob: { actions: ['recordJob', 'spawnJob', 'save'] },
-          ...(policy.memberTools.length > 0 && { memberSpent: { actions: ['recordMemberUsage', 'save'] } }),
+          'xstate.error.actor.tool.*': { actions: ['recordToolFailure', 'releaseTool'] },
+          startJob: { actions: 'startJob' },
+          ...(shape.hasMembers && { memberSpent: { actions: 'recordMemberUsage' } }),
         },
         exit: 'stopTools',
       },
       awaitingJobs: {
-        description: 'The model has answered, but has yet to hear how its background jobs end.',
-        entry: 'save',
+        description: 'The model has given its final reply, but has yet to hear how its background jobs end.',
         always: { guard: 'haveJobsEnded', target: 'ready' },
       },
       stopping: {
         description: 'Gives each open call a result, so that the transcript stays valid.',
-        entry: ['stopJobs', 'answerOpenCalls', 'save'],
-        always: [...untilSaved(policy), { guard: 'hasFault', target: '#loop.error' }, { target: '#loop.incomplete' }],
+        entry: ['stopJobs', 'closeOpenCalls'],
+        always: [{ guard: 'hasFault', target: '#loop.error' }, { target: '#loop.incomplete' }],
       },
     },
   } as const satisfies LoopState;

@@ -1,14 +1,14 @@
 import { type Actor, type ActorOptions, createActor } from 'xstate';
-import { harmless } from '../agent/drive.js';
 import { type Answer, anAnswer } from '../domain/pending.js';
-import { hasEnded } from '../guards/completion.js';
-import { isOpenRequest } from '../guards/requests.js';
+import { isOpenRequest } from '../guards/approvals.js';
+import { hasEnded } from '../guards/stopping.js';
 import { shape } from '../internal/check.js';
 import { toJson } from '../internal/json.js';
 import type { LoopCommand, LoopInput, RunInput } from '../machines/events.js';
 import type { LoopChart } from '../machines/loop.js';
-import { RUN_FIELDS } from '../machines/run-input.js';
-import { toCheckpoint } from '../machines/to-checkpoint.js';
+import { toCheckpoint } from '../machines/saving/to-checkpoint.js';
+import { RUN_FIELDS } from '../machines/starting/input.js';
+import { type RunHandle, startRun } from '../runtime/start-run.js';
 import type { Checkpoint } from '../stores/checkpoint.js';
 import { ResumeError } from '../stores/resume-error.js';
 import type { Prompt } from '../transcript/prompt.js';
@@ -28,7 +28,7 @@ interface Run extends Setup {
   early: LoopCommand[];
   /** The answers that were given, as JSON. */
   answered: Set<string>;
-  actor?: Actor<LoopChart>;
+  handle?: RunHandle;
 }
 
 const someRunOptions = shape(RUN_FIELDS);
@@ -88,8 +88,8 @@ export class Session {
   readonly cancel = (): void => this.#send({ type: 'cancel' });
 
   #send(command: LoopCommand): void {
-    if (!this.#run?.actor) this.#run?.early.push(command);
-    else if (this.#run.actor.getSnapshot().status === 'active') this.#run.actor.send(command);
+    if (this.#run?.handle) this.#run.handle.send(command);
+    else this.#run?.early.push(command);
   }
 
   #open({ machine, inspect }: Setup, input: LoopInput): void {
@@ -104,28 +104,23 @@ export class Session {
   #settleSoon(): void {
     queueMicrotask(() => {
       const run = this.#run;
-      if (this.#isMounted && run && !run.actor) this.#start(run);
-      if (!this.#isMounted && run?.actor) this.#leave(run, run.actor);
+      if (this.#isMounted && run && !run.handle) this.#start(run);
+      if (!this.#isMounted && run?.handle) this.#leave(run, run.handle.actor);
     });
   }
 
   #start(run: Run): void {
     const { machine, input, inspect } = run;
-    const actor = createActor(machine, {
-      input,
-      inspect: inspect && harmless(inspect),
-    });
     // A cancelled run may still be saving its ending when the next one begins.
     const show: typeof this.shown.send = (event) => {
       if (this.#run === run) this.shown.send(event);
     };
-    actor.on('*', show);
-    actor.subscribe({
-      next: (snapshot) => show({ type: 'stepped', snapshot }),
-      error: (error) => show({ type: 'failed', error }),
-    });
-    run.actor = actor;
-    actor.start();
+    const watch = (actor: Actor<LoopChart>): void => {
+      actor.on('*', show);
+      actor.subscribe({ next: (snapshot) => show({ type: 'stepped', snapshot }), error() {} });
+    };
+    run.handle = startRun(machine, input, { inspect, watch, rests: true });
+    run.handle.ending.catch((error: unknown) => show({ type: 'failed', error }));
     for (const command of run.early.splice(0)) this.#send(command);
   }
 
@@ -138,14 +133,14 @@ export class Session {
   }
 }
 
-function snapshotOf({ actor, preview }: Run): LoopSnapshot {
-  return actor?.getSnapshot() ?? preview;
+function snapshotOf({ handle, preview }: Run): LoopSnapshot {
+  return handle?.actor.getSnapshot() ?? preview;
 }
 
 function givesWayTo(prompt: Prompt, run: Run): boolean {
   const { status, context } = snapshotOf(run);
   if (status !== 'active' || hasEnded(context)) return true;
-  if (run.actor) return false;
+  if (run.handle) return false;
   // Nothing has been sent yet, so an effect that StrictMode replays takes the place of its first call.
   const isReplay = 'prompt' in run.input && JSON.stringify(prompt) === JSON.stringify(run.input.prompt);
   return isReplay || run.early.some(({ type }) => type === 'cancel');

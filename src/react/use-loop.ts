@@ -1,11 +1,12 @@
 import { useSelector } from '@xstate/react';
 import { useEffect, useInsertionEffect, useState } from 'react';
-import type { LoopOptions } from '../agent/options.js';
 import type { Answer } from '../domain/pending.js';
 import { anInspector, anything, expecting, shape } from '../internal/check.js';
 import type { RunInput } from '../machines/events.js';
+import { isLoop } from '../machines/is-loop.js';
 import type { LoopMachine } from '../machines/loop-machine.js';
 import { asLoopChart } from '../machines/public-view.js';
+import type { LoopOptions } from '../runtime/options.js';
 import type { Checkpoint } from '../stores/checkpoint.js';
 import type { Prompt } from '../transcript/prompt.js';
 import { Session } from './session.js';
@@ -31,7 +32,7 @@ export interface UseLoopResult extends LoopView {
 
 const aMachine = expecting(
   'what createLoopMachine(agent, options) gives',
-  (value) => (value as LoopMachine | null)?.id === 'loop' && typeof (value as LoopMachine).transition === 'function',
+  (value) => isLoop(value) && typeof (value as LoopMachine).transition === 'function',
 );
 const someOptions = shape({ checkpoint: anything, inspect: anInspector });
 

@@ -1,12 +1,12 @@
 import { fromTransition, type SnapshotFrom } from 'xstate';
 import type { Outcome } from '../domain/outcome.js';
 import type { PendingRequest } from '../domain/pending.js';
-import { openRequests } from '../guards/requests.js';
+import { openRequests } from '../guards/approvals.js';
 import type { LoopContext } from '../machines/context.js';
 import type { LoopEvent } from '../machines/events.js';
 import type { LoopChart } from '../machines/loop.js';
+import { checkpointOf } from '../machines/saving/to-checkpoint.js';
 import { statePath } from '../machines/state-path.js';
-import { toCheckpoint } from '../machines/to-checkpoint.js';
 import type { Checkpoint } from '../stores/checkpoint.js';
 import type { Message } from '../transcript/message.js';
 
@@ -91,7 +91,7 @@ function atSnapshot(shown: Shown, { value, context }: LoopSnapshot): Shown {
   const ofContext = {
     messages: context.messages,
     requests: openRequests(context),
-    checkpoint: toCheckpoint({ context }),
+    checkpoint: checkpointOf(context),
   };
   return { context, view: { ...shown.view, ...ofContext, state } };
 }

@@ -1,82 +1,54 @@
-import { type Fields, isRecord, tryParse } from '../internal/json.js';
-import { CHECKPOINT_VERSION, type Checkpoint } from './checkpoint.js';
-import { inTime } from './in-time.js';
+import { type Fields, isRecord } from '../internal/json.js';
+import { CHECKPOINT_VERSION, type Checkpoint, refuseNewer } from './checkpoint.js';
 import { type Patch, patchBetween, patched } from './patch.js';
-import { refuseNewer } from './read-checkpoint.js';
 import { ResumeError } from './resume-error.js';
-import type { Store } from './store.js';
+import { applyVersion1 } from './version-1.js';
 
-const LISTS = ['messages', 'calls', 'toolCalls', 'failedCallIds', 'jobs'] as const;
+type Logged = Checkpoint & { log: readonly unknown[] };
 
 /** What one write adds to a stored run: only what has changed, so that the run grows linearly. */
-interface Entry {
-  version: number;
-  seq: number;
-  /** Fields that are replaced whole. */
-  set: Fields;
-  /** Each changed list's new length, and the items that differ, by position. */
-  lists: Partial<Record<(typeof LISTS)[number], { length: number; items: Fields }>>;
-  /** Changes within the calls of members, by position. Each holds a whole run, which need not be written again. */
-  members?: Record<string, Patch>;
+export interface Changes {
+  /** The log's new entries. */
+  log?: readonly unknown[];
+  /** How the checkpoint's other fields change. A patch that gives them whole starts the log afresh too. */
+  patch?: Patch;
 }
 
-/** The entry that turns one checkpoint into the next. Updates never mutate, so most unchanged items are identical. */
-export function entryBetween(before: Checkpoint | undefined, after: Checkpoint, seq: number): string {
-  const entry: Entry = { version: CHECKPOINT_VERSION, seq, set: {}, lists: {} };
-  for (const key of Object.keys(after) as (keyof Checkpoint)[]) {
-    if (key === 'seq' || LISTS.some((name) => name === key)) continue;
-    if (after[key] !== before?.[key]) entry.set[key] = after[key];
-  }
-  for (const name of LISTS) {
-    const [earlier, later] = [before?.[name], after[name] ?? []];
-    const items: Fields = {};
-    for (let at = 0; at < later.length; at++) {
-      const patch = patchBetween(earlier?.[at], later[at]);
-      if (patch && name === 'calls' && before?.calls?.[at]?.member) (entry.members ??= {})[at] = patch;
-      else if (patch) items[at] = later[at];
-    }
-    if (later.length !== earlier?.length || Object.keys(items).length > 0)
-      entry.lists[name] = { length: later.length, items };
-  }
-  return JSON.stringify(entry);
+/** Updates never mutate, so most of what has not changed is identical, and costs nothing to compare. */
+export function changesBetween(before: Logged | undefined, after: Logged): Changes {
+  const fieldsOf = ({ log: _, seq: __, ...fields }: Logged): Fields => fields;
+  const log = after.log.slice(before?.log.length);
+  return { log: log.length > 0 ? log : undefined, patch: patchBetween(before && fieldsOf(before), fieldsOf(after)) };
 }
 
-/** A stored run as one checkpoint, yet to be checked, or undefined if the store has no such run. */
-export async function loadRun(store: Store, runId: string): Promise<unknown> {
-  const texts = await inTime(store.load(runId));
-  if (texts.length === 0) return undefined;
-  let fields: Fields = {};
-  const lists = Object.fromEntries(LISTS.map((name): [string, unknown[]] => [name, []]));
+export function toEntry(seq: number, changes: Changes): string {
+  return JSON.stringify({ version: CHECKPOINT_VERSION, seq, ...changes });
+}
+
+/** A stored run's entries as one checkpoint, yet to be checked. It has the version of its latest changes. */
+export function foldEntries(texts: readonly string[], runId: string): Fields {
+  let run: Fields = {};
   for (const [seq, text] of texts.entries()) {
-    const corrupt = (): Error =>
-      new ResumeError('corrupt', `The stored run "${runId}" is corrupt: entry ${seq} is damaged or out of place.`);
-    const entry = tryParse(text) as Entry | undefined;
-    refuseNewer(entry?.version, `The stored run "${runId}"`);
-    if (!isRecord(entry) || entry.seq !== seq || !isRecord(entry.set) || !isRecord(entry.lists)) throw corrupt();
-    fields = { ...fields, ...entry.set };
-    for (const name of LISTS) {
-      const change = entry.lists[name];
-      if (change !== undefined && !applyChange(lists[name] as unknown[], change)) throw corrupt();
-    }
     try {
-      const calls = lists.calls as unknown[];
-      for (const [at, patch] of Object.entries(entry.members ?? {}))
-        calls[Number(at)] = patched(calls[Number(at)], patch);
-    } catch {
-      throw corrupt();
+      const entry = JSON.parse(text) as Fields;
+      refuseNewer(entry.version, `The stored run "${runId}"`);
+      if (entry.seq !== seq) throw new TypeError('The entry is out of place.');
+      run = entry.version === 1 ? applyVersion1(run, entry) : applyChanges(run, entry);
+    } catch (error) {
+      if (error instanceof ResumeError) throw error;
+      throw new ResumeError(
+        'corrupt',
+        `The stored run "${runId}" is corrupt: entry ${seq} is damaged or out of place.`,
+      );
     }
   }
-  return { ...fields, ...lists, seq: texts.length };
+  return { ...run, seq: texts.length };
 }
 
-function applyChange(list: unknown[], change: unknown): boolean {
-  if (!isRecord(change) || !isRecord(change.items)) return false;
-  for (const [position, item] of Object.entries(change.items)) {
-    if (!/^\d+$/.test(position) || Number(position) > list.length) return false;
-    list[Number(position)] = item;
-  }
-  const { length } = change;
-  if (typeof length !== 'number' || !Number.isInteger(length) || length < 0 || length > list.length) return false;
-  list.length = length;
-  return true;
+/** The checkpoint after some changes. Its log is the same list, which has grown. */
+export function applyChanges(run: Fields, { log: added = [], patch }: Changes): Fields {
+  const next = patch ? patched(run, patch) : run;
+  if (!isRecord(next) || !Array.isArray(added)) throw new TypeError('The entry does not fit.');
+  for (const entry of added) ((next.log ??= []) as unknown[]).push(entry);
+  return next;
 }

@@ -1,16 +1,17 @@
-import { callModel } from '../actors/call-model.js';
-import { runTool } from '../actors/run-tool.js';
-import { verify } from '../actors/verify.js';
+import { runTool } from '../actors/calls.js';
+import { verify } from '../actors/completion.js';
+import { callModel } from '../actors/model.js';
+import { stepIn } from '../actors/step.js';
 import type { Agent } from '../agent/agent.js';
-import { assemble } from '../agent/assemble.js';
-import { equip } from '../agent/equip.js';
-import type { LoopOptions } from '../agent/options.js';
 import { errorResult, INTERRUPTED } from '../domain/tool-result.js';
-import { labelOf } from '../guards/guardrails.js';
+import { scrub } from '../internal/secrets.js';
 import type { VerifyInput } from '../machines/actor-types.js';
 import type { Policy } from '../machines/policy.js';
-import { checkRun } from '../machines/run-input.js';
-import { executeTool } from '../tools/execute.js';
+import { openScope } from '../machines/scope.js';
+import { checkRun } from '../machines/starting/input.js';
+import { assemble } from '../runtime/assemble.js';
+import type { LoopOptions } from '../runtime/options.js';
+import { readWholeSpec } from '../runtime/whole-spec.js';
 import { type Toolkit, toolkitOf } from '../tools/toolkit.js';
 import { asActivity } from './as-activity.js';
 import {
@@ -20,6 +21,7 @@ import {
   type ModelStep,
   type Step,
   type ToolStep,
+  type ValidateStep,
 } from './contract.js';
 import { transcriptCache } from './transcripts.js';
 import { createVetter } from './vetting.js';
@@ -38,16 +40,19 @@ export function loopActivities(
   options: LoopOptions = {},
   toolkit?: Toolkit,
 ): Record<string, (parcel: never) => Promise<unknown>> {
-  const equipment = equip(agent, { ...options, toolkit: toolkit ?? toolkitOf([]) });
-  const { policy, bench } = assemble(agent, equipment.options, equipment.toolkit);
+  const whole = readWholeSpec(agent, { ...options, toolkit: toolkit ?? toolkitOf([]) });
+  const assembly = assemble(agent, whole.options, whole.toolkit);
+  const { policy } = assembly;
   if (agent.spec.team?.length)
     throw new TypeError('spec.team does not work under Temporal; give the members as asTool tools.');
   for (const [name, replacement] of Object.entries(REPLACED)) {
-    if (!equipment.options[name as keyof typeof REPLACED]) continue;
+    if (!whole.options[name as keyof typeof REPLACED]) continue;
     throw new TypeError(`options.${name} has no effect under Temporal; remove it, and use ${replacement}.`);
   }
   const transcriptFor = transcriptCache();
-  const { judge, admit } = createVetter(policy, bench);
+  const { judge, admit } = createVetter();
+  // No live value can pass from one activity to the next, so each has a scope of its own.
+  const alone = (signal: AbortSignal) => stepIn(openScope(assembly), signal);
   const steps: Record<Step, (parcel: never) => Promise<unknown>> = {
     describe: asActivity((step: DescribeStep) => describe(policy, step)),
     callModel: asActivity(async (step: ModelStep, ctx) => {
@@ -58,23 +63,22 @@ export function loopActivities(
         tools: policy.tools,
         stream: policy.stream,
       };
-      return callModel(bench, input, ctx.signal, () => {});
+      return callModel(input, alone(ctx.signal));
     }),
-    validateCalls: asActivity(judge),
+    validateCalls: asActivity((step: ValidateStep, { signal }) => judge(step, alone(signal))),
     runTool: asActivity(async (step: ToolStep, { signal, isRepeat }) => {
       // The workflow allowed the repeat on the word of the run's first worker, whose code may be gone.
       if (isRepeat && !policy.idempotentTools.includes(step.name)) return errorResult(INTERRUPTED);
-      const admission = await admit(step);
+      const own = alone(signal);
+      const admission = await admit(step, own);
       if ('pending' in admission) return admission;
       if ('problem' in admission) {
         const { problem } = admission;
         return isRepeat ? errorResult(`${problem}\n${INTERRUPTED}`) : { ...errorResult(problem), skipped: true };
       }
-      return runTool(bench, { ...step, args: admission.args }, signal, (tool, given, ctx) =>
-        executeTool(tool, given, ctx, bench.toolTimeoutMs),
-      );
+      return runTool({ ...step, args: admission.args }, own);
     }),
-    verify: asActivity((result: VerifyInput, { signal }) => verify(bench, result, signal)),
+    verify: asActivity((result: VerifyInput, { signal }) => verify(result, alone(signal))),
   };
   return Object.fromEntries(Object.entries(steps).map(([step, run]) => [activityName(agent.name, step as Step), run]));
 }
@@ -82,6 +86,6 @@ export function loopActivities(
 function describe(policy: Policy, { ownRunId, ...input }: DescribeStep): Description {
   checkRun(input, policy);
   const { systemPrompt, model, bounds, idempotentTools } = policy;
-  const guardrails = policy.guardrails.map(labelOf);
-  return { ...policy.scrub({ systemPrompt, model, bounds, idempotentTools, guardrails }), ownRunId };
+  const guardrails = policy.shape.guardrails.map(({ label }) => label);
+  return { ...scrub({ systemPrompt, model, bounds, idempotentTools, guardrails }, policy.secrets), ownRunId };
 }

@@ -1,7 +1,7 @@
 import type { Agent } from '../agent/agent.js';
-import { anAgent } from '../agent/assemble.js';
-import { type LoopOptions, someOptions } from '../agent/options.js';
 import { aFunction, anything, type Check, listOf, oneOf, shape } from '../internal/check.js';
+import { type LoopOptions, someOptions } from '../runtime/options.js';
+import { anAgent } from '../runtime/spec.js';
 import type { Toolkit } from '../tools/toolkit.js';
 import type { Invariant } from './invariants/index.js';
 import { SAMPLE_FIELDS, type SampleCall } from './sample-calls.js';

@@ -9,7 +9,7 @@ import { aRole, readMessage } from './read-message.js';
  */
 export function readHistory(value: unknown, path: string): Message[] {
   expecting('a list', Array.isArray)(value, path);
-  const copies = Array.from(value as unknown[], toJson);
+  const copies = Array.from(value as unknown[], (message) => toJson(message));
   for (const at of copies.keys()) modernize(copies[at], copies[at + 1], `function_${at}`);
   const messages = copies.map((message, at) => readMessage(message, `${path}[${at}]`));
   aHistory(messages, path);

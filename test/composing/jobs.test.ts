@@ -2,6 +2,7 @@ import { createToolkit, memoryStore } from 'loopchart';
 import { reply } from 'loopchart/testing';
 import { expect, it, vi } from 'vitest';
 import { createActor, toPromise, waitFor } from 'xstate';
+import { settle } from '../support/clock.js';
 import { callAdd, callEach, deferred, never, passes, play, setUp, throwing, tool } from '../support/loop.js';
 
 const starter = (jobs) =>
@@ -61,7 +62,8 @@ it('reports a job that a crash lost, and does not start it again', async () => {
   const actor = createActor((await setUp([callEach('start'), reply.text('Waiting.')], config)).machine(), {
     input: { prompt: 'go', runId: 'r' },
   }).start();
-  await waitFor(actor, (snapshot) => snapshot.matches({ running: 'awaitingJobs' }) && snapshot.context.unsaved === 0);
+  await waitFor(actor, (snapshot) => snapshot.matches({ running: 'awaitingJobs' }));
+  await settle();
   actor.stop();
 
   const { loop, sent } = await setUp([reply.text('It was lost.')], config);

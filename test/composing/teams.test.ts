@@ -286,7 +286,7 @@ describe('a member that has paused', () => {
     const { lead, options } = pausing();
     const { checkpoint } = await lead.run('go', options);
     await expect(lead.loop(options).resume(checkpoint)).rejects.toThrow(/paused member "m".*agent.resume/);
-    checkpoint.calls[0].member.checkpoint.version = 2;
+    checkpoint.calls[0].member.checkpoint.version = 3;
     await expect(lead.resume(checkpoint, options)).rejects.toMatchObject({ code: 'newerVersion' });
   });
 

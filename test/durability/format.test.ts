@@ -53,7 +53,7 @@ describe('version 1', () => {
 it.each([
   ['corrupt', /is corrupt or is none/, () => ({ value: 'pending' })],
   ['corrupt', /checkpoint\.usage must be/, (saved) => ({ ...saved, usage: undefined })],
-  ['corrupt', /spent\.turns must be/, (saved) => ({ ...saved, spent: { ...saved.spent, turns: -1 } })],
+  ['corrupt', /turns must be/, (saved) => ({ ...saved, spent: { ...saved.spent, turns: -1 } })],
   ['corrupt', /no result for tool call "deploy"/, (saved) => ({ ...saved, calls: saved.calls.slice(0, 3) })],
   ['corrupt', /does not match/, (saved) => ({ ...saved, calls: saved.calls.toReversed() })],
   [
@@ -61,7 +61,7 @@ it.each([
     /does not match/,
     (saved) => ({ ...saved, calls: saved.calls.with(3, { ...saved.calls[3], name: 'build' }) }),
   ],
-  ['newerVersion', /newer version 2/, (saved) => ({ ...saved, version: 2, more: true })],
+  ['newerVersion', /newer version 3/, (saved) => ({ ...saved, version: 3, more: true })],
   ['otherAgent', /different agent, "other"/, (saved) => ({ ...saved, agent: 'other' })],
 ])('refuses a checkpoint as %s: %s', async (code, message, damage) => {
   const { loop, model } = await releaseWithLedger();
@@ -73,7 +73,7 @@ it.each([
 it.each([
   ['corrupt', (entries) => entries.with(1, entries[1].slice(0, 20))],
   ['corrupt', (entries) => entries.toSpliced(1, 1)],
-  ['newerVersion', (entries) => entries.with(1, entries[1].replace('"version":1', '"version":2'))],
+  ['newerVersion', (entries) => entries.with(1, entries[1].replace('"version":2', '"version":3'))],
   ['otherAgent', (entries) => entries.map((text) => text.replaceAll('releaser', 'other'))],
 ])('refuses a stored run as %s, and writes nothing', async (code, damage) => {
   const sound = memoryStore();

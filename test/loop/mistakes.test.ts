@@ -136,7 +136,7 @@ it('ignores an inspector that rejects', async () => {
 
 it.each([
   [{ role: 'user', content: ['hi'] }, /content\[0\] must be an object/],
-  [{ role: 'assistant', content: 'a', tool_calls: [] }, /tool_calls is empty/],
+  [{ role: 'assistant', content: 'a', tool_calls: 'none' }, /tool_calls must be a list/],
 ])('refuses a history with %j', async (message, error) => {
   const { loop } = await setUp([]);
   await expect(loop.run('go', { history: [message] })).rejects.toThrow(error);

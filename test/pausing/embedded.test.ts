@@ -75,9 +75,9 @@ it('suspends for a provided runTool', async () => {
   const { machine } = await setUp([callEach('t')], { tools: [tool('t', () => '')] });
   const runTool = fromPromise(async () => pending({ kind: 'remote', prompt: 'Wait' }));
   const actor = createActor(machine().provide({ actors: { runTool } }), { input: { prompt: 'go' } }).start();
-  expect(toCheckpoint(await waitFor(actor, ({ value }) => value === 'pending')).calls).toMatchObject([
-    { request: { kind: 'remote' } },
-  ]);
+  expect(toCheckpoint(await waitFor(actor, ({ value }) => value === 'pending')).calls).toMatchObject({
+    0: { request: { kind: 'remote' } },
+  });
 });
 
 it('goes on to done from a checkpoint of any step, with a context that is plain JSON', async () => {

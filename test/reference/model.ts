@@ -34,6 +34,7 @@ export function predict(scenario: Scenario, reading: Reading): Prediction {
   let tokens = 0;
   let executed = 0;
   let askedForMore = false;
+  const shownChanged = new Set<Call>();
 
   const cause = scenario.cancelledBefore === 'run' ? 'cancelled' : gate();
   return { status: cause ? (STATUS_OF[cause] ?? 'incomplete') : 'done', cause, ...run };
@@ -127,6 +128,10 @@ export function predict(scenario: Scenario, reading: Reading): Prediction {
         waiting.push(call);
       } else if (call.beforeTool === 'throw' || call.beforeTool === 'unusable') {
         stop = 'hook';
+      } else if (call.beforeTool === 'args' && call.asks === 'needsApproval' && !shownChanged.has(call)) {
+        // The approver has not seen the hook's arguments.
+        shownChanged.add(call);
+        waiting.push(call);
       } else if (call.beforeTool === 'result') {
         if (reading.hookResultSpendsBudget) executed++;
       } else {

@@ -1,5 +1,6 @@
 import type { InspectedEvent } from '../../src/inspect/protocol.js';
 import { isRecord, tryParse } from '../../src/internal/json.js';
+import { isLoop } from '../../src/machines/is-loop.js';
 import type { Command, Origin } from '../../src/node/visualizer/frames.js';
 import { Run } from './run.js';
 
@@ -84,7 +85,7 @@ export class Workspace {
     this.#nearestRun.set(event.sessionId, parent);
     const definition = tryParse(event.definition);
     if (!isRecord(definition) || !isRecord(definition.states)) return;
-    const run = new Run(event, definition.id === 'loop' && 'verifying' in definition.states, parent);
+    const run = new Run(event, isLoop(definition), parent);
     run.origin = this.#origins.get(run.rootId);
     run.parent?.children.push(run);
     this.runs.set(run.id, run);

@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import { openRequests } from '../../src/guards/requests.js';
+import { openRequests } from '../../src/guards/approvals.js';
 import type { Run, Step } from '../model/run.js';
 import type { Workspace } from '../model/workspace.js';
 import { textOf } from './format.js';

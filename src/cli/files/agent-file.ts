@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Agent } from '../../agent/agent.js';
-import { aSpec } from '../../agent/spec.js';
 import { anything, expecting, listOf, shape } from '../../internal/check.js';
 import { toFault } from '../../internal/fault.js';
 import { type Fields, isRecord } from '../../internal/json.js';
+import { aSpec } from '../../runtime/spec.js';
 import { UsageError } from '../exit.js';
 import { readBytes } from './read.js';
 

@@ -1,5 +1,5 @@
 import type { ReadStream } from 'node:tty';
-import type { WaitFor } from '../../actors/workbench.js';
+import type { WaitFor } from '../../actors/services.js';
 import type { Answer, PendingRequest } from '../../domain/pending.js';
 import type { Question } from '../../tools/question.js';
 import { dropTypeAhead, readLine } from './keyboard.js';

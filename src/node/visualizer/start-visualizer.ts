@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { WebSocket } from 'ws';
 import type { AnyActor, InspectionEvent } from 'xstate';
-import type { WaitFor } from '../../actors/workbench.js';
+import type { WaitFor } from '../../actors/services.js';
 import type { InspectedEvent } from '../../inspect/protocol.js';
 import { CUT_SHORT_NOTICE, isInspectedEvent, type Recording, readRecording } from '../../inspect/recording.js';
 import { translator } from '../../inspect/translate.js';

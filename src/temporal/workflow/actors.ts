@@ -11,7 +11,8 @@ import type {
   Validation,
   VerifyOutput,
 } from '../../machines/actor-types.js';
-import { type LoopContext, turnOfCalls } from '../../machines/context.js';
+import { turnOfCalls } from '../../machines/calls/context.js';
+import { type LoopContext } from '../../machines/context.js';
 import type { Message } from '../../transcript/message.js';
 import {
   ANY_DENIAL,
@@ -30,7 +31,7 @@ export function workflowActors(
   description: Description,
   loop: number,
   context: () => LoopContext,
-): { actors: LoopActors; guardrails: Guardrail[] } {
+): { actors: Partial<LoopActors>; guardrails: Guardrail[] } {
   let judged = new Map<string, Judged>();
   let written = new Map<string, Fields>();
   let sent = 0;
@@ -42,7 +43,7 @@ export function workflowActors(
     return denial.index < description.guardrails.length || patched(ANY_DENIAL) ? denial.reason : 'allow';
   };
 
-  const actors: Pick<LoopActors, 'callModel' | 'validateCalls' | 'runTool' | 'verify'> = {
+  const actors: Partial<LoopActors> = {
     callModel: fromPromise(({ input: { model, turn, messages, failedCallIds }, signal }) => {
       const step: ModelStep = { model, turn, loop, from: sent, added: partOf(messages.slice(sent), failedCallIds) };
       sent = messages.length;
@@ -69,7 +70,7 @@ export function workflowActors(
     verify: fromPromise(({ input, signal }) => runStep<VerifyOutput>('verify', input, { signal }).catch(rethrowCause)),
   };
   // The history is the journal, answers come as updates, and there are no jobs or members, so the rest never start.
-  return { actors: actors as LoopActors, guardrails: [workersVerdict] };
+  return { actors, guardrails: [workersVerdict] };
 }
 
 export function partOf(messages: Message[], failedCallIds: string[]): TranscriptPart {

@@ -7,18 +7,20 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import { type Actor, createActor, toPromise } from 'xstate';
+import type { Actor } from 'xstate';
 import type { Outcome } from '../../domain/outcome.js';
 import { type Answer, anAnswer } from '../../domain/pending.js';
-import { openRequests } from '../../guards/requests.js';
+import { openRequests } from '../../guards/approvals.js';
 import { aDuration, anything, shape, someText } from '../../internal/check.js';
 import { messageOf } from '../../internal/fault.js';
 import { defined } from '../../internal/json.js';
 import { excerpt } from '../../internal/text.js';
 import type { LoopContext } from '../../machines/context.js';
 import { createLoopChart, type LoopChart } from '../../machines/loop.js';
-import { RUN_FIELDS } from '../../machines/run-input.js';
+import { policyOf } from '../../machines/policy.js';
+import { RUN_FIELDS } from '../../machines/starting/input.js';
 import { statePath } from '../../machines/state-path.js';
+import { startRun } from '../../runtime/start-run.js';
 import { NO_USAGE } from '../../transcript/reply.js';
 import {
   ANSWER,
@@ -93,27 +95,20 @@ async function run(input: LoopWorkflowInput, outer: CancellationScope): Promise<
   const ownRunId = workflowInfo().runId + (loop > 0 ? `-${loop}` : '');
   const description = await runStep<Description>('describe', { ...fields, ownRunId }).catch(rethrowCause);
   const { actors, guardrails } = workflowActors(runStep, description, loop, context);
-  const scrub = <T>(value: T): T => value;
-  const policy = {
-    ...description,
-    agent,
-    guardrails,
-    tools: [],
-    memberTools: [],
-    stream: false,
-    now: () => Date.now(),
-    isDurable: false,
-    waitsInline: false,
-    scrub,
-  };
+  const { systemPrompt, model, bounds, idempotentTools } = description;
+  const policy = policyOf(
+    { agent, guardrails: [{ index: 0, label: "the worker's guardrails" }] },
+    { systemPrompt, model, bounds, idempotentTools, guardrails },
+  );
   // A run from an older history keeps the id that it had, and so its call keys.
   const runId = fields.runId ?? description.ownRunId ?? workflowInfo().firstExecutionRunId;
-  const started = createActor(createLoopChart(policy, actors), { input: { ...fields, runId } });
-  actor = started;
-  const ending = toPromise(started);
-  started.start();
-  outer.cancelRequested.catch(() => started.getSnapshot().status === 'active' && started.send({ type: 'cancel' }));
-  return ending;
+  const { ending, send } = startRun(
+    createLoopChart(policy.shape, actors, { policy }),
+    { ...fields, runId },
+    { rests: true, watch: (started) => (actor = started) },
+  );
+  outer.cancelRequested.catch(() => send({ type: 'cancel' }));
+  return (await ending).outcome;
 }
 
 /** What a client or an activity may read of a run. */

@@ -1,6 +1,6 @@
-import { loadCheckpoint } from '../../agent/resume.js';
 import type { Answer, PendingRequest } from '../../domain/pending.js';
 import { messageOf } from '../../internal/fault.js';
+import { loadRun } from '../../runtime/load-checkpoint.js';
 import type { StoreEntry } from '../../stores/store.js';
 import { type Trace, traceRecorder } from '../invariants/index.js';
 import type { Gate } from '../world/gates.js';
@@ -83,7 +83,7 @@ export class Simulation {
   async #afterEnding(hasStoreFailed: boolean): Promise<boolean> {
     if (!this.#scenario.store || this.#hasRestated) return false;
     this.#hasRestated = !hasStoreFailed;
-    const saved = await loadCheckpoint(this.#world.store, RUN_ID);
+    const saved = (await loadRun(this.#world.store, RUN_ID))?.checked;
     if (!hasStoreFailed && !saved?.stop && !saved?.verdict?.ok) {
       this.witness.report('everyEndingIsSaved', 'the run ended, and the store does not know');
       return false;
@@ -153,8 +153,8 @@ export class Simulation {
       world.kill();
       await world.loadAgent();
     }
-    const checkpoint = this.#scenario.store ? await loadCheckpoint(world.store, RUN_ID) : carried;
-    this.witness.workedMs = checkpoint?.spent.wallMs ?? 0;
+    const checkpoint = this.#scenario.store ? (await loadRun(world.store, RUN_ID))?.checked : carried;
+    this.witness.workedMs = checkpoint?.wallMs ?? 0;
     this.witness.waitedMs = 0;
     world.start(checkpoint ? { checkpoint, answers } : { prompt: 'Go.', runId: RUN_ID });
   }

@@ -4,6 +4,7 @@ import type { InspectedEvent } from '../../inspect/protocol.js';
 import { readRecording } from '../../inspect/recording.js';
 import { translator } from '../../inspect/translate.js';
 import { defined, isRecord, tryParse } from '../../internal/json.js';
+import { isLoop } from '../../machines/is-loop.js';
 import { ActorTrace } from './actor-trace.js';
 import { type Child, stepsOfError, stepsOfOutput, stepsOfStart } from './child-steps.js';
 import type { Trace } from './trace.js';
@@ -86,7 +87,7 @@ function toActorTraces(events: readonly InspectedEvent[]): Iterable<ActorTrace> 
       const { name, definition, parentId = '', snapshot } = inspected;
       const parent = loops.get(parentId);
       if (parent) children.set(sessionId, { name, input: snapshot.input, loop: parent });
-      else if (!loop && isLoop(definition)) loops.set(sessionId, new ActorTrace(snapshot.input));
+      else if (!loop && isLoop(tryParse(definition))) loops.set(sessionId, new ActorTrace(snapshot.input));
     } else if (inspected.type === '@xstate.snapshot') {
       loop?.onSnapshot(inspected.snapshot);
     } else if (inspected.emitted) {
@@ -102,9 +103,4 @@ function toActorTraces(events: readonly InspectedEvent[]): Iterable<ActorTrace> 
     }
   }
   return loops.values();
-}
-
-function isLoop(definition: string): boolean {
-  const machine = tryParse(definition);
-  return isRecord(machine) && machine.id === 'loop' && 'states' in machine;
 }

@@ -1,5 +1,5 @@
-import type { LoopOptions } from '../../agent/options.js';
 import { someText } from '../../internal/check.js';
+import type { LoopOptions } from '../../runtime/options.js';
 import { anAgentUnderTest } from '../agent-under-test.js';
 import { ledgers } from '../coverage/path-coverage.js';
 import { reachOf } from '../coverage/reach.js';
@@ -59,9 +59,9 @@ function describe({ status, cause, story }: Route): string {
   return `${status}${cause && status !== 'pending' ? ` (${cause})` : ''}: ${story.join('; ') || 'the run starts'}`;
 }
 
-function checkRealParts({ real = [], options }: LoopPathsOptions, equipped: LoopOptions): void {
+function checkRealParts({ real = [], options }: LoopPathsOptions, inForce: LoopOptions): void {
   const sender = (['provider', 'client'] as const).find((way) => real.includes('fetch') && options?.[way]);
   if (sender) throw new TypeError(`options.${sender} has no fetch to run; remove "fetch" from \`real\`.`);
-  const absent = (['store', 'waitFor'] as const).find((part) => real.includes(part) && !equipped[part]);
+  const absent = (['store', 'waitFor'] as const).find((part) => real.includes(part) && !inForce[part]);
   if (absent) throw new TypeError(`\`real\` names "${absent}", but there is no options.${absent}; pass it.`);
 }

@@ -76,7 +76,7 @@ function inTime(step: Promise<void>, timeoutMs: number): Promise<void> {
 }
 
 function whyOff({ checkpoint: { stop } }: World): string {
-  if (stop?.error) return `It failed with: ${stop.error.message}`;
+  if (stop && 'error' in stop) return `It failed with: ${stop.error.message}`;
   return (
     'A real part took another course, or a guardrail or schema judged the same call differently. ' +
     'If guardrails keep state, give `agent` as a function that makes it anew.'

@@ -1,8 +1,8 @@
 import { DEFAULT_LIMITS } from '../../providers/limits.js';
+import { boundsOf } from '../../runtime/assemble.js';
 import { judgeReply, judgeSamples, type Sample, trialWorld } from '../judge-samples.js';
 import { type SampleCall, samplesOf } from '../sample-calls.js';
 import { guardrailLabels } from '../watch-guardrails.js';
-import { boundsOf } from '../world/assembly.js';
 import type { Subject } from '../world/build.js';
 import type { LoopPathsOptions } from './types.js';
 

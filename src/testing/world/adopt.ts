@@ -8,8 +8,10 @@ import {
   type InspectionEvent,
 } from 'xstate';
 import type { Fields } from '../../internal/json.js';
+import { type LoopChart } from '../../machines/loop.js';
 import type { LoopMachine } from '../../machines/loop-machine.js';
-import { type LoopChart, MEMBER_REPORT } from './assembly.js';
+import { parentOf } from '../../machines/xstate-internals.js';
+import { MEMBER_REPORT } from './assembly.js';
 import { LONG_LIVED } from './gates.js';
 import { fail } from './stand-ins.js';
 import type { World } from './world.js';
@@ -50,7 +52,7 @@ function cued(actor: string, logic: AnyActorLogic, world: World): AnyActorLogic 
     const { input, signal, self } = args;
     const work = world.perform({ actor, input: input as Fields }, signal, async ({ fault }) => {
       if (fault === 'breaks') fail();
-      if (actor === 'runMember') self._parent?.send(MEMBER_REPORT);
+      if (actor === 'runMember') parentOf(self)?.send(MEMBER_REPORT);
       const output = await run(args);
       // A job's work is its tool's own, so there is no stand-in to hold its result.
       if (actor === 'runJob') await world.holdResult(actor, signal);

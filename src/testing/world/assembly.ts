@@ -1,27 +1,25 @@
 // All that the simulated world knows of how a machine is put together. The rest of it works through public seams.
 import type { AnyStateMachine } from 'xstate';
-import { createActors } from '../../actors/create-actors.js';
-import { MEMBER, type MemberTool } from '../../actors/run-member.js';
+import { MEMBER, type MemberTool } from '../../actors/team.js';
 import type { Agent } from '../../agent/agent.js';
-import { assemble } from '../../agent/assemble.js';
-import type { LoopOptions } from '../../agent/options.js';
-import { createLoopChart } from '../../machines/loop.js';
+import { assemble } from '../../runtime/assemble.js';
+import { buildMachine } from '../../runtime/machine.js';
+import type { LoopOptions } from '../../runtime/options.js';
 import type { Tool } from '../../tools/define-tool.js';
 import type { Toolkit } from '../../tools/toolkit.js';
 import { toUsage } from '../../transcript/reply.js';
 
-export { isMemberTool } from '../../actors/run-member.js';
-export { boundsOf } from '../../agent/assemble.js';
-export { equip } from '../../agent/equip.js';
-export { openRequests } from '../../guards/requests.js';
+export { isMemberTool } from '../../actors/team.js';
+export { openRequests } from '../../guards/approvals.js';
 export type { LoopChart } from '../../machines/loop.js';
 export { statePath } from '../../machines/state-path.js';
-export { checkpointOf } from '../../machines/to-checkpoint.js';
+export { boundsOf } from '../../runtime/assemble.js';
+export { readWholeSpec } from '../../runtime/whole-spec.js';
 
-/** The machine of an agent whose options and toolkit `equip` has settled, which tells the time by `now`. */
+/** The machine of an agent whose options and toolkit `readWholeSpec` has settled, which tells the time by `now`. */
 export function machineOf(agent: Agent, options: LoopOptions, toolkit: Toolkit, now: () => number): AnyStateMachine {
-  const { policy, bench } = assemble(agent, options, toolkit);
-  return createLoopChart({ ...policy, now }, createActors(bench));
+  const { policy, services } = assemble(agent, options, toolkit);
+  return buildMachine({ policy: { ...policy, now }, services });
 }
 
 /** A team member's tool, as one that the chart takes for any other. */

@@ -1,12 +1,13 @@
-import { Agent } from '../../agent/agent.js';
-import type { LoopOptions } from '../../agent/options.js';
-import { type AgentSpec, aSpec } from '../../agent/spec.js';
+import { Agent, type AgentSpec } from '../../agent/agent.js';
 import { defined } from '../../internal/json.js';
 import type { LoopMachine } from '../../machines/loop-machine.js';
+import type { LoopOptions } from '../../runtime/options.js';
+import { aSpec } from '../../runtime/spec.js';
+import { readWholeSpec } from '../../runtime/whole-spec.js';
 import { type Toolkit, toolkitOf } from '../../tools/toolkit.js';
 import { type AgentUnderTest, agentOf } from '../agent-under-test.js';
 import { adopted } from './adopt.js';
-import { asPlainTool, equip, machineOf } from './assembly.js';
+import { asPlainTool, machineOf } from './assembly.js';
 import { scriptedProvider, scriptedServer } from './model.js';
 import { scriptedCompletion, scriptedHooks, scriptedStore, scriptedTool, scriptedWaitFor } from './stand-ins.js';
 import type { World } from './world.js';
@@ -36,10 +37,10 @@ export async function buildSubject(given: WorldOptions, world: World): Promise<S
   const agent = await agentOf(given);
   const { name, spec } = agent;
   const server = scriptedServer(world, given.options ?? {});
-  const equipped = equip(agent, { ...given.options, ...server, toolkit: given.toolkit ?? toolkitOf([]) });
+  const whole = readWholeSpec(agent, { ...given.options, ...server, toolkit: given.toolkit ?? toolkitOf([]) });
   aSpec(spec, 'spec');
-  const { toolkit } = equipped;
-  const options = { ...equipped.options, ...given.overrides };
+  const { toolkit } = whole;
+  const options = { ...whole.options, ...given.overrides };
   const { style, baseUrl, headers, fetch, requestParams, idleTimeoutMs, transport, ...apartFromServer } = options;
   const { store, waitFor, toolTimeoutMs } = options;
 

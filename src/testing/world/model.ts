@@ -1,8 +1,8 @@
-import type { LoopOptions } from '../../agent/options.js';
 import { messageOf } from '../../internal/fault.js';
 import { excerpt } from '../../internal/text.js';
 import { ModelError } from '../../providers/model-error.js';
 import type { Provider } from '../../providers/provider.js';
+import type { LoopOptions } from '../../runtime/options.js';
 import { toUsage } from '../../transcript/reply.js';
 import { type HttpErrorReply, type MessageReply, type Reply, reply } from '../reply.js';
 import { scriptedModel } from '../scripted-model.js';

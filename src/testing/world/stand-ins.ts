@@ -1,12 +1,13 @@
 // The parts that a user gives to an agent, each replaced by one that does as its cue says.
-import type { LoopOptions } from '../../agent/options.js';
-import type { AgentSpec } from '../../agent/spec.js';
+
+import { isMemberTool } from '../../actors/team.js';
+import type { AgentSpec } from '../../agent/agent.js';
 import { pending } from '../../domain/pending.js';
 import { errorResult } from '../../domain/tool-result.js';
 import { defined } from '../../internal/json.js';
+import type { LoopOptions } from '../../runtime/options.js';
 import type { Store } from '../../stores/store.js';
 import type { Tool } from '../../tools/define-tool.js';
-import { isMemberTool } from './assembly.js';
 import type { World } from './world.js';
 
 type Hooks = NonNullable<LoopOptions['hooks']>;

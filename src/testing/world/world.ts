@@ -1,12 +1,16 @@
 import { type Actor, type AnyMachineSnapshot, createActor, type InspectionEvent, type SnapshotFrom } from 'xstate';
 import { transitionIds } from '../../diagram/graph.js';
 import type { PendingRequest } from '../../domain/pending.js';
+import { openRequests } from '../../guards/approvals.js';
 import { toJson } from '../../internal/json.js';
 import type { LoopEvent, LoopInput } from '../../machines/events.js';
+import { type LoopChart } from '../../machines/loop.js';
 import type { LoopMachine } from '../../machines/loop-machine.js';
+import { checkpointOf, type SavedRun } from '../../machines/saving/to-checkpoint.js';
+import { statePath } from '../../machines/state-path.js';
+import { activeStatesOf, parentOf, transitionsOf } from '../../machines/xstate-internals.js';
 import type { Checkpoint } from '../../stores/checkpoint.js';
 import { memoryStore } from '../../stores/memory/memory-store.js';
-import { checkpointOf, type LoopChart, openRequests, statePath } from './assembly.js';
 import { buildSubject, type Subject, type WorldOptions } from './build.js';
 import { Clock } from './clock.js';
 import { type Cue, Gates, type Work } from './gates.js';
@@ -63,8 +67,8 @@ export class World {
     return openRequests(this.snapshot.context);
   }
 
-  get checkpoint(): Checkpoint {
-    return toJson(checkpointOf(this.snapshot.context, this.clock.now));
+  get checkpoint(): SavedRun {
+    return toJson(checkpointOf(this.snapshot.context));
   }
 
   isReal(part: string): boolean {
@@ -98,7 +102,7 @@ export class World {
   /** The process dies, and all that it had under way is lost. */
   kill(): void {
     // Only a parent may stop its child.
-    if (!this.actor?._parent) this.actor?.stop();
+    if (this.actor && !parentOf(this.actor)) this.actor.stop();
     this.actor = undefined;
     // A write or a request that is left waiting would keep its timer, and so the process, alive.
     for (const { open } of this.gates.waiting) open({ fault: 'throws' });
@@ -128,10 +132,10 @@ export class World {
     if (event.actorRef !== this.actor) return;
     if (event.type === '@xstate.snapshot' && !this.snapshot.matches('idle')) this.#stepped();
     if (event.type !== '@xstate.microstep') return;
-    const { machine, _nodes: states } = event.snapshot as AnyMachineSnapshot;
-    for (const { id } of states) this.visited.add(id);
-    for (const transition of event._transitions) {
-      const id = transitionIds(machine).get(transition);
+    const snapshot = event.snapshot as AnyMachineSnapshot;
+    for (const { id } of activeStatesOf(snapshot)) this.visited.add(id);
+    for (const transition of transitionsOf(event)) {
+      const id = transitionIds(snapshot.machine).get(transition);
       if (id) this.visited.add(id).add(transition.source.id);
     }
   }

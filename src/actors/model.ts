@@ -1,0 +1,60 @@
+import { toFault } from '../internal/fault.js';
+import { copy, defined, isRecord } from '../internal/json.js';
+import { scrub, scrubFault } from '../internal/secrets.js';
+import { excerpt } from '../internal/text.js';
+import type { CallModelInput, CallModelOutput } from '../machines/actor-types.js';
+import type { Delta, ModelReply } from '../transcript/reply.js';
+import { askProvider } from './ask-provider.js';
+import { relayDeltas } from './delta-relay.js';
+import { callHook } from './hooks.js';
+import { isCallAsText, withDeclaredNames } from './misspoken-calls.js';
+import type { Step } from './services.js';
+import { wrapped } from './step.js';
+
+const MAX_MESSAGE_CHARS = 2000;
+
+/** One model call, between its two hooks. It fails with plain data that holds no secret. */
+export async function callModel(
+  input: CallModelInput,
+  step: Step,
+  sendDeltas: (deltas: Delta[]) => void = () => {},
+): Promise<CallModelOutput> {
+  const { secrets, signal } = step;
+  const { hooks, provider, limits } = step.services;
+  const { model, turn, stream } = input;
+  const relay = relayDeltas((deltas) => signal.aborted || sendDeltas(deltas), secrets);
+  let reply: ModelReply | undefined;
+  try {
+    const request = hooks.beforeLLM ? await throughHook(input, step) : input;
+    signal.throwIfAborted();
+    const ctx = { signal, onDelta: stream ? relay.push : () => {} };
+    const given = await wrapped('model', request, step, () => askProvider(provider, request, ctx, limits));
+    const response = withDeclaredNames(scrub(given, secrets), request.tools);
+    relay.close();
+    reply = response;
+    signal.throwIfAborted();
+    if (hooks.afterLLM) {
+      await callHook('afterLLM', secrets, () => hooks.afterLLM?.({ response: copy(response), model, turn }));
+    }
+    return {
+      streamed: relay.hasSent,
+      restated: relay.hasSent && relay.text.trim() !== (response.message.content ?? '').trim(),
+      ...(isCallAsText(response, request.tools) && { isCallAsText: true }),
+      ...response,
+    };
+  } catch (error) {
+    relay.close();
+    const { retryable, retryAfterMs, hook, usage } = isRecord(error) ? error : {};
+    const failure = scrubFault(defined({ ...toFault(error), retryable, retryAfterMs, hook, usage }), secrets);
+    // Shortened after it is scrubbed, or the cut could leave half of a key.
+    const message = excerpt(failure.message, MAX_MESSAGE_CHARS);
+    // A reply that afterLLM failed on was paid for, and is kept.
+    throw defined({ ...failure, message, streamed: relay.hasSent, reply });
+  }
+}
+
+async function throughHook(input: CallModelInput, { services: { hooks }, secrets }: Step): Promise<CallModelInput> {
+  const { messages, tools, model, turn } = input;
+  const changed = await callHook('beforeLLM', secrets, () => hooks.beforeLLM?.(copy({ messages, tools, model, turn })));
+  return { ...input, messages: changed.messages ?? messages, tools: changed.tools ?? tools };
+}

@@ -1,0 +1,33 @@
+import type { AnyActorRef } from 'xstate';
+import type { LoopContext } from '../machines/context.js';
+import { type RunScope, scopeOf } from '../machines/scope.js';
+import { parentOf } from '../machines/xstate-internals.js';
+import type { Services, Step, Work, Wrapper } from './services.js';
+
+export function stepIn(scope: RunScope, signal: AbortSignal): Step {
+  return { scope, services: scope.services as Services, secrets: scope.policy.secrets, signal };
+}
+
+/** The step of one of the loop's children. */
+export function stepOf({ self, signal }: { self: AnyActorRef; signal: AbortSignal }): Step {
+  return stepIn(scopeOf(contextAbove(self)), signal);
+}
+
+/** The context of the loop whose child this is. */
+export function contextAbove(child: AnyActorRef): LoopContext {
+  return (parentOf(child) as AnyActorRef).getSnapshot().context as LoopContext;
+}
+
+/** Does a piece of work inside the wrappers that ask for its kind. */
+export function wrapped<Kind extends keyof Work>(
+  kind: Kind,
+  input: Work[Kind]['input'],
+  step: Step,
+  work: () => Promise<Work[Kind]['output']>,
+): Promise<Work[Kind]['output']> {
+  const wrap = (inner: typeof work, wrapper: Wrapper): typeof work => {
+    const around = wrapper[kind];
+    return around ? () => around(input, step, inner) : inner;
+  };
+  return step.services.wrappers.reduceRight(wrap, work)();
+}

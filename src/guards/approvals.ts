@@ -1,0 +1,74 @@
+import { anAnswer, approvalOf, expiryOf, isGranted, type PendingRequest } from '../domain/pending.js';
+import { type Call, firstAt, isIn } from '../machines/calls/stages.js';
+import type { LoopContext } from '../machines/context.js';
+import { policyIn } from '../machines/scope.js';
+import { callToVet } from './calls.js';
+import type { GuardArgs } from './guard-args.js';
+
+export function openRequests({ calls }: Pick<LoopContext, 'calls'>): PendingRequest[] {
+  return calls.filter((call) => call.stage === 'suspended' || call.member).flatMap(requestsOf);
+}
+
+/** A member's requests stay open while it works on the answers to others. */
+export function requestsOf(call: Call): PendingRequest[] {
+  return call.stage === 'suspended' && !isMembersRequest(call, call.request.id)
+    ? [call.request]
+    : (call.member?.requests ?? []);
+}
+
+export function isMembersRequest({ member }: Call, id: string): boolean {
+  return member?.requests.some((request) => request.id === id) ?? false;
+}
+
+/** The call that waits for this request's answer. */
+export function callAsking({ calls }: LoopContext, id: string): Call | undefined {
+  return calls.find((call) => (call.stage === 'suspended' && call.request.id === id) || isMembersRequest(call, id));
+}
+
+export function isOpenRequest(context: LoopContext, id: string): boolean {
+  return callAsking(context, id) !== undefined;
+}
+
+function answersOpenRequest({ context, event }: GuardArgs): boolean {
+  if (event.type !== 'answer') return false;
+  try {
+    anAnswer(event.answer, 'answer');
+    JSON.stringify(event.answer);
+  } catch {
+    return false;
+  }
+  return isOpenRequest(context, event.answer.id);
+}
+
+/** The time at which the first request expires; Infinity if none does. */
+export function nextExpiry(context: LoopContext): number {
+  return openRequests(context).reduce((first, request) => Math.min(first, expiryOf(request)), Infinity);
+}
+
+/** Every call has a result or a request, and some have a request. */
+export function isOnlyWaiting({ calls }: LoopContext): boolean {
+  return (
+    calls.every(({ stage }) => stage === 'suspended' || stage === 'settled') &&
+    firstAt(calls, 'suspended') !== undefined
+  );
+}
+
+/** A call was deferred or its request has expired while other calls ran, and those have finished. */
+function hasCallsToReopen({ context }: GuardArgs): boolean {
+  if (context.calls.some((call) => isIn('active', call))) return false;
+  return firstAt(context.calls, 'deferred') !== undefined || nextExpiry(context) <= policyIn(context).now();
+}
+
+function needsApproval({ context }: GuardArgs): boolean {
+  const call = callToVet(context, 'valid');
+  return call?.needsApproval === true && !isGranted(call.grants, approvalOf(call.name));
+}
+
+export const approvalsGuards = {
+  needsApproval,
+  hasCallsToReopen,
+  answersOpenRequest,
+  isOnlyWaiting: ({ context }: GuardArgs): boolean => isOnlyWaiting(context),
+  isOpenRequest: ({ context, event }: GuardArgs): boolean =>
+    event.type === 'waitForFailed' && isOpenRequest(context, event.id),
+};

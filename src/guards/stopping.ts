@@ -1,0 +1,20 @@
+import { ERROR_CAUSES } from '../domain/outcome.js';
+import type { LoopContext } from '../machines/context.js';
+import { hadPassed } from './completion.js';
+import type { GuardArgs } from './guard-args.js';
+
+export function hasFault({ stop }: LoopContext): boolean {
+  return ERROR_CAUSES.some((cause) => cause === stop?.cause);
+}
+
+/** The ending is decided, though it may still be on its way to the store. */
+export function hasEnded(context: LoopContext): boolean {
+  return context.stop !== undefined || hadPassed(context);
+}
+
+export const stoppingGuards = {
+  isUnderWay: ({ context }: GuardArgs): boolean => !hasEnded(context),
+  hasDeadline: ({ context }: GuardArgs): boolean => context.deadline !== null && !hasEnded(context),
+  hasStopped: ({ context }: GuardArgs): boolean => context.stop !== undefined,
+  hasFault: ({ context }: GuardArgs): boolean => hasFault(context),
+};

@@ -1,0 +1,84 @@
+import { type Answer, approvalOf, expiryOf, type Need, toRequest } from '../../domain/pending.js';
+import { callAsking, isMembersRequest, nextExpiry, openRequests, requestsOf } from '../../guards/approvals.js';
+import { callToVet } from '../../guards/calls.js';
+import { MAX_TIMER_MS } from '../../internal/check.js';
+import { copy, toJson } from '../../internal/json.js';
+import { withLazyFields } from '../../internal/lazy-fields.js';
+import { scrub } from '../../internal/secrets.js';
+import { callKeyOf } from '../calls/context.js';
+import { fail, withCall } from '../calls/settle.js';
+import { allAt, type Before, type CallAt, moved } from '../calls/stages.js';
+import type { LoopContext } from '../context.js';
+import type { PendingEvent } from '../events.js';
+import { checkpointOf } from '../saving/to-checkpoint.js';
+import { policyIn } from '../scope.js';
+import { stopOnFault } from '../stopping/actions.js';
+import { answerMember, wakeMember } from '../team/actions.js';
+import { act, apply, applyOn, inSequence, UNCHANGED, type Update } from '../update.js';
+import { parentOf } from '../xstate-internals.js';
+
+/** No budget is spent by asking, so a tool that ignores its answer would otherwise ask without end. */
+const MAX_REQUESTS_PER_CALL = 100;
+
+const EXPIRED = 'The call did not go ahead: its request expired before it was answered.';
+
+export function suspend(context: LoopContext, call: CallAt<Before<'suspended'>>, need: Need): Update {
+  const { id, name, args, asked = 0, grants = [] } = call;
+  if (asked >= MAX_REQUESTS_PER_CALL) {
+    return fail(context, call, `${name} asked for an answer ${asked} times without finishing.`);
+  }
+  const request = toRequest(need, `${callKeyOf(context, call)}.${asked}`, { id, name, args });
+  return { set: withCall(context, moved(call, { stage: 'suspended', request, asked: asked + 1, grants })) };
+}
+
+export function recordAnswer(context: LoopContext, given: Answer): Update {
+  const { secrets, now } = policyIn(context);
+  const answer = toJson(scrub(given, secrets));
+  const call = callAsking(context, answer.id);
+  if (call && isMembersRequest(call, answer.id)) return answerMember(context, call, answer, now());
+  if (call?.stage !== 'suspended') return UNCHANGED;
+  const { request, grants = [] } = call;
+  if (expiryOf(request) <= now()) return fail(context, call, EXPIRED);
+  if (!answer.ok) {
+    const why = answer.reason ? `: ${answer.reason}` : '.';
+    return fail(context, call, `The call did not go ahead: its request was refused${why}`);
+  }
+  return { set: withCall(context, moved(call, { stage: 'deferred', grants: [...grants, { request, answer }] })) };
+}
+
+export function expireRequests(context: LoopContext, now: number): Update {
+  const steps = allAt(context.calls, 'suspended').flatMap((call) => {
+    const expired = requestsOf(call).find((request) => expiryOf(request) <= now);
+    if (!expired) return [];
+    return (before: LoopContext) =>
+      isMembersRequest(call, expired.id) ? wakeMember(before, call, now) : fail(before, call, EXPIRED);
+  });
+  return inSequence(context, steps);
+}
+
+export const approvalsActions = {
+  askForApproval: apply((context) => {
+    const call = callToVet(context, 'valid') as CallAt<'valid'>;
+    return suspend(context, call, approvalOf(call.name));
+  }),
+  recordAnswer: applyOn('answer', (context, { answer }) => recordAnswer(context, answer)),
+  announceRequests: act(({ context, self, enqueue }) => {
+    // A run may pause at every turn, and to copy it each time would cost more than the turn.
+    const announcement = (): PendingEvent =>
+      withLazyFields({ type: 'loop.pending' } as const, {
+        requests: () => copy(openRequests(context)),
+        checkpoint: () => copy(checkpointOf(context)),
+      });
+    enqueue.emit(announcement());
+    const parent = parentOf(self);
+    if (parent) enqueue.sendTo(parent, announcement());
+  }),
+  watchExpiry: act(({ context, enqueue }) => {
+    const [expiry, now] = [nextExpiry(context), policyIn(context).now()];
+    if (expiry === Infinity) return;
+    const at = Math.min(expiry, now + MAX_TIMER_MS);
+    enqueue.raise({ type: 'expiry', at }, { id: 'expiry', delay: Math.max(0, at - now) });
+  }),
+  forgetExpiry: act(({ enqueue }) => enqueue.cancel('expiry')),
+  stopOnWaitForFault: applyOn('waitForFailed', (_, { error }) => stopOnFault('hook', error)),
+};

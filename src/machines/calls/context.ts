@@ -1,0 +1,123 @@
+import { anAnswer, aRequest, type PendingRequest } from '../../domain/pending.js';
+import { errorResult, INTERRUPTED } from '../../domain/tool-result.js';
+import {
+  aCount,
+  anObject,
+  aString,
+  type Check,
+  exactly,
+  listOf,
+  oneOf,
+  optional,
+  someText,
+} from '../../internal/check.js';
+import { defined, type Fields } from '../../internal/json.js';
+import { type LogEntry, type OpenReply, resultEntry, resultOf } from '../../transcript/log.js';
+import type { ContextPart, LoopContext } from '../context.js';
+import { policyIn } from '../scope.js';
+import { aMember } from '../team/context.js';
+import { type Call, type CallFields, isCounted, isIn } from './stages.js';
+
+export interface CallsContext {
+  /** The calls of the latest reply, until all have a result. */
+  calls: Call[];
+  /** Calls that count against `maxToolCalls`. */
+  callsRun: number;
+  /** Calls that were refused for want of budget. */
+  callsRefused: number;
+}
+
+export interface SavedCalls extends Omit<CallsContext, 'calls'> {
+  /** The calls that have no result yet, by their place in the reply. Their arguments are in the log. */
+  calls: Record<string, SavedCall>;
+}
+
+/** A checkpoint names no stage, only what has happened. */
+export type SavedCall = Pick<CallFields, 'id' | 'name' | 'asked' | 'grants' | 'member'> &
+  (
+    | { progress: 'waiting' | 'started' }
+    | { progress: 'invalid'; problem: string }
+    | { progress: 'suspended'; request: PendingRequest }
+  );
+
+const PROGRESS: Record<SavedCall['progress'], Record<string, Check>> = {
+  waiting: {},
+  started: {},
+  invalid: { problem: aString },
+  suspended: { request: aRequest },
+};
+
+const aCall: Check = (value, path) => {
+  exactly({
+    progress: oneOf(Object.keys(PROGRESS)),
+    id: someText,
+    name: aString,
+    asked: optional(aCount),
+    grants: optional(listOf(exactly({ request: aRequest, answer: anAnswer }))),
+    member: optional(aMember),
+    ...PROGRESS[(value as SavedCall | null)?.progress ?? 'waiting'],
+  })(value, path);
+};
+
+export const callsPart: ContextPart<CallsContext, SavedCalls> = {
+  fresh: () => ({ calls: [], callsRun: 0, callsRefused: 0 }),
+  stored: {
+    calls(value, path) {
+      anObject(value, path);
+      for (const [index, call] of Object.entries(value as Fields)) aCall(call, `${path}[${index}]`);
+    },
+    callsRun: aCount,
+    callsRefused: aCount,
+  },
+  save: ({ calls, callsRun }) => ({
+    calls: Object.fromEntries(calls.filter((call) => !isIn('over', call)).map((call) => [call.index, saved(call)])),
+    // Calls with no result yet are counted again when the run is resumed.
+    callsRun: callsRun - calls.filter((call) => isIn('active', call) && !isCounted(call)).length,
+  }),
+  restore: ({ calls }, context, open) => (open ? restored(calls, context, open) : { calls: [] }),
+};
+
+function saved(call: Call): SavedCall {
+  const { id, name, asked, grants, member } = call;
+  const kept = defined({ id, name, asked, grants, member });
+  if (call.stage === 'suspended') return { progress: 'suspended', request: call.request, ...kept };
+  if (call.stage === 'claimed' || call.stage === 'started' || call.wasInterrupted)
+    return { progress: 'started', ...kept };
+  if (call.stage === 'invalid') return { progress: 'invalid', problem: call.problem, ...kept };
+  return { progress: 'waiting', ...kept };
+}
+
+/** A call that had started and left no result runs again only if its tool is idempotent. Otherwise it has ended. */
+function restored(stored: SavedCalls['calls'], context: LoopContext, open: OpenReply): Partial<LoopContext> {
+  const ended: LogEntry[] = [];
+  let { callsRun } = context;
+  const calls = (open.message.tool_calls ?? []).map(({ id, function: written }, index): Call => {
+    const entry = open.results.get(id);
+    const fields = { id, index, arguments: written.arguments };
+    if (entry) return { ...fields, name: entry.name, args: entry.args, stage: 'settled', result: resultOf(entry) };
+    const was = stored[index] as SavedCall;
+    const { name, asked, grants, member } = was;
+    const call = defined({ ...fields, name, args: JSON.parse(written.arguments) as Fields, asked, grants, member });
+    if (was.progress === 'waiting') return { ...call, stage: 'new' };
+    if (was.progress === 'suspended') {
+      return { ...call, args: member ? call.args : was.request.call.args, stage: 'suspended', request: was.request };
+    }
+    const ran = was.progress === 'started';
+    if (ran && policyIn(context).idempotentTools.includes(name)) return { ...call, stage: 'new', wasInterrupted: true };
+    const result = errorResult(was.progress === 'invalid' ? was.problem : INTERRUPTED);
+    ended.push(resultEntry(call, result, ran));
+    if (ran && !isCounted(call)) callsRun += 1;
+    return { ...fields, name, args: call.args, stage: 'settled', result };
+  });
+  return { calls, callsRun, log: ended.length > 0 ? context.log.concat(ended) : context.log };
+}
+
+/** Names a call by its place in the run, which no resume changes. */
+export function callKeyOf(context: LoopContext, { index }: Call): string {
+  return `${context.runId}.${turnOfCalls(context)}.${index}`;
+}
+
+/** The turn whose reply made the current calls, counted from 0. */
+export function turnOfCalls(context: LoopContext): number {
+  return context.turns - 1;
+}

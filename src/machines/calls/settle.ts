@@ -1,0 +1,46 @@
+import { errorResult, type ToolResult } from '../../domain/tool-result.js';
+import { resultEntry } from '../../transcript/log.js';
+import type { LoopContext } from '../context.js';
+import { policyIn } from '../scope.js';
+import type { Update } from '../update.js';
+import { type Call, isCounted } from './stages.js';
+
+const EARLIER_START = 'An earlier start of this call was interrupted by a crash, and its effect is unknown.';
+
+const EARLIER_WORK = 'Before it paused, the agent of this call had done part of its work, which may have had effects.';
+
+export function withCall({ calls }: LoopContext, call: Call): Pick<LoopContext, 'calls'> {
+  return { calls: calls.with(call.index, call) };
+}
+
+/** Gives a call its one result. */
+export function settle(
+  context: LoopContext,
+  call: Call,
+  given: ToolResult,
+  ran = call.stage === 'started',
+): Required<Update> {
+  const { id, name, index, args } = call;
+  const earlier = earlierEffectOf(call);
+  // Half of a surrogate pair makes servers refuse the whole request.
+  const result = { ...given, output: given.output.toWellFormed() + (earlier && `\n${earlier}`) };
+  const ms = call.stage === 'started' ? Math.max(0, policyIn(context).now() - call.startedAt) : 0;
+  return {
+    set: {
+      calls: context.calls.with(index, { id, name, index, arguments: call.arguments, args, stage: 'settled', result }),
+      log: context.log.concat(resultEntry(call, result, ran || earlier !== '')),
+    },
+    emit: [{ type: 'toolResult', id, name, ms, ...result }],
+  };
+}
+
+export function fail(context: LoopContext, call: Call, why: string): Required<Update> {
+  return settle(context, call, errorResult(why));
+}
+
+/** What the model must be told of a call that ends without running, though it had run before. */
+function earlierEffectOf(call: Call): string {
+  if (call.stage === 'started') return '';
+  if (call.wasInterrupted) return EARLIER_START;
+  return isCounted(call) ? EARLIER_WORK : '';
+}

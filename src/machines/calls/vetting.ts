@@ -1,0 +1,96 @@
+import { callToVet, denialOf } from '../../guards/calls.js';
+import { deniedOutput } from '../../guards/guardrails.js';
+import { defined, type Fields } from '../../internal/json.js';
+import { scrub } from '../../internal/secrets.js';
+import type { ValidateCallsInput, Validation } from '../actor-types.js';
+import { expireRequests } from '../approvals/actions.js';
+import type { LoopContext } from '../context.js';
+import { policyIn } from '../scope.js';
+import { whyNoMember } from '../team/actions.js';
+import { act, apply, commit, inSequence, UNCHANGED, type Update } from '../update.js';
+import { inexactNumberIn } from './inexact-numbers.js';
+import { fail, withCall } from './settle.js';
+import { allAt, type Call, type CallAt, firstAt, isCounted, moved } from './stages.js';
+
+export function callsToValidate({ calls }: LoopContext): ValidateCallsInput {
+  return allAt(calls, 'new').map(({ id, name, args, arguments: text, grants }) => {
+    const shown = grants?.length ? grants.map(({ request }) => request.call.args) : undefined;
+    return defined({ id, name, args, problem: inexactNumberIn(text), shown });
+  });
+}
+
+/** A deferred call is vetted from the start, since policy and schemas may have changed while it waited. */
+function reopenDeferred({ calls }: LoopContext): Update {
+  if (!firstAt(calls, 'deferred')) return UNCHANGED;
+  const reopened = (call: Call): Call =>
+    call.stage === 'deferred'
+      ? moved(call as CallAt<'deferred'>, { stage: 'new', args: JSON.parse(call.arguments) as Fields })
+      : call;
+  return { set: { calls: calls.map(reopened) } };
+}
+
+function recordValidation({ calls }: LoopContext, validations: Validation[]): Update {
+  const byId = new Map(validations.map((validation) => [validation.id, validation]));
+  const validated = (call: CallAt<'new'>): Call => {
+    const validation = byId.get(call.id) ?? { problem: 'The arguments could not be validated.' };
+    if ('problem' in validation) return moved(call, { stage: 'invalid', problem: validation.problem });
+    const { args, needsApproval, hasChanged } = validation;
+    if (hasChanged) return moved(call, { stage: 'valid', args, needsApproval: true, grants: [] });
+    return moved(call, { stage: 'valid', args, ...(needsApproval && { needsApproval }) });
+  };
+  return { set: { calls: calls.map((call) => (call.stage === 'new' ? validated(call as CallAt<'new'>) : call)) } };
+}
+
+/** An action on the valid call that its guard has just judged. */
+export function onVetted<Params extends object | undefined = undefined>(
+  update: (context: LoopContext, call: CallAt<'valid'>, params: Params) => Update,
+): (context: LoopContext, params: Params) => Update {
+  return (context, params) => update(context, callToVet(context, 'valid') as CallAt<'valid'>, params);
+}
+
+function refuseSurplusCall(context: LoopContext, call: Call): Update {
+  const { set, emit } = fail(
+    context,
+    call,
+    `The call was not run: maxToolCalls (${context.bounds.maxToolCalls}) is spent.`,
+  );
+  return { set: { callsRefused: context.callsRefused + 1, ...set }, emit };
+}
+
+function denyCall(context: LoopContext, call: Call, { index, label }: { index: number; label: string }): Update {
+  const reason = scrub(denialOf(context, index) as string, policyIn(context).secrets);
+  const { set, emit } = fail(context, call, deniedOutput(reason));
+  return { set, emit: [{ type: 'denial', id: call.id, name: call.name, guardrail: label, reason }, ...emit] };
+}
+
+function allowCall(context: LoopContext, call: CallAt<'valid'>): Update {
+  const callsRun = context.callsRun + Number(!isCounted(call));
+  if (call.member || !policyIn(context).memberTools.includes(call.name)) {
+    return { set: { callsRun, ...withCall(context, moved(call, { stage: 'allowed' })) } };
+  }
+  const why = whyNoMember(context);
+  if (why) return fail(context, call, why);
+  const allowed = moved(call, { stage: 'allowed', member: { requests: [], answers: [] } });
+  return { set: { callsRun, members: context.members + 1, ...withCall(context, allowed) } };
+}
+
+export const vettingActions = {
+  reopenCalls: act(({ context, event, enqueue }) => {
+    if (context.calls.every(({ stage }) => stage === 'new')) return;
+    // A timer may fire a little early.
+    const now = Math.max(policyIn(context).now(), event.type === 'expiry' ? event.at : 0);
+    commit(context, inSequence(context, [(before) => expireRequests(before, now), reopenDeferred]), enqueue);
+  }),
+  recordValidation: act(({ context, event, enqueue }) => {
+    const validations = event.type === 'xstate.done.actor.validateCalls' ? event.output : [];
+    commit(context, recordValidation(context, validations), enqueue);
+  }),
+  rejectCall: apply((context) => {
+    const call = callToVet(context, 'invalid') as CallAt<'invalid'>;
+    return fail(context, call, call.problem);
+  }),
+  deferCall: apply(onVetted((context, call) => ({ set: withCall(context, moved(call, { stage: 'deferred' })) }))),
+  refuseSurplusCall: apply(onVetted(refuseSurplusCall)),
+  denyCall: apply(onVetted(denyCall)),
+  allowCall: apply(onVetted(allowCall)),
+};

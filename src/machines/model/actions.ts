@@ -1,0 +1,146 @@
+import { assertEvent } from 'xstate';
+import type { GuardArgs } from '../../guards/guard-args.js';
+import { hasText, hasToolCalls, replyIn, retryAfterMsOf } from '../../guards/model.js';
+import { toFault } from '../../internal/fault.js';
+import { isRecord } from '../../internal/json.js';
+import { appended } from '../../transcript/log.js';
+import type { AssistantMessage } from '../../transcript/message.js';
+import { addUsage, type Delta, type ModelReply, NO_USAGE, type Usage } from '../../transcript/reply.js';
+import { viewOf } from '../../transcript/view.js';
+import type { CallModelInput, CallModelOutput } from '../actor-types.js';
+import type { LoopContext } from '../context.js';
+import type { LoopEvent } from '../events.js';
+import { policyIn } from '../scope.js';
+import { stopOnFault, stopShort } from '../stopping/actions.js';
+import { act, apply, applyOn, type Update } from '../update.js';
+import { readCalls } from './read-calls.js';
+
+const REPLIED = 'xstate.done.actor.callModel';
+const FAILED = 'xstate.error.actor.callModel';
+const MAX_BACKOFF_MS = 30_000;
+
+const GO_ON = 'Your reply was empty. Go on with the task, or give your final reply.';
+const CALL_FOR_REAL =
+  'You wrote a tool call as text, so it did not run. Make it as a real tool call, or give your final reply without it.';
+const CALL_AS_TEXT = {
+  name: 'ModelError',
+  code: 'call_as_text',
+  message:
+    'the model keeps writing tool calls as text; ' +
+    "check that the server parses this model's calls, as with its chat template or tool parser",
+};
+
+export function modelCall(context: LoopContext): CallModelInput {
+  const { model, turns, stream, failedCallIds } = context;
+  return { messages: viewOf(context), tools: policyIn(context).tools, model, turn: turns, stream, failedCallIds };
+}
+
+/** Adds a message in the loop's own words, which the model has yet to reply to. */
+export function tellModel(context: LoopContext, text: string): Partial<LoopContext> {
+  const message = { role: 'user', content: text.toWellFormed() } as const;
+  return { hasFinalReply: false, ...appended(context, { type: 'note', message }) };
+}
+
+function recordReply(context: LoopContext, reply: CallModelOutput): Update {
+  const { calls, entries } = readCalls(context, reply);
+  const { role: _role, tool_calls: _calls, ...fields } = reply.message;
+  const content = hasText(reply) ? (fields.content?.toWellFormed() ?? null) : null;
+  const message: AssistantMessage = {
+    role: 'assistant',
+    ...fields,
+    content,
+    ...(calls.length > 0 && { tool_calls: entries }),
+  };
+  const spent = spend(context, reply.usage);
+  const turn = context.turns;
+  return {
+    set: {
+      calls,
+      text: content ?? context.text,
+      hasFinalReply: content !== null && calls.length === 0,
+      turns: turn + 1,
+      turnsThisAttempt: context.turnsThisAttempt + 1,
+      cutOffs: reply.finishReason === 'length' ? context.cutOffs + 1 : 0,
+      callsAsText: reply.isCallAsText ? context.callsAsText + 1 : 0,
+      retries: 0,
+      ...spent.set,
+      // Servers refuse an assistant message that has neither text nor calls.
+      ...((content !== null || calls.length > 0) && appended(context, { type: 'reply', message })),
+    },
+    emit: [
+      ...(reply.restated ? [{ type: 'discard' } as const] : []),
+      ...(reply.streamed && !reply.restated ? [] : wholeDeltas(reply)),
+      ...spent.emit,
+      ...calls.map(({ id, name, args }): LoopEvent => ({ type: 'toolCall', id, name, args, turn })),
+    ],
+  };
+}
+
+function wholeDeltas({ reasoning, message }: ModelReply): Delta[] {
+  const deltas: Delta[] = [
+    { type: 'reasoning', text: reasoning ?? '' },
+    { type: 'text', text: message.content ?? '' },
+  ];
+  return deltas.filter(({ text }) => text !== '');
+}
+
+/** An empty reply is a failed model call, though its tokens were spent. */
+function emptyReplyError({ usage = NO_USAGE, streamed }: Partial<CallModelOutput>): unknown {
+  return { name: 'ModelError', message: 'the reply was empty', code: 'empty_reply', usage, streamed };
+}
+
+/** Some models fall silent after a tool's result, and would do so again if they were sent the same. */
+function retryEmptyReply(context: LoopContext, reply: CallModelOutput): Update {
+  const { set, emit } = scheduleRetry(context, emptyReplyError(reply));
+  return { set: context.turnsThisAttempt > 0 ? { ...set, ...tellModel(context, GO_ON) } : set, emit };
+}
+
+function scheduleRetry(context: LoopContext, error: unknown): Update {
+  const { retries, bounds } = context;
+  const backoff = Math.min(bounds.retryBaseMs * 2 ** retries, Math.max(MAX_BACKOFF_MS, bounds.retryBaseMs));
+  const delayMs = retryAfterMsOf(error) ?? backoff;
+  return afterFailure(context, error, {
+    set: { retries: retries + 1, backoffMs: delayMs },
+    emit: [{ type: 'retry', retry: retries + 1, delayMs, error: toFault(error) }],
+  });
+}
+
+function stopOnModelFault(context: LoopContext, error: unknown): Update {
+  const stop = stopOnFault('model', error);
+  const { reply, streamed } = (isRecord(error) ? error : {}) as { reply?: ModelReply; streamed?: boolean };
+  if (!reply) return afterFailure(context, error, stop);
+  const isEmpty = !hasText(reply) && !hasToolCalls(reply) && reply.finishReason === 'stop';
+  if (isEmpty) return afterFailure(context, emptyReplyError({ ...reply, streamed }), stop);
+  const { set, emit } = recordReply(context, { ...reply, streamed });
+  return { set: { ...set, ...stop.set }, emit };
+}
+
+/** A failed model call may have streamed text, and cost tokens. */
+function afterFailure(context: LoopContext, error: unknown, { set, emit = [] }: Update): Update {
+  const { usage, streamed } = (isRecord(error) ? error : {}) as { usage?: Usage; streamed?: boolean };
+  const spent = usage ? spend(context, usage) : { set: {}, emit: [] };
+  const discard: LoopEvent[] = streamed ? [{ type: 'discard' }] : [];
+  return { set: { ...spent.set, ...set }, emit: [...discard, ...spent.emit, ...emit] };
+}
+
+function spend(context: LoopContext, usage: Usage = NO_USAGE): Required<Update> {
+  const total = addUsage(context.usage, usage);
+  return { set: { usage: total }, emit: [{ type: 'usage', usage, total, turn: context.turns }] };
+}
+
+export const modelActions = {
+  emitDeltas: act(({ event, enqueue }) => {
+    assertEvent(event, 'deltas');
+    for (const delta of event.deltas) enqueue.emit(delta);
+  }),
+  recordReply: applyOn(REPLIED, (context, event) => recordReply(context, replyIn(event))),
+  askForRealCall: apply((context) => ({ set: tellModel(context, CALL_FOR_REAL) })),
+  retryEmptyReply: applyOn(REPLIED, (context, event) => retryEmptyReply(context, replyIn(event))),
+  scheduleRetry: applyOn(FAILED, (context, { error }) => scheduleRetry(context, error)),
+  stopOnFilter: applyOn(REPLIED, (_, event) => stopShort('contentFilter', replyIn(event).detail)),
+  stopOnCallAsText: apply(() => stopOnFault('model', CALL_AS_TEXT)),
+  stopOnEmptyReply: applyOn(REPLIED, (context, event) => stopOnModelFault(context, emptyReplyError(replyIn(event)))),
+  stopOnModelFault: applyOn(FAILED, (context, { error }) => stopOnModelFault(context, error)),
+};
+
+export const modelDelays = { backoff: ({ context }: GuardArgs): number => context.backoffMs };

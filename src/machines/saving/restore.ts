@@ -1,0 +1,53 @@
+import { type Answer, anAnswer } from '../../domain/pending.js';
+import { openRequests } from '../../guards/approvals.js';
+import { listOf } from '../../internal/check.js';
+import type { Checkpoint } from '../../stores/checkpoint.js';
+import { ResumeError } from '../../stores/resume-error.js';
+import { readLog } from '../../transcript/log.js';
+import type { LoopContext } from '../context.js';
+import { CONTEXT_PARTS } from '../context-parts.js';
+import type { Policy } from '../policy.js';
+import { scopeOf } from '../scope.js';
+import { readCheckpoint } from './read-checkpoint.js';
+import type { SavedRun } from './to-checkpoint.js';
+
+/** The context of a run that goes on from a checkpoint. It throws, before anything happens, if the run cannot. */
+export function restoredContext(
+  fresh: LoopContext,
+  checkpoint: Checkpoint,
+  answers: readonly Answer[] = [],
+): LoopContext {
+  const { policy, checked } = scopeOf(fresh);
+  const saved = checked === checkpoint ? checked : readCheckpoint(checkpoint, fresh.agent);
+  checkMembers(saved, policy);
+  const { format: _, version: __, ...fields } = saved;
+  const { transcript, open } = readLog(saved.log);
+  // Each part puts right those of its fields whose stored form differs.
+  const context = { ...fresh, ...fields, ...transcript } as unknown as LoopContext;
+  for (const { restore } of CONTEXT_PARTS) Object.assign(context, restore?.(saved, context, open));
+  checkAnswers(context, answers);
+  return context;
+}
+
+/** Going on without a paused member would throw its work and its requests away. */
+function checkMembers({ calls, agent }: SavedRun, { memberNames }: Policy): void {
+  for (const { member, progress } of Object.values(calls)) {
+    const name = member?.checkpoint?.agent;
+    if (name === undefined || progress === 'started' || memberNames.includes(name)) continue;
+    const message =
+      `The run has the paused member "${name}", which "${agent}" cannot reach here; ` +
+      'resume with agent.resume and the same team.';
+    throw new ResumeError('otherAgent', message);
+  }
+}
+
+function checkAnswers(context: LoopContext, answers: readonly Answer[]): void {
+  listOf(anAnswer)(answers, 'answers');
+  const requests = openRequests(context).map(({ id }) => id);
+  const open = new Set(requests);
+  const unknown = answers.find(({ id }) => !open.delete(id));
+  if (!unknown) return;
+  const waiting = `waits for ${requests.join(', ') || 'no answer'}`;
+  const message = `The request "${unknown.id}" is unknown or already answered; the run ${waiting}.`;
+  throw new ResumeError('unknownRequest', message);
+}

@@ -1,0 +1,47 @@
+import type { Services } from '../actors/services.js';
+import type { JobWork } from '../domain/job.js';
+import { copy, type Fields } from '../internal/json.js';
+import type { Opaque } from '../internal/opaque.js';
+import type { LoopContext } from './context.js';
+import type { Policy } from './policy.js';
+import type { SavedRun } from './saving/to-checkpoint.js';
+
+/** What a host gives a run. */
+export interface Provisions {
+  policy: Policy;
+  /** Absent where the actors do their work in another process. */
+  services?: Services;
+  /** The runs that a member works for, nearest first. */
+  leads?: readonly { getSnapshot(): { context: LoopContext } }[];
+  /** The input's checkpoint, if it comes from the store or from a lead, and so needs no check. */
+  checked?: SavedRun;
+  /** What the store holds of the run, if the host has just loaded it. */
+  stored?: { run?: SavedRun };
+}
+
+/** One run's live values: all that it needs which is no JSON, or must not be seen. They end with the run. */
+export interface RunScope extends Provisions {
+  /** What schemas made, such as a Date, by the JSON image that stands for it in the context. */
+  originals: WeakMap<object, unknown>;
+  /** The guardrails' verdicts on a call. XState may evaluate a guard more than once, and a guardrail is asked once. */
+  denials: WeakMap<object, Map<number, string | undefined>>;
+  /** The work of jobs that are about to start, since a function cannot travel in an event. */
+  jobs: Map<string, JobWork>;
+}
+
+export function openScope(provisions: Provisions): RunScope {
+  return { originals: new WeakMap(), denials: new WeakMap(), jobs: new Map(), ...provisions };
+}
+
+export function scopeOf({ scope }: { scope: Opaque<RunScope> }): RunScope {
+  return scope.value;
+}
+
+export function policyIn(context: LoopContext): Policy {
+  return scopeOf(context).policy;
+}
+
+/** A call's validated arguments, as a copy that its receiver may change without effect on anyone else. */
+export function argsOf({ originals }: RunScope, image: Fields): Fields {
+  return copy((originals.get(image) as Fields | undefined) ?? image);
+}

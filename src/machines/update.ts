@@ -1,0 +1,83 @@
+import { type ActionFunction, assertEvent, enqueueActions, type ParameterizedObject, type ProvidedActor } from 'xstate';
+import { copy } from '../internal/json.js';
+import type { LoopContext } from './context.js';
+import type { LoopEvent, MachineEvent } from './events.js';
+import { policyIn } from './scope.js';
+
+/** What a pure update gives: the fields that change, and the events that tell of it. */
+export interface Update {
+  set: Partial<LoopContext>;
+  emit?: LoopEvent[];
+}
+
+export const UNCHANGED: Update = { set: {} };
+
+/** Runs updates in order, each on the context that the one before left. */
+export function inSequence(context: LoopContext, steps: readonly ((context: LoopContext) => Update)[]): Update {
+  if (steps.length === 0) return UNCHANGED;
+  const set: Partial<LoopContext> = {};
+  const emit: LoopEvent[] = [];
+  for (const step of steps) {
+    const update = step({ ...context, ...set });
+    Object.assign(set, update.set);
+    emit.push(...(update.emit ?? []));
+  }
+  return { set, emit };
+}
+
+type AnyParams = ParameterizedObject['params'];
+
+export type LoopAction<Params extends AnyParams = undefined> = ActionFunction<
+  LoopContext,
+  MachineEvent,
+  MachineEvent,
+  Params,
+  never,
+  never,
+  never,
+  never,
+  LoopEvent
+>;
+
+const enqueueing = <Params extends AnyParams>() =>
+  enqueueActions<LoopContext, MachineEvent, Params, MachineEvent, ProvidedActor, never, never, never, LoopEvent>;
+
+type Collect<Params extends AnyParams> = Parameters<ReturnType<typeof enqueueing<Params>>>[0];
+export type Enqueue = Parameters<Collect<undefined>>[0]['enqueue'];
+
+/** An action that does more than update: it starts or stops actors, or sets timers. */
+export function act<Params extends AnyParams = undefined>(collect: Collect<Params>): LoopAction<Params> {
+  return enqueueing<Params>()(collect) as LoopAction<Params>;
+}
+
+/** An action made of a pure update. */
+export function apply<Params extends AnyParams = undefined>(
+  update: (context: LoopContext, params: Params) => Update,
+): LoopAction<Params> {
+  return act<Params>(({ context, enqueue }, params) => commit(context, update(context, params), enqueue));
+}
+
+/** The same, for an update that reads the event. */
+export function applyOn<Type extends MachineEvent['type']>(
+  type: Type,
+  update: (context: LoopContext, event: Extract<MachineEvent, { type: Type }>) => Update,
+): LoopAction {
+  return act(({ context, event, enqueue }) => {
+    assertEvent(event, type);
+    commit(context, update(context, event as never), enqueue);
+  });
+}
+
+/** Assigns an update and emits its events. Every change goes through here, so none can be left unsaved. */
+export function commit(context: LoopContext, update: Update, enqueue: Enqueue): void {
+  if (update === UNCHANGED) return;
+  enqueue.assign({ revision: context.revision + 1, ...update.set });
+  // A listener gets a copy, so that nothing it does can change the run.
+  for (const event of update.emit ?? []) announce(context, copy(event), enqueue);
+}
+
+/** Emits an event that shares nothing with the context. */
+export function announce(context: LoopContext, event: LoopEvent, enqueue: Enqueue): void {
+  for (const observe of policyIn(context).observers) enqueue((after) => observe(event, after.context));
+  enqueue.emit(event);
+}

@@ -1,0 +1,34 @@
+// XState has no public way to do what is here. All use of its private fields stays in this file.
+import type {
+  AnyActor,
+  AnyActorRef,
+  AnyMachineSnapshot,
+  AnyStateMachine,
+  AnyStateNode,
+  AnyTransitionDefinition,
+  InspectionEvent,
+} from 'xstate';
+
+export function parentOf(actor: AnyActorRef): AnyActorRef | undefined {
+  return actor._parent;
+}
+
+/** An actor's machine, if it has one. Unlike its snapshot's, this can be asked during a step. */
+export function machineOf(actor: AnyActorRef): AnyStateMachine | undefined {
+  const { logic } = actor as AnyActor;
+  return logic && 'root' in logic ? (logic as AnyStateMachine) : undefined;
+}
+
+/** `stop()` refuses an actor that has a parent, so this sends what it, or a parent's `stopChild`, would. */
+export function stopActor(actor: AnyActorRef): void {
+  if (parentOf(actor)) actor.send({ type: 'xstate.stop' });
+  else actor.stop();
+}
+
+export function transitionsOf(step: InspectionEvent & { type: '@xstate.microstep' }): AnyTransitionDefinition[] {
+  return step._transitions;
+}
+
+export function activeStatesOf(snapshot: AnyMachineSnapshot): AnyStateNode[] {
+  return snapshot._nodes;
+}

@@ -1,0 +1,112 @@
+import { measuringModel, metricsObserver } from '../actors/metrics.js';
+import type { Services } from '../actors/services.js';
+import { isMemberTool, MEMBER } from '../actors/team.js';
+import { labelOf } from '../guards/guardrails.js';
+import { type Check, expecting, someText } from '../internal/check.js';
+import { defined } from '../internal/json.js';
+import { secretsAmong } from '../internal/secrets.js';
+import { warnOnce } from '../internal/warn.js';
+import type { Bounds } from '../machines/budgets/context.js';
+import { type Policy, policyOf } from '../machines/policy.js';
+import type { ToolIndex } from '../tools/execute.js';
+import { toolWarnings } from '../tools/tool-warnings.js';
+import { declare } from '../tools/toolkit.js';
+import { connect } from './connect.js';
+import { type LoopOptions, someOptions } from './options.js';
+import { type AgentDefinition, anAgent, aSpec, type Spec } from './spec.js';
+
+/** An agent with its options and tools, ready to run: the chart gets the policy, and the actors the services. */
+export interface Assembly {
+  policy: Policy;
+  services: Services;
+}
+
+const NO_TOOLS: ToolIndex = { tools: () => [], get: () => undefined };
+
+export const aToolkit: Check = expecting('what `await createToolkit()` gives', (value) => {
+  const toolkit = value as Partial<ToolIndex> | null;
+  return typeof toolkit?.tools === 'function' && typeof toolkit.get === 'function';
+});
+
+/** Checks a spec and its options, and settles which of them wins. */
+export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: ToolIndex = NO_TOOLS): Assembly {
+  anAgent(agent, 'agent');
+  const { name, spec } = agent;
+  someText(name, "The agent's name");
+  aSpec(spec, 'spec');
+  someOptions(options, 'options');
+  aToolkit(toolkit, 'toolkit');
+
+  const { provider, carrier, limits, secrets } = connect(options);
+  const { onMetric, toolTimeoutMs, store, waitFor } = options;
+  const { completion, guardrails = [] } = spec;
+  const tools = toolkit.tools();
+  const members = tools.filter(isMemberTool);
+  const warn = warnOnce(options.onWarning);
+  for (const warning of [...hookWarnings(agent, options), ...toolWarnings(tools, provider.name)]) warn(warning);
+
+  const shape = {
+    agent: name,
+    guardrails: guardrails.map((guardrail, index) => ({ index, label: labelOf(guardrail, index) })),
+    isDurable: store !== undefined,
+    waitsInline: waitFor !== undefined,
+    hasMembers: members.length > 0,
+  };
+  return {
+    policy: policyOf(shape, {
+      systemPrompt: options.systemPrompt ?? spec.soul,
+      model: [options.model, spec.model].find((model) => model !== undefined && model !== 'inherit'),
+      stream: options.stream ?? false,
+      accepts: provider.accepts?.bind(provider),
+      carrier,
+      tools: tools.map(declare),
+      guardrails: [...guardrails],
+      bounds: boundsOf(spec, options),
+      idempotentTools: tools.filter((tool) => tool.idempotent).map((tool) => tool.name),
+      memberTools: members.map((tool) => tool.name),
+      memberNames: members.flatMap((tool) => tool[MEMBER].names),
+      // Agents that work together may have different keys, and a tool can print any of them.
+      secrets: secretsAmong([...new Set([...secrets, ...members.flatMap((tool) => tool[MEMBER].secrets)])]),
+      observers: onMetric ? [metricsObserver(onMetric)] : [],
+    }),
+    services: {
+      provider,
+      limits,
+      toolkit,
+      hooks: spec.hooks ?? options.hooks ?? {},
+      verify: completion?.verify.bind(completion),
+      toolTimeoutMs,
+      store,
+      waitFor,
+      wrappers: onMetric ? [measuringModel(onMetric)] : [],
+    },
+  };
+}
+
+function hookWarnings({ name, spec }: AgentDefinition, { hooks }: LoopOptions): string[] {
+  if (!spec.hooks || !hooks) return [];
+  const names = ['beforeLLM', 'afterLLM', 'beforeTool', 'afterTool'] as const;
+  const dropped = names.filter((hook) => hooks[hook] && hooks[hook] !== spec.hooks?.[hook]);
+  if (dropped.length === 0) return [];
+  return [
+    `The agent "${name}" has spec.hooks, which replace options.hooks, so the options' ${dropped.join(' and ')} ` +
+      'will not run for it. Put all of its hooks in one place.',
+  ];
+}
+
+export function boundsOf({ budget = {}, completion }: Spec, options: LoopOptions): Bounds {
+  return defined({
+    maxAttempts: completion?.maxAttempts ?? 1,
+    maxTurns: options.maxTurns ?? budget.maxTurns ?? 10,
+    maxTokens: budget.maxTokens,
+    maxToolCalls: budget.maxToolCalls,
+    maxWallMs: budget.maxWallMs,
+    maxDepth: budget.maxDepth ?? 3,
+    maxChildren: budget.maxChildren,
+    maxConcurrent: budget.maxConcurrent,
+    timeoutMs: options.timeoutMs,
+    retries: options.retries ?? 2,
+    retryBaseMs: options.retryBaseMs ?? 500,
+    toolConcurrency: options.toolConcurrency ?? 16,
+  });
+}

@@ -1,0 +1,23 @@
+import { LOCAL_ACTORS } from '../actors/local-actors.js';
+import { createLoopChart, type LoopChart } from '../machines/loop.js';
+import type { Shape } from '../machines/policy.js';
+import type { Provisions } from '../machines/scope.js';
+
+const MAX_CHARTS = 256;
+const charts = new Map<string, LoopChart>();
+
+/** A machine that carries its agent with it, for whoever makes its actors. */
+export function buildMachine(provisions: Provisions): LoopChart {
+  return createLoopChart(provisions.policy.shape, LOCAL_ACTORS, provisions);
+}
+
+/** The chart for a host that gives each run its provisions. It holds nothing of any agent, so it is built once. */
+export function sharedChart(shape: Shape): LoopChart {
+  const key = JSON.stringify(shape);
+  const known = charts.get(key);
+  if (known) return known;
+  if (charts.size >= MAX_CHARTS) charts.clear();
+  const chart = createLoopChart(shape, LOCAL_ACTORS);
+  charts.set(key, chart);
+  return chart;
+}

@@ -1,0 +1,66 @@
+import type { AnyActor } from 'xstate';
+import { LOCAL_ACTORS } from '../actors/local-actors.js';
+import type { MemberStart } from '../actors/team.js';
+import { defined } from '../internal/json.js';
+import { secretsAmong } from '../internal/secrets.js';
+import type { LoopContext } from '../machines/context.js';
+import type { Policy } from '../machines/policy.js';
+import type { SavedRun } from '../machines/saving/to-checkpoint.js';
+import { policyIn, scopeOf } from '../machines/scope.js';
+import { machineOf, parentOf } from '../machines/xstate-internals.js';
+import type { Assembly } from './assemble.js';
+import { sharedChart } from './machine.js';
+import type { Spec } from './spec.js';
+import { type Ending, startRun } from './start-run.js';
+
+const PASSED_DOWN = ['callModel', 'runTool', 'verify'] as const;
+
+export interface MemberAssembly extends Assembly {
+  spec: Spec;
+  /** Whether it gets the actors that were provided to its lead. */
+  sharesActors: boolean;
+}
+
+/** Runs an agent for another run, within what that run has left. */
+export function startMember(member: MemberAssembly, { input, parent, signal, onEvent }: MemberStart): Promise<Ending> {
+  const lead = parentOf(parent) as AnyActor;
+  const context = lead.getSnapshot().context as LoopContext;
+  // The lead's own checkpoint was checked whole, with its members' inside it.
+  const checked = input.checkpoint as SavedRun | undefined;
+  const policy = inherited(member, context, checked?.usage.totalTokens ?? 0);
+  const leads = [lead, ...(scopeOf(context).leads ?? [])];
+
+  const actors = machineOf(lead)?.implementations.actors ?? {};
+  const provided = PASSED_DOWN.filter((name) => member.sharesActors && actors[name] !== LOCAL_ACTORS[name]);
+  const chart = sharedChart(policy.shape);
+  const machine =
+    provided.length > 0
+      ? chart.provide({ actors: Object.fromEntries(provided.map((name) => [name, actors[name]])) })
+      : chart;
+  return startRun(machine, input, {
+    provisions: { policy, services: member.services, leads, checked },
+    parent,
+    signals: [signal],
+    watch: (actor) => actor.on('usage', (event) => onEvent(event, policy.shape.agent)),
+  }).ending;
+}
+
+function inherited({ policy, spec }: MemberAssembly, lead: LoopContext, tokensSpent: number): Policy {
+  const { maxTokens = Infinity, maxDepth, maxChildren, maxConcurrent } = lead.bounds;
+  const bounds = defined({
+    ...policy.bounds,
+    maxTokens: least(policy.bounds.maxTokens, tokensSpent + Math.max(0, maxTokens - lead.usage.totalTokens)),
+    maxDepth: least(spec.budget?.maxDepth, maxDepth - 1) as number,
+    maxChildren: least(policy.bounds.maxChildren, maxChildren),
+    maxConcurrent: least(policy.bounds.maxConcurrent, maxConcurrent),
+  });
+  const { secrets, now } = policyIn(lead);
+  const bothSecrets = secretsAmong([...new Set([...policy.secrets, ...secrets])]);
+  return { ...policy, bounds, now, secrets: bothSecrets, model: policy.model ?? lead.model };
+}
+
+/** The tighter of two bounds, where one that is absent does not apply. */
+function least(own = Infinity, outer = Infinity): number | undefined {
+  const bound = Math.min(own, outer);
+  return bound < Infinity ? bound : undefined;
+}

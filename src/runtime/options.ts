@@ -1,0 +1,140 @@
+import type { ActorOptions, AnyActorLogic } from 'xstate';
+import { type Hooks, someHooks } from '../actors/hooks.js';
+import type { OnMetric } from '../actors/metrics.js';
+import type { WaitFor } from '../actors/services.js';
+import {
+  aBoolean,
+  aDuration,
+  aFunction,
+  anInspector,
+  anIntegerFrom,
+  anObject,
+  aString,
+  type Check,
+  expecting,
+  MAX_TIMER_MS,
+  oneOf,
+  shape,
+  someText,
+} from '../internal/check.js';
+import { type Fields, isRecord } from '../internal/json.js';
+import type { EndpointOptions } from '../providers/endpoint.js';
+import { type Limits, someLimits } from '../providers/limits.js';
+import type { Provider } from '../providers/provider.js';
+import { aClient } from '../providers/send/client.js';
+import { STYLES, type Style } from '../providers/styles.js';
+import type { Store } from '../stores/store.js';
+
+/** With what an agent runs. Where the spec has a like field, the option wins; `hooks` is the exception. */
+export interface LoopOptions extends EndpointOptions {
+  /** The wire protocol. `'openai'`, the default, is Chat Completions. */
+  style?: Style;
+  /** A provider of your own, in place of `style` and the endpoint's options. */
+  provider?: Provider;
+  /** Whether model calls stream. By default they do under `loop.stream` alone. */
+  stream?: boolean;
+  limits?: Partial<Limits>;
+  model?: string;
+  systemPrompt?: string;
+  /** Model round trips in each attempt; 10 by default. */
+  maxTurns?: number;
+  /** Used unless the spec has hooks of its own. */
+  hooks?: Hooks;
+  /** How often a failed request is sent again; 2 by default. */
+  retries?: number;
+  /** The first wait before a retry, which doubles each time; 500 by default. `Retry-After` wins. */
+  retryBaseMs?: number;
+  /** A deadline for one call of `run` or `resume`. */
+  timeoutMs?: number;
+  /** How many tools run at once; 16 by default. */
+  toolConcurrency?: number;
+  /** A deadline for each call of a tool that has none of its own. */
+  toolTimeoutMs?: number;
+  /** Answers requests inline, so that `run` does not return as `pending`. */
+  waitFor?: WaitFor;
+  /** Where the run is saved as it goes, so that it can be resumed after a crash. */
+  store?: Store;
+  /** An XState inspection observer. */
+  inspect?: ActorOptions<AnyActorLogic>['inspect'];
+  /** Gets one metric for each model call, tool call and run. */
+  onMetric?: OnMetric;
+  /** Hears once of each thing that works, but likely not as you meant. By default it goes to `console.warn`. */
+  onWarning?: (message: string) => unknown;
+}
+
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
+
+// These two checks never print the value, which may be a credential.
+const aKey: Check = (value, path) => {
+  if (typeof value !== 'string')
+    throw new TypeError(`${path} must be a string; leave it out for a server with no key.`);
+};
+
+const someHeaders: Check = (value, path) => {
+  if (!isRecord(value) || value instanceof Headers) throw new TypeError(`${path} must be a plain object of strings.`);
+  for (const [name, text] of Object.entries(value)) {
+    if (HEADER_NAME.test(name) && typeof text === 'string' && HEADER_VALUE.test(text)) continue;
+    throw new TypeError(
+      `${path}[${JSON.stringify(name)}] is no valid header; it needs a plain name and one line of text.`,
+    );
+  }
+};
+
+const OWNED_PARAMS: Record<string, string> = {
+  model: 'set `model`',
+  messages: 'pass `history`, or use the beforeLLM hook',
+  tools: 'pass a toolkit, or use the beforeLLM hook',
+  input: 'pass a prompt',
+  stream: 'set `stream` in the options',
+};
+
+const someRequestParams: Check = (value, path) => {
+  anObject(value, path);
+  for (const [name, fix] of Object.entries(OWNED_PARAMS)) {
+    if ((value as Fields)[name] !== undefined) throw new TypeError(`${path}.${name} is the loop's to set; ${fix}.`);
+  }
+};
+
+const aProvider: Check = (value, path) => {
+  anObject(value, path);
+  someText((value as Provider).name, `${path}.name`);
+  aFunction((value as Fields).complete, `${path}.complete`);
+};
+
+const aStore = expecting('a store, with append and load', (value) => {
+  const store = value as Partial<Store> | null;
+  return typeof store?.append === 'function' && typeof store.load === 'function';
+});
+
+export const someOptions: Check = shape({
+  baseUrl: someText,
+  style: oneOf(Object.keys(STYLES)),
+  provider: aProvider,
+  stream: aBoolean,
+  idleTimeoutMs: aDuration,
+  limits: someLimits,
+  model: someText,
+  apiKey: aKey,
+  headers: someHeaders,
+  fetch: aFunction,
+  transport: oneOf(['sdk', 'fetch']),
+  client: aClient,
+  requestParams: someRequestParams,
+  systemPrompt: aString,
+  maxTurns: anIntegerFrom(1),
+  hooks: someHooks,
+  retries: anIntegerFrom(0),
+  retryBaseMs: expecting(
+    'a number of milliseconds from 0 up',
+    (ms) => typeof ms === 'number' && ms >= 0 && ms <= MAX_TIMER_MS,
+  ),
+  timeoutMs: aDuration,
+  toolConcurrency: anIntegerFrom(1),
+  toolTimeoutMs: aDuration,
+  inspect: anInspector,
+  onMetric: aFunction,
+  onWarning: aFunction,
+  waitFor: aFunction,
+  store: aStore,
+});

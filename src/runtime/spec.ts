@@ -1,0 +1,99 @@
+import { type Hooks, someHooks } from '../actors/hooks.js';
+import type { OnMetric } from '../actors/metrics.js';
+import type { WaitFor } from '../actors/services.js';
+import type { Guardrail } from '../guards/guardrails.js';
+import {
+  aDuration,
+  aFunction,
+  anIntegerFrom,
+  anything,
+  aString,
+  type Check,
+  expecting,
+  listOf,
+  shape,
+  someText,
+} from '../internal/check.js';
+import type { Tool } from '../tools/define-tool.js';
+import type { Completion } from '../verifiers/verifier.js';
+
+/** What a run may spend. */
+export interface Budget {
+  /** Model round trips in each attempt; 10 by default. */
+  maxTurns?: number;
+  /** Tokens in the whole run. No request starts once they are spent. */
+  maxTokens?: number;
+  /** Executed tool calls in the whole run. */
+  maxToolCalls?: number;
+  /** Working time of the whole run. */
+  maxWallMs?: number;
+  /** Levels of members below this agent; 3 by default. */
+  maxDepth?: number;
+  /** Members that this agent, and each one below it, may start in a run. */
+  maxChildren?: number;
+  /** Members that this agent, and each one below it, may have at work at once. */
+  maxConcurrent?: number;
+}
+
+/** The part of an agent that a machine is built from. */
+export interface AgentDefinition {
+  readonly name: string;
+  readonly spec: Spec;
+}
+
+/** What an agent may do. */
+export interface Spec<Member = AgentDefinition> {
+  /** What the agent is for, in a few words. */
+  does?: string;
+  /** Its system prompt. */
+  soul?: string;
+  /** `"inherit"` means unset. */
+  model?: string;
+  budget?: Budget;
+  /** Policy for its tool calls. The first denial wins. */
+  guardrails?: readonly Guardrail[];
+  /** The gate that its work must pass to be `done`. */
+  completion?: Completion;
+  /** These replace the hooks in the loop's options. */
+  hooks?: Hooks;
+  /** Its tools, or their names in `options.toolkit`. A `Loop` ignores this; `agent.run` does not. */
+  uses?: { tools?: readonly (Tool | string)[] };
+  /** The agents that its `task` tool reaches. A `Loop` ignores this; `agent.run` does not. */
+  team?: readonly Member[];
+  /** Answers its requests, unless the options do. A `Loop` ignores this; `agent.run` does not. */
+  waitFor?: WaitFor;
+  /** Gets its metrics, and its members'. A `Loop` ignores this; `agent.run` does not. */
+  onMetric?: OnMetric;
+}
+
+export const aCompletion: Check = shape({ verify: aFunction, maxAttempts: anIntegerFrom(1) }, [
+  'verify',
+  'maxAttempts',
+]);
+
+export const aSpec: Check = shape({
+  does: aString,
+  soul: aString,
+  model: someText,
+  budget: shape({
+    maxTurns: anIntegerFrom(1),
+    maxTokens: anIntegerFrom(0),
+    maxToolCalls: anIntegerFrom(0),
+    maxWallMs: aDuration,
+    maxDepth: anIntegerFrom(0),
+    maxChildren: anIntegerFrom(0),
+    maxConcurrent: anIntegerFrom(1),
+  }),
+  guardrails: listOf(aFunction),
+  completion: aCompletion,
+  hooks: someHooks,
+  uses: anything,
+  team: anything,
+  waitFor: anything,
+  onMetric: anything,
+});
+
+export const anAgent: Check = expecting(
+  'what `agent(name, spec)` gives',
+  (value) => typeof value === 'object' && value !== null && 'spec' in value,
+);
