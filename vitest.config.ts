@@ -8,7 +8,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^loopchart$/, replacement: `${src}/index.ts` },
-      { find: /^loopchart\/(sqlite)$/, replacement: `${src}/stores/$1/index.ts` },
+      { find: /^loopchart\/(sqlite|postgres)$/, replacement: `${src}/stores/$1/index.ts` },
       { find: /^loopchart\/(.+)$/, replacement: `${src}/$1/index.ts` },
     ],
   },

@@ -3,6 +3,7 @@
 cache=${LOOPCHART_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/loopchart}
 scratch=$(mktemp -d)
 pids=()
+stop_signals=()
 
 fail() {
   echo "$*" >&2
@@ -42,11 +43,13 @@ free_port() {
 }
 
 # serve PROGRAM ARGS...: starts a service, which lives until this script ends.
+# The variables `service_name` and `stop_signal` say what its log is called and what stops it at once.
 serve() {
-  service=$(basename "$1")
+  service=${service_name:-$(basename "$1")}
   "$@" >"$scratch/$service.log" 2>&1 </dev/null &
   service_pid=$!
   pids+=("$service_pid")
+  stop_signals[service_pid]=${stop_signal:-KILL}
 }
 
 # await CHECK...: waits until CHECK succeeds, or fails with the log of the service that was started last.
@@ -69,7 +72,7 @@ answers() {
 stop_services() {
   # Their data is thrown away, so there is nothing to shut down gently, and a hung service cannot hold up the exit.
   for pid in ${pids[@]+"${pids[@]}"}; do
-    kill -KILL "$pid" 2>/dev/null || true
+    kill "-${stop_signals[pid]}" "$pid" 2>/dev/null || true
     wait "$pid" 2>/dev/null || true
   done
   rm -rf "$scratch"

@@ -41,6 +41,7 @@ const MAY_IMPORT_TYPES: Record<string, string[]> = {
 const MAY_LOAD: Record<string, string[]> = {
   'guards/': [],
   'machines/': ['xstate'],
+  'stores/postgres/': ['pg', 'node:crypto', 'node:querystring'],
   'index.ts': ['xstate', 'openai', '@cfworker/json-schema', 'eventsource-parser'],
 };
 

@@ -53,7 +53,7 @@ export type { AgentOptions } from './runtime/whole-spec.js';
 export type { Checkpoint } from './stores/checkpoint.js';
 export { memoryStore } from './stores/memory/memory-store.js';
 export { ResumeError, type ResumeErrorCode } from './stores/resume-error.js';
-export type { ListableStore, Store, StoredRun, StoreEntry } from './stores/store.js';
+export type { ListableStore, RunQuery, SearchableStore, Store, StoredRun, StoreEntry } from './stores/store.js';
 export { defineTool, type Tool, type ToolContext, type ToolDefinition } from './tools/define-tool.js';
 export { question } from './tools/question.js';
 export type { Schema } from './tools/schema.js';

@@ -22,12 +22,21 @@ export interface Store {
   append: (entry: StoreEntry) => Promise<boolean>;
   /** The `data` of a run's entries, in order; none for an unknown run. */
   load: (runId: string) => Promise<string[]>;
+  /** As `load`, from the entry at `seq` on. Without it, whoever follows a long run loads the whole of it each time. */
+  loadFrom?: (runId: string, seq: number) => Promise<string[]>;
+}
+
+/** The entries from `seq` on, from any store. */
+export async function loadFrom(store: Store, runId: string, seq: number): Promise<string[]> {
+  return store.loadFrom ? store.loadFrom(runId, seq) : (await store.load(runId)).slice(seq);
 }
 
 /** A run, as a listing shows it. Times are milliseconds since the epoch. */
 export interface StoredRun extends Pick<StoreEntry, 'runId' | 'agent' | 'status'> {
   createdAt: number;
   updatedAt: number;
+  /** Its place in the listing, to pass as `after`. Only a listing that was given a query has it. */
+  cursor?: string;
 }
 
 /** A store whose runs can be listed and removed. */
@@ -36,4 +45,23 @@ export interface ListableStore extends Store {
   list(): Promise<StoredRun[]>;
   /** Says whether there was such a run. A process that is still running it stops at its next write. */
   delete(runId: string): Promise<boolean>;
+}
+
+/** Which runs to list. A run must fit every field that is given. */
+export interface RunQuery {
+  agent?: string | undefined;
+  status?: StoreEntry['status'] | undefined;
+  /** What the run's id starts with. */
+  prefix?: string | undefined;
+  /** The run was last written before this time, in milliseconds since the epoch. */
+  updatedBefore?: number | undefined;
+  /** The most runs to give. */
+  limit?: number | undefined;
+  /** The `cursor` of the last run of the page before. */
+  after?: string | undefined;
+}
+
+/** A store whose listing takes filters and comes in pages. */
+export interface SearchableStore extends ListableStore {
+  list(query?: RunQuery): Promise<StoredRun[]>;
 }

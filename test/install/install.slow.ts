@@ -17,6 +17,7 @@ const NEEDS = {
   'loopchart/testing': undefined,
   'loopchart/inspect': undefined,
   'loopchart/sqlite': undefined,
+  'loopchart/postgres': 'pg',
   'loopchart/react': '@xstate/react',
   'loopchart/mcp': '@modelcontextprotocol/client',
   'loopchart/temporal': '@temporalio/activity',

@@ -4,6 +4,7 @@ import { describe, it } from 'vitest';
 const services = {
   'llama-server': 'LOOPCHART_LLAMA_URL',
   temporal: 'LOOPCHART_TEMPORAL_ADDRESS',
+  postgres: 'LOOPCHART_POSTGRES_URL',
   chromium: 'LOOPCHART_CHROMIUM',
 };
 

@@ -1,4 +1,5 @@
-import type { ListableStore, StoredRun } from '../store.js';
+import { checkPosition, checkQuery, listed } from '../reading.js';
+import type { RunQuery, SearchableStore, StoredRun } from '../store.js';
 
 /**
  * A store that lasts as long as the process: for tests, and for runs that only need to pause.
@@ -6,8 +7,9 @@ import type { ListableStore, StoredRun } from '../store.js';
  * @example
  * const loop = deployer.loop({ model, store: memoryStore() }, toolkit);
  */
-export function memoryStore(): ListableStore {
-  const runs = new Map<string, { summary: StoredRun; entries: string[] }>();
+export function memoryStore(): SearchableStore {
+  const runs = new Map<string, { summary: StoredRun; entries: string[]; place: number }>();
+  let writes = 0;
   return {
     async append({ runId, seq, data, agent, status }) {
       const now = Date.now();
@@ -18,12 +20,31 @@ export function memoryStore(): ListableStore {
       runs.delete(runId);
       runs.set(runId, {
         entries,
+        place: ++writes,
         summary: { runId, agent, status, createdAt: summary?.createdAt ?? now, updatedAt: now },
       });
       return true;
     },
     load: async (runId) => [...(runs.get(runId)?.entries ?? [])],
-    list: async () => [...runs.values()].map(({ summary }) => ({ ...summary })).reverse(),
+    async loadFrom(runId, seq) {
+      checkPosition(seq);
+      return runs.get(runId)?.entries.slice(seq) ?? [];
+    },
+    async list(query) {
+      const { after = Infinity, limit, ...filters } = checkQuery(query);
+      return [...runs.values()]
+        .filter(({ summary, place }) => place < Number(after) && fits(summary, filters))
+        .reverse()
+        .slice(0, limit)
+        .map(({ summary, place }) => listed(summary, place, query));
+    },
     delete: async (runId) => runs.delete(runId),
   };
+}
+
+function fits(
+  run: StoredRun,
+  { agent = run.agent, status = run.status, prefix = '', updatedBefore = Infinity }: RunQuery,
+): boolean {
+  return run.agent === agent && run.status === status && run.runId.startsWith(prefix) && run.updatedAt < updatedBefore;
 }

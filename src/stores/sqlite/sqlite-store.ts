@@ -1,10 +1,10 @@
 import { someText } from '../../internal/check.js';
-import { ResumeError } from '../resume-error.js';
-import type { ListableStore, StoredRun } from '../store.js';
+import { checkPosition, checkQuery, listed, whole } from '../reading.js';
+import type { SearchableStore, StoredRun } from '../store.js';
 import { Connection } from './connection.js';
 
 /** A store in a SQLite file. */
-export interface SqliteStore extends ListableStore {
+export interface SqliteStore extends SearchableStore {
   /** Releases the file, which then holds every run by itself. */
   close(): void;
 }
@@ -30,6 +30,17 @@ export function sqliteStore(path: string): SqliteStore {
     if (isClosed) throw new Error(`The store at ${path} is closed.`);
     return database.transaction(mode, work);
   };
+  const loadFrom = (runId: string, seq: number): Promise<string[]> =>
+    transaction('DEFERRED', () => {
+      checkPosition(seq);
+      const id = escaped(runId);
+      const rows = sql('SELECT data FROM entries WHERE run_id = ? AND seq >= ? ORDER BY seq').all([id, seq]);
+      return whole(
+        runId,
+        (rows as { data: string }[]).map(({ data }) => data),
+        entriesOf(id) - seq,
+      );
+    });
 
   return {
     append: ({ runId, seq, data, agent, status }) =>
@@ -45,22 +56,24 @@ export function sqliteStore(path: string): SqliteStore {
         return true;
       }),
 
-    load: (runId) =>
-      transaction('DEFERRED', () => {
-        const id = escaped(runId);
-        const rows = sql('SELECT data FROM entries WHERE run_id = ? ORDER BY seq').all([id]) as { data: string }[];
-        // Without its last entries a run would look younger, and repeat calls that it has made.
-        if (rows.length === entriesOf(id)) return rows.map(({ data }) => data);
-        throw new ResumeError('corrupt', `The stored run "${runId}" is corrupt: some of its entries are missing.`);
-      }),
+    load: (runId) => loadFrom(runId, 0),
+    loadFrom,
 
-    list: () =>
+    list: (query) =>
       transaction('DEFERRED', () => {
+        const { agent, status, prefix = '', updatedBefore, after, limit = -1 } = checkQuery(query);
+        const values = [agent && escaped(agent), status, escaped(prefix), updatedBefore, after && Number(after), limit];
         const rows = sql(
-          `SELECT run_id AS runId, agent, status, created_at AS createdAt, updated_at AS updatedAt FROM runs
-           ORDER BY (SELECT rowid FROM entries WHERE run_id = runs.run_id AND seq = runs.entries - 1) DESC`,
-        ).all([]) as StoredRun[];
-        return rows.map((row) => ({ ...row, runId: unescaped(row.runId), agent: unescaped(row.agent) }));
+          `SELECT run_id AS runId, agent, status, created_at AS createdAt, updated_at AS updatedAt,
+             coalesce((SELECT rowid FROM entries WHERE run_id = runs.run_id AND seq = runs.entries - 1), 0) AS place
+           FROM runs
+           WHERE (?1 IS NULL OR agent = ?1) AND (?2 IS NULL OR status = ?2) AND substr(run_id, 1, length(?3)) = ?3
+             AND (?4 IS NULL OR updated_at < ?4) AND (?5 IS NULL OR place < ?5)
+           ORDER BY place DESC LIMIT ?6`,
+        ).all(values.map((value) => value ?? null)) as (StoredRun & { place: number })[];
+        return rows.map(({ place, ...row }) =>
+          listed({ ...row, runId: unescaped(row.runId), agent: unescaped(row.agent) }, place, query),
+        );
       }),
 
     delete: (runId) =>
