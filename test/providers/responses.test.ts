@@ -4,6 +4,7 @@ import { DEFAULT_LIMITS } from '../../src/providers/limits.js';
 import { ResponsesReader } from '../../src/providers/responses/reader.js';
 import { responsesBody } from '../../src/providers/responses/request.js';
 import { inputFault } from '../../src/testing/responses-history.js';
+import { collect, textsOf } from '../streaming/streams.js';
 import { callAdd, play, setUp } from '../support/loop.js';
 
 const ARGS = '{"a":1,"b":2}';
@@ -104,6 +105,7 @@ describe.each([false, true])('stream: %s', (stream) => {
 
   it.each([
     ['that nothing follows', [call(1), thought(1)], { id: 'fc_1' }],
+    ['that is only a reference', [thought(1, { encrypted_content: undefined }), call(1)], { id: undefined }],
     [
       'that has no content, and the ids tied to it',
       [thought(1, { encrypted_content: null }), call(1)],
@@ -157,23 +159,34 @@ describe.each([false, true])('stream: %s', (stream) => {
 
   const failure = (code, text) => ({ status: 'failed', error: { code, message: text } });
   it.each([
-    ['a token limit in text', [message('The ans')], atLimit, /length|cut|trunc|limit/i],
-    ['a token limit in reasoning', [thought(1)], atLimit, /length|cut|trunc|limit/i],
+    ['a token limit in text', [message('The ans')], atLimit, 'outputLength', /cut off/],
+    ['a token limit in reasoning', [thought(1)], atLimit, 'outputLength', /cut off/],
     [
       'a "completed" reply that used every token',
       [message('The ans')],
       { usage: { output_tokens: 50 } },
-      /length|cut|trunc|limit/i,
+      'outputLength',
+      /cut off/,
     ],
-    ['a refusal', [message('', { content: [{ type: 'refusal', refusal: 'I decline.' }] })], {}, /I decline/],
-    ['a filter', [call(1)], { status: 'incomplete', incomplete_details: { reason: 'content_filter' } }, /filter/i],
-    ['an invalid prompt', [], failure('invalid_prompt', 'Bad prompt'), /Bad prompt/],
-    ['an overflow', [], failure('context_length_exceeded', 'Too long'), /context overflow/],
-  ])('stops at %s', async (_, output, more, cause) => {
+    [
+      'a refusal',
+      [message('', { content: [{ type: 'refusal', refusal: 'I decline.' }] })],
+      {},
+      'contentFilter',
+      /I decline/,
+    ],
+    [
+      'a filter',
+      [call(1)],
+      { status: 'incomplete', incomplete_details: { reason: 'content_filter' } },
+      'contentFilter',
+      /filter/,
+    ],
+    ['an invalid prompt', [], failure('invalid_prompt', 'Bad prompt'), 'model', /Bad prompt/],
+    ['an overflow', [], failure('context_length_exceeded', 'Too long'), 'model', /context overflow/],
+  ])('stops at %s', async (_, output, more, cause, words) => {
     const { outcome, added } = await go([respond(output, more)], { requestParams: { max_output_tokens: 50 } });
-    const { result: _result, ...ending } = outcome;
-    expect(ending.status).not.toBe('done');
-    expect(JSON.stringify(ending)).toMatch(cause);
+    expect(outcome).toMatchObject({ cause, stoppedBy: expect.stringMatching(words) });
     expect(added).toEqual([]);
   });
 });
@@ -194,6 +207,23 @@ describe('streams', () => {
     ],
     ['addressed by call id', [added(one), added(two), args(ARGS, 'call_1'), args(OTHER, 'call_2'), completed()]],
     ['all at index 0', [added(one, 0), added(two, 0), args(ARGS, 'fc_1', 0), args(OTHER, 'fc_2', 0), completed()]],
+    ['finished at one index', [done(call(1), 0), done(call(2, OTHER), 0), completed([call(1), call(2, OTHER)])]],
+    [
+      'interleaved by index alone',
+      [
+        added(one, 0),
+        added(two, 1),
+        args('{"a":1,', undefined, 0),
+        args(OTHER, undefined, 1),
+        args('"b":2}', undefined, 0),
+        completed(),
+      ],
+    ],
+    ['finished twice at their indexes', [done(call(1), 0), done(call(1), 0), done(call(2, OTHER), 1), completed()]],
+    [
+      'listed under new item ids alone',
+      [done(call(1), 0), done(call(2, OTHER), 1), completed([call(1, ARGS, { id: 'x' }), call(2, OTHER, { id: 'y' })])],
+    ],
     ['with no address', [added(one), args(ARGS), added(two), args(OTHER), completed()]],
     [
       'with one id',
@@ -213,6 +243,9 @@ describe('streams', () => {
   });
 
   it.each([
+    ['only announces its call', [added(call(1, '{}'), 0), completed()]],
+    ['marks its call as failed', [completed([call(1, ARGS, { status: 'failed' })])]],
+    ['closes before its call is finished', [added(one, 0), args(ARGS, undefined, 0)]],
     ['closes after a whole call', [done(call(1))]],
     ['says [DONE] inside a call', [added(one), args('{"a":1,'), '[DONE]']],
     ['completes inside a call', [added(one), args('{"a":1,'), completed()]],
@@ -265,6 +298,23 @@ describe('streams', () => {
     );
     expect([reasoning, shown('reasoning')]).toEqual(['One\n\nTwo', 'One\n\nTwo']);
     expect(native[0].item).toMatchObject({ id: 'rs_1', encrypted_content: 'sealed 1' });
+  });
+
+  it('takes the final answer without its commentary, and has the stream shown again', async () => {
+    const output = [
+      message('Checking.', { id: 'msg_0', phase: 'commentary' }),
+      message('{"x":1}', { phase: 'final_answer' }),
+    ];
+    const { loop } = await setUp([sse(completed(output))], { options: { style: 'responses' } });
+    const all = await collect(loop.stream('go'));
+    const shown = textsOf(all.slice(all.findLastIndex(({ type }) => type === 'discard') + 1));
+    expect([all.at(-1).outcome.text, shown]).toEqual(['{"x":1}', ['{"x":1}']]);
+  });
+
+  it('names the limit for arguments that come parsed, and nest too deep to encode', async () => {
+    const nested = `${'['.repeat(200_000)}${']'.repeat(200_000)}`;
+    const body = `{"status":"completed","output":[{"type":"function_call","name":"add","arguments":{"a":${nested}}}]}`;
+    expect((await run([reply.raw(() => new Response(body))])).outcome.stoppedBy).toContain('maxArgumentDepth');
   });
 
   it('does not count keep-alives as progress', () => {
@@ -329,7 +379,12 @@ describe('requests', () => {
     const params = { tool_choice: 'auto', stream_options: {}, temperature: 0 };
     expect(bodyOf([], params, 'gpt-4.1')).toEqual({ model: 'gpt-4.1', input: [], store: false, temperature: 0 });
     expect(bodyOf([], { include: [] }).include).toEqual([]);
-    expect(() => bodyOf([], { previous_response_id: 'resp_1' })).toThrow('requestParams.previous_response_id');
+    expect(bodyOf([], {}, 'gpt-4o')).not.toHaveProperty('include');
+  });
+
+  it.each(['previous_response_id', 'conversation', 'background'])('is not sent with %s', async (name) => {
+    const { outcome } = await run([], { requestParams: { [name]: 'x' } });
+    expect(outcome.stoppedBy).toContain(`requestParams.${name} cannot be used`);
   });
 });
 
