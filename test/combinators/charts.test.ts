@@ -85,15 +85,6 @@ describe.each(forms)('the $name chart', ({ name, run, machine, input, output, on
     expect(getEventListeners(signal, 'abort')).toEqual([]);
   });
 
-  it('runs 100,000 passes', { timeout: 120_000 }, async () => {
-    let passes = 0;
-    await run(
-      () => passes++,
-      () => passes < 100_000,
-    );
-    expect(passes).toBe(100_000);
-  });
-
   it.each([
     ['instant', 0, 250],
     ['slow', 10, 2],

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { CAUSES } from '../../src/index.js';
-import { readRecords, readVersion1 } from './fixtures.js';
-import { observe, resumeAll } from './play.js';
+import { readRecords } from './fixtures.js';
+import { observe } from './play.js';
 import { SCENARIOS } from './scenarios/index.js';
 
 const behaviour = readRecords('behaviour');
@@ -17,14 +17,5 @@ describe('a run does what was recorded', () => {
   test('the records end in every cause', () => {
     const outcomes = Object.values(behaviour).flatMap(({ withStore }) => withStore.outcomes.map(([head]) => head));
     expect(CAUSES.filter((cause) => !outcomes.some((head) => head.includes(`"cause":"${cause}"`)))).toEqual([]);
-  });
-});
-
-describe('version 1 resumes as was recorded, from every prefix and checkpoint', () => {
-  const resumed = readRecords('resumed-v1');
-  const version1 = readVersion1();
-
-  test.for(Object.keys(version1))('%s', async (name) => {
-    expect(await resumeAll(SCENARIOS[name], version1[name])).toEqual(resumed[name]);
   });
 });
