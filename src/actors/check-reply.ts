@@ -4,14 +4,14 @@ import { describe } from '../internal/text.js';
 import { JsonScanner } from '../providers/json-scanner.js';
 import { enforce, enforceArguments, type Limits } from '../providers/limits.js';
 import type { MessageToolCall } from '../transcript/message.js';
-import { type ModelReply, toUsage } from '../transcript/reply.js';
+import { type ModelReply, toUsage, USAGE_DETAILS } from '../transcript/reply.js';
 
 // A misspelt field would otherwise pass a cut-off reply for a whole one, or drop its calls.
 const fields = (...names: string[]): Record<string, Check> => Object.fromEntries(names.map((name) => [name, anything]));
 const aReply = shape({
   ...fields('finishReason', 'native', 'reasoning', 'detail'),
   message: shape(fields('role', 'content', 'tool_calls', 'refusal', 'annotations')),
-  usage: shape(fields('promptTokens', 'completionTokens', 'totalTokens')),
+  usage: shape(fields('promptTokens', 'completionTokens', 'totalTokens', ...USAGE_DETAILS)),
 });
 
 const FINISH_REASONS = ['stop', 'length', 'contentFilter'];
@@ -38,7 +38,7 @@ export function checkReply(reply: ModelReply, origin: string, limits: Limits): M
       native: native === undefined ? undefined : { origin, data: toJson(native) },
     }),
     finishReason,
-    usage: usage && toUsage(usage.promptTokens, usage.completionTokens, usage.totalTokens),
+    usage: usage && toUsage(usage.promptTokens, usage.completionTokens, usage.totalTokens, usage),
     reasoning,
     detail,
   });

@@ -5,7 +5,17 @@ export interface Usage {
   promptTokens: number;
   completionTokens: number;
   totalTokens: number;
+  /** The part of `promptTokens` that was read from the provider's cache. Each detail is absent when unknown or 0. */
+  cachedTokens?: number;
+  /** The part of `promptTokens` that was written to that cache. */
+  cacheWriteTokens?: number;
+  /** Tokens spent on reasoning. Most servers count them in `completionTokens`, and some in `totalTokens` alone. */
+  reasoningTokens?: number;
 }
+
+export const USAGE_DETAILS = ['cachedTokens', 'cacheWriteTokens', 'reasoningTokens'] as const;
+
+type UsageDetails = Partial<Record<(typeof USAGE_DETAILS)[number], unknown>>;
 
 /** One reply of a model, whatever protocol carried it. */
 export interface ModelReply {
@@ -28,18 +38,28 @@ export const NO_USAGE: Usage = Object.freeze({ promptTokens: 0, completionTokens
 
 export function addUsage(a: Usage, b: Usage = NO_USAGE): Usage {
   const more = toUsage(b.promptTokens, b.completionTokens, b.totalTokens);
-  return {
+  const sum: Usage = {
     promptTokens: a.promptTokens + more.promptTokens,
     completionTokens: a.completionTokens + more.completionTokens,
     totalTokens: a.totalTokens + more.totalTokens,
   };
+  return addDetails(addDetails(sum, a), b);
+}
+
+function addDetails(usage: Usage, details: UsageDetails): Usage {
+  for (const name of USAGE_DETAILS) {
+    const count = tokenCount(details[name]);
+    if (count > 0) usage[name] = (usage[name] ?? 0) + count;
+  }
+  return usage;
 }
 
 /** A count that is missing or no number is 0, so that a NaN can never switch a budget off. */
-export function toUsage(prompt: unknown, completion: unknown, total?: unknown): Usage {
+export function toUsage(prompt: unknown, completion: unknown, total?: unknown, details: UsageDetails = {}): Usage {
   const promptTokens = tokenCount(prompt);
   const completionTokens = tokenCount(completion);
-  return { promptTokens, completionTokens, totalTokens: Math.max(tokenCount(total), promptTokens + completionTokens) };
+  const totalTokens = Math.max(tokenCount(total), promptTokens + completionTokens);
+  return addDetails({ promptTokens, completionTokens, totalTokens }, details);
 }
 
 export function tokenCount(value: unknown): number {

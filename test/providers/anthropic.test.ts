@@ -293,7 +293,13 @@ describe('endings', () => {
       usage: { input_tokens: 0, output_tokens: 9 },
     };
     const { outcome } = await run([sse({ type: 'message_start', message: { usage } }, say(0, 'hi'), last)]);
-    expect(outcome.result.usage).toEqual({ promptTokens: 321, completionTokens: 9, totalTokens: 330 });
+    expect(outcome.result.usage).toEqual({
+      promptTokens: 321,
+      completionTokens: 9,
+      totalTokens: 330,
+      cachedTokens: 300,
+      cacheWriteTokens: 20,
+    });
   });
 });
 

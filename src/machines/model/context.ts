@@ -1,4 +1,4 @@
-import { aCount, anAmount, exactly, someText } from '../../internal/check.js';
+import { aCount, anAmount, exactly, optional, someText } from '../../internal/check.js';
 import { NO_USAGE, type Usage } from '../../transcript/reply.js';
 import type { ContextPart } from '../context.js';
 
@@ -31,7 +31,14 @@ export const modelPart: ContextPart<ModelContext> = {
   }),
   stored: {
     model: someText,
-    usage: exactly({ promptTokens: anAmount, completionTokens: anAmount, totalTokens: anAmount }),
+    usage: exactly({
+      promptTokens: anAmount,
+      completionTokens: anAmount,
+      totalTokens: anAmount,
+      cachedTokens: optional(anAmount),
+      cacheWriteTokens: optional(anAmount),
+      reasoningTokens: optional(anAmount),
+    }),
     turns: aCount,
     turnsThisAttempt: aCount,
     cutOffs: aCount,

@@ -46,6 +46,7 @@ export class MessagesReader implements ReplyReader {
   readonly #startedAt = Date.now();
   readonly #blocks: BlockAssembler;
   readonly #tokens = { input_tokens: 0, cache_creation_input_tokens: 0, cache_read_input_tokens: 0, output_tokens: 0 };
+  #reasoningTokens = 0;
   #id: unknown;
   #stopReason = '';
   #detail: string | undefined;
@@ -166,6 +167,8 @@ export class MessagesReader implements ReplyReader {
   /** Counts are totals so far, and a later event may leave one out or give it as 0. */
   #count(usage: unknown): void {
     if (!isRecord(usage)) return;
+    const details = isRecord(usage.output_tokens_details) ? usage.output_tokens_details : {};
+    this.#reasoningTokens = tokenCount(details.thinking_tokens) || this.#reasoningTokens;
     const tokens = this.#tokens;
     for (const name of Object.keys(tokens) as (keyof typeof tokens)[])
       tokens[name] = tokenCount(usage[name]) || tokens[name];
@@ -173,6 +176,10 @@ export class MessagesReader implements ReplyReader {
 
   #usage(): Usage {
     const { input_tokens, cache_creation_input_tokens, cache_read_input_tokens, output_tokens } = this.#tokens;
-    return toUsage(input_tokens + cache_creation_input_tokens + cache_read_input_tokens, output_tokens);
+    return toUsage(input_tokens + cache_creation_input_tokens + cache_read_input_tokens, output_tokens, undefined, {
+      cachedTokens: cache_read_input_tokens,
+      cacheWriteTokens: cache_creation_input_tokens,
+      reasoningTokens: this.#reasoningTokens,
+    });
   }
 }
