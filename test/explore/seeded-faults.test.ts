@@ -8,7 +8,6 @@ const nothing = () => {};
 const guards = (replaced) => ({ guards: replaced });
 const actions = (replaced) => ({ actions: replaced });
 const toVet = ({ calls }) => calls.find(({ stage }) => stage === 'valid');
-const isRejected = ({ verdict, attempts }) => verdict?.attempt === attempts && !verdict.ok;
 const isClaimed = ({ stage }) => stage === 'claimed';
 const eachCall = (change) => assign(({ context }) => ({ calls: context.calls.map(change) }));
 const startsUnsaved = guards({ isSaving: ({ context }) => context.unsaved > 0 && !context.calls.some(isClaimed) });
@@ -31,12 +30,12 @@ const FAULTS = [
   [
     'the guard on the verdict is inverted',
     'doneOnlyAfterPassing',
-    guards({ hasPassed: ({ context }) => isRejected(context) }),
+    guards({ hasPassed: ({ event }) => !event.output.ok }),
   ],
   [
     'attempts are off by one',
     'nothingStartsOverBudget',
-    guards({ canTryAgain: ({ context }) => isRejected(context) && context.attempts <= context.bounds.maxAttempts }),
+    guards({ hasAttemptsLeft: ({ context }) => context.attempts <= context.bounds.maxAttempts }),
   ],
   [
     'turns are off by one',
@@ -48,10 +47,10 @@ const FAULTS = [
   ['maxWallMs is left to its timer alone', 'nothingStartsLate', guards({ isOutOfTime: no })],
   ['saves are skipped', 'everyEndingIsSaved', actions({ save: nothing })],
   ['a call starts before its intent is saved', 'noEffectIsForgotten', startsUnsaved],
-  ['a stop leaves calls without results', 'everyCallHasOneResult', actions({ answerOpenCalls: nothing })],
+  ['a stop leaves calls without results', 'everyCallHasOneResult', actions({ closeOpenCalls: nothing })],
   ['a failed request stops the run with no reason', 'everyStopSaysWhy', actions({ stopOnModelFault: nothing })],
   ['a cancel is ignored', 'cancelIsHeeded', guards({ isUnderWay: no })],
-  ['a finished run works again when it is resumed', 'nothingAfterTheEnd', guards({ hasAnswered: no })],
+  ['a finished run works again when it is resumed', 'nothingAfterTheEnd', guards({ hasFinalReply: no })],
   ['the loop never sees that its calls have finished', 'everyRunEnds', guards({ haveAllSettled: no })],
 ];
 

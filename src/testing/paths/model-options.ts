@@ -74,6 +74,7 @@ function spendingBudgets(profile: Profile): (Option | false | undefined)[] {
   const { bounds, unknown, runnable, spec } = profile;
   const { maxTurns, maxAttempts, maxTokens, maxToolCalls = Infinity, maxWallMs, timeoutMs, retries } = bounds;
   const [sample] = runnable;
+  const tool = profile.toolkit.tools()[0]?.name;
   const idle = turn({ calls: [unknown] });
   const late = (world: World): Cue => {
     world.clock.now = world.clock.next?.at ?? world.clock.now;
@@ -92,6 +93,11 @@ function spendingBudgets(profile: Profile): (Option | false | undefined)[] {
         batchSizes(profile, maxToolCalls, maxTurns).map((size) => turn({ calls: times(size, sample) })),
       ),
     (maxWallMs ?? timeoutMs) !== undefined && streak('a turn blocks the event loop until the time is up', [late]),
+    tool !== undefined &&
+      streak(
+        `the model keeps writing a call of ${tool} as text`,
+        times(failures.length + 2, turn({ text: `<tool_call>{"name":"${tool}","arguments":{}}</tool_call>` })),
+      ),
     retries <= LONGEST_STREAK && streak('every retry fails', [...failures, failure(503)]),
     retries <= LONGEST_STREAK && streak('the last try gets an empty reply', [...failures, turn({ fault: 'empty' })]),
     maxAttempts <= LONGEST_STREAK &&
