@@ -1,7 +1,7 @@
 import type { Import } from './layers-imports.js';
 
 const VALUES = ['transcript', 'domain', 'internal'];
-const UNDER_ACTORS = ['providers', 'tools', 'verifiers', 'guards', 'stores', ...VALUES];
+const UNDER_ACTORS = ['providers', 'tools', 'verifiers', 'guards', 'rules', 'stores', ...VALUES];
 const CORE = ['combinators', 'diagram', 'agent', 'runtime', 'actors', 'machines', ...UNDER_ACTORS];
 
 /** What each folder of src/ may import, from the inside out. */
@@ -10,9 +10,10 @@ const MAY_IMPORT: Record<string, string[]> = {
   domain: ['internal'],
   transcript: ['domain', 'internal'],
   stores: VALUES,
+  rules: VALUES,
   // A feature's guards and its part of the context read each other.
-  guards: ['machines', ...VALUES],
-  machines: ['guards', 'stores', ...VALUES],
+  guards: ['machines', 'rules', ...VALUES],
+  machines: ['guards', 'rules', 'stores', ...VALUES],
   providers: VALUES,
   tools: VALUES,
   verifiers: ['tools', ...VALUES],
