@@ -23,3 +23,4 @@ export type { MessageReply, Reply, ScriptedCall, ScriptedRequest, ScriptedUsage 
 export { reply } from './reply.js';
 export type { SampleCall } from './sample-calls.js';
 export { type Script, type ScriptedModel, scriptedModel } from './scripted-model.js';
+export { type StoreAbility, type StoreCheck, storeContract } from './store-contract.js';

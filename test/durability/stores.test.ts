@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import Database from 'libsql';
 import { memoryStore } from 'loopchart';
 import { sqliteStore } from 'loopchart/sqlite';
+import { storeContract } from 'loopchart/testing';
 import { describe, expect, it } from 'vitest';
+import { loadFrom } from '../../src/stores/store.js';
 import { tempFolder } from '../support/temp.js';
 
 const entry = (runId, seq, status = 'running') => ({ runId, seq, data: `{"n":${seq}}`, agent: 'a', status });
@@ -19,35 +21,32 @@ describe.each([
   ['memoryStore', () => memoryStore()],
   ['sqliteStore', () => sqliteStore(join(tempFolder(), 'not', 'yet', 'runs.db'))],
 ])('%s', (_, open) => {
-  it('appends only at the end of a run', async () => {
-    const store = open();
-    const answers = [];
-    for (const seq of [1, 0, 0, 2, 1]) answers.push(await store.append(entry('r', seq)));
-    expect(answers).toEqual([false, true, false, false, true]);
-    expect([await store.load('r'), await store.load('other')]).toEqual([['{"n":0}', '{"n":1}'], []]);
-  });
+  for (const { name, run } of storeContract(open, ['loadFrom', 'list', 'search'])) it(name, run);
 
-  it('lists the most recently written run first, and deletes', async () => {
+  it('lists runs with no cursor when it is given no query', async () => {
     const store = open();
-    for (const each of [entry('a', 0), entry('b', 0), entry('a', 1, 'done')]) await store.append(each);
-    expect(await store.list()).toEqual([
+    await store.append(entry('a', 0, 'done'));
+    expect(await store.list()).toStrictEqual([
       { runId: 'a', agent: 'a', status: 'done', createdAt: expect.any(Number), updatedAt: expect.any(Number) },
-      expect.objectContaining({ runId: 'b', status: 'running' }),
     ]);
-    expect([await store.delete('a'), await store.delete('a'), await store.append(entry('a', 2))]).toEqual([
-      true,
-      false,
-      false,
-    ]);
-    expect(await store.load('b')).toHaveLength(1);
   });
 
-  it('keeps odd run ids apart', async () => {
-    const store = open();
-    const ids = ["'; DROP TABLE runs; --", 'a\0b', 'a\0c', '\ud800', '\ud801', '日本\\"', '7'];
-    for (const id of ids) expect(await store.append(entry(id, 0))).toBe(true);
-    expect((await store.list()).map(({ runId }) => runId)).toEqual(ids.toReversed());
-  });
+  it.each([
+    [{ limit: 0 }, /query.limit must be an integer from 1 up/],
+    [{ limit: 1e30 }, /query.limit must be/],
+    [{ status: 'finished' }, /query.status must be "running" or/],
+    [{ after: 'run-7' }, /query.after must be the cursor/],
+    [{ updatedBefore: new Date(0) }, /query.updatedBefore must be a number/],
+    [{ agents: 'a' }, /query.agents is not a known field; remove it, or use agent/],
+  ])('refuses the query %j', (query, message) => expect(open().list(query)).rejects.toThrow(message));
+
+  it('refuses to load from a negative position', () => expect(open().loadFrom('r', -1)).rejects.toThrow(/seq must be/));
+});
+
+it('loads from a position in a store of two methods', async () => {
+  const { append, load } = memoryStore();
+  for (const seq of [0, 1]) await append(entry('r', seq));
+  expect(await loadFrom({ append, load }, 'r', 1)).toEqual(['{"n":1}']);
 });
 
 describe('sqliteStore', () => {

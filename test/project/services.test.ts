@@ -20,3 +20,9 @@ describe('the live tests without their server', () => {
     expect(code).toBe(1);
   });
 });
+
+it('refuses to start a service that it does not know', async () => {
+  const { code, output } = await start('bash', ['.ci/with-services', 'true'], { LOOPCHART_SERVICES: 'postgres,mysql' })
+    .ended;
+  expect([code, output]).toEqual([1, expect.stringContaining('names "mysql", which is not one of')]);
+});

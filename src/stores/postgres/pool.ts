@@ -1,6 +1,7 @@
 import { unescape } from 'node:querystring';
 import pg from 'pg';
 import { isRecord } from '../../internal/json.js';
+import { scrubFault } from '../../internal/secrets.js';
 
 /** What the store uses of a `Pool` from `pg`. */
 export interface PostgresPool {
@@ -49,7 +50,7 @@ function ownPool(connectionString: string): OpenPool {
   });
   return {
     pool,
-    scrub: (text) => passwords.reduce((rest, password) => rest.replaceAll(password, '[password]'), text),
+    scrub: (text) => scrubFault(text, passwords),
     end: () => pool.end(),
   };
 }
@@ -58,8 +59,7 @@ function passwordsIn(text: string): string[] {
   // The URL of a Unix socket may have a user and no host.
   const url = URL.parse(text.replace('@/', '@localhost/'));
   // With a bare "/", "?" or "#" in it, parts of a password would be taken for a port and a database, and be reported.
-  const isCut =
-    url && !url.username && `${url.pathname}${url.hash}${[...url.searchParams.keys()].join()}`.includes('@');
+  const isCut = url && [url.pathname, url.hash, ...url.searchParams.keys()].some((part) => part.includes('@'));
   if (!url || isCut || !/^postgres(ql)?:\/\//.test(text))
     throw new TypeError(
       'postgresStore: the URL must have the form postgres://user:password@host:port/database, with any special character in the password percent-encoded.',

@@ -5,6 +5,7 @@ import {
   createLoopMachine,
   createToolkit,
   defineTool,
+  type ListableStore,
   type Outcome,
 } from 'loopchart';
 import { workspaceTools } from 'loopchart/node';
@@ -18,6 +19,13 @@ export const echo = defineTool({ name: 'echo', description: 'Echoes.', run: (arg
 export const toolkit = await createToolkit({ extraTools: [echo] });
 export const tools = workspaceTools({ root: '.' });
 export const store = sqliteStore(':memory:');
+export const page = store.list({ status: 'pending', limit: 10 });
+export const ownStore: ListableStore = {
+  append: async () => true,
+  load: async () => [],
+  list: async () => [],
+  delete: async () => false,
+};
 export const writer = agent('writer', {
   guardrails: [({ name }) => (name === 'bash' ? 'no shell' : 'allow')],
   completion: { verify: agents.allTodosDone, maxAttempts: 2 },
