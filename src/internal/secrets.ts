@@ -23,11 +23,20 @@ export function scrub<T>(value: T, secrets: readonly string[]): T {
 /** Replaces each secret, placeholders too: an error loses nothing by it. */
 export function scrubFault<T>(value: T, secrets: readonly string[]): T {
   if (secrets.length === 0) return value;
-  if (typeof value === 'string')
-    return secrets.reduce((text, secret) => text.replaceAll(secret, REDACTED), value as string) as T;
+  if (typeof value === 'string') return secrets.reduce(withoutSecret, value as string) as T;
   if (Array.isArray(value)) return value.map((item: unknown) => scrubFault(item, secrets)) as T;
   if (!isPlainObject(value)) return value;
   return Object.fromEntries(scrubFault(Object.entries(value), secrets)) as T;
+}
+
+/** A message that quotes a bad value may have cut it inside the secret, which `excerpt` marks with an ellipsis. */
+function withoutSecret(text: string, secret: string): string {
+  const pieces = text.replaceAll(secret, REDACTED).split('…');
+  const mended = (piece: string, index: number): string => {
+    const at = index < pieces.length - 1 ? unfinishedFrom(piece, secret) : piece.length;
+    return piece.length - at >= MIN_FRAGMENT_CHARS ? piece.slice(0, at) + REDACTED : piece;
+  };
+  return pieces.map(mended).join('…');
 }
 
 /** Scrubs a text that arrives in pieces. Whatever cuts a stream reads it through one, or a cut could halve a secret. */
