@@ -1,4 +1,5 @@
 import { anIntegerFrom, type Check, shape } from '../internal/check.js';
+import { randomId } from '../internal/random-id.js';
 import { ModelError } from './model-error.js';
 
 /** Bounds on what a server or a tool may hand the loop. The defaults lie well above real use. */
@@ -54,10 +55,27 @@ export function argumentsText(limits: Limits, args: unknown): string {
   if (args == null) return '';
   if (typeof args === 'string') return args;
   try {
-    return JSON.stringify(args);
+    return withInexactNumbers(args);
   } catch (error) {
     // Parsed JSON fails to encode only when its nesting overflows the stack.
     enforce(limits, 'maxArgumentDepth', Number.POSITIVE_INFINITY);
     throw error;
   }
+}
+
+/**
+ * Parsing the server's body has already rounded a long integer, and made Infinity of a huge number. `JSON.stringify`
+ * would pass them off as a measurement and as null, so they are written in a form that vetting refuses.
+ */
+function withInexactNumbers(args: unknown): string {
+  let mark: string | undefined;
+  const text = JSON.stringify(args, (_, value: unknown) => {
+    if (typeof value !== 'number' || Math.abs(value) < 1e21) return value;
+    const isFinite = Number.isFinite(value);
+    // A measurement such as 6.02e23 has few digits, and rounding leaves many.
+    if (isFinite && Number(value.toPrecision(12)) === value) return value;
+    mark ??= randomId();
+    return mark + (isFinite ? BigInt(value) : `${Math.sign(value)}e999`);
+  });
+  return mark ? text.replace(new RegExp(`"${mark}([^"]*)"`, 'g'), '$1') : text;
 }
