@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { readRecording } from '../inspect/recording.js';
 import { messageOf } from '../internal/fault.js';
+import { decodeText } from '../node/decode-text.js';
 import { recordTo } from '../node/visualizer/recorder.js';
 import { startVisualizer, type Visualizer, type VisualizerOptions } from '../node/visualizer/start-visualizer.js';
 import { UsageError } from './exit.js';
@@ -39,7 +40,7 @@ export async function serveVisualizer(options: VisualizerOptions): Promise<Visua
 }
 
 export function readRecordingFile(path: string): string {
-  const text = readBytes(path).toString();
+  const text = decodeText(readBytes(path));
   try {
     readRecording(text);
     return text;

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import type { ReadStream } from 'node:tty';
 import type { Agent } from '../agent/agent.js';
 import { type Loop, loopOfWholeSpec } from '../agent/loop.js';
@@ -63,11 +64,13 @@ export async function work(job: Job, begin: Begin): Promise<number> {
 }
 
 async function withLoop(job: Job, options: LoopOptions, begin: Begin): Promise<Outcome> {
-  const { settings, agent, io } = job;
+  const { settings, agent, flags, io } = job;
+  // A search that finds the run's own recording would feed the run its own output.
+  const skip = flags.record === undefined ? [] : [resolve(flags.record)];
   const servers = await connectServers(settings, io);
   try {
     const tools = [
-      ...workspaceTools({ root: settings.folder }).map((tool) => askingFirst(tool, settings)),
+      ...workspaceTools({ root: settings.folder, skip }).map((tool) => askingFirst(tool, settings)),
       ...servers.tools,
     ];
     const loop = await loopFor(agent, options, tools, settings.deny);

@@ -213,6 +213,14 @@ describe('chart and view', () => {
     expect(JSON.stringify(states.running.states.vetting)).toContain('noDeploys');
   });
 
+  it("keeps the run's own recording out of its searches", async () => {
+    const script = [reply.call('grep', { pattern: 'needle' }), reply.text('Found.')];
+    const { run, model } = await project(main, script, { 'a.txt': 'needle' });
+    await run(['run', 'Find the needle', '--record', 'run.jsonl']);
+    const found = model.requests[1].body.messages.at(-1).content;
+    expect([found.includes('a.txt'), found.includes('run.jsonl')]).toEqual([true, false]);
+  });
+
   it('records a run, and serves or exports the recording', async () => {
     const { run, start, read } = await project(main, [reply.text('A recorded answer.')]);
     const watched = await run(['run', 'Go', '--view', '--record', 'run.jsonl']);

@@ -1,7 +1,7 @@
 import type { LoopEvent } from '../../src/machines/events.js';
 import type { Step } from './run.js';
 
-/** Something that took time: a request, a tool call or a verdict. */
+/** Something that took time: a model call, a tool call or a verdict. */
 export interface Span {
   kind: 'model' | 'tool' | 'verdict';
   label: string;
@@ -16,7 +16,7 @@ export interface Span {
   callId?: string;
   /** What a call gave. It joins the transcript only when all calls of its turn have ended. */
   output?: string;
-  /** What a request has streamed. */
+  /** What a model call has streamed. */
   text: string;
   reasoning: string;
 }
@@ -32,7 +32,7 @@ export interface Turn {
 export class Timeline {
   readonly turns: Turn[] = [];
   readonly calls = new Map<string, Span>();
-  request?: Span;
+  modelCall?: Span;
   #verdict?: Span;
   readonly #steps: Step[];
 
@@ -45,10 +45,10 @@ export class Timeline {
     const { states, at, context } = this.#steps[index] as Step;
     const entered = (state: string): boolean =>
       states.includes(state) && !this.#steps[index - 1]?.states.includes(state);
-    const { request } = this;
-    if (request && request.to === undefined && !states.includes('running.callingModel'))
-      this.#end(request, at, context.stop ? 'bad' : 'good', failureOf(context));
-    if (entered('running.callingModel')) this.request = this.#open('model', 'model', (context.turns ?? 0) + 1);
+    const { modelCall } = this;
+    if (modelCall && modelCall.to === undefined && !states.includes('running.callingModel'))
+      this.#end(modelCall, at, context.stop ? 'bad' : 'good', failureOf(context));
+    if (entered('running.callingModel')) this.modelCall = this.#open('model', 'model', (context.turns ?? 0) + 1);
     if (entered('verifying')) this.#verdict = this.#open('verdict', 'verify');
     const verdict = this.#verdict;
     if (verdict && verdict.to === undefined && !states.includes('verifying')) this.#end(verdict, at, 'bad');
@@ -64,7 +64,7 @@ export class Timeline {
   }
 
   noteEvent(event: LoopEvent, at: number): void {
-    const { request } = this;
+    const { modelCall } = this;
     if (event.type === 'toolResult') {
       const span = this.#call(event.id, event.name);
       if (span.tone !== 'denied')
@@ -84,12 +84,12 @@ export class Timeline {
       this.#end(span, span.startedAt, 'denied', `denied by ${event.guardrail}: ${event.reason}`);
     } else if (event.type === 'verdict' && this.#verdict) {
       this.#end(this.#verdict, at, event.ok ? 'good' : 'bad', event.ok ? 'passed' : `failed: ${event.reason ?? ''}`);
-    } else if (request) {
-      if (event.type === 'text' || event.type === 'reasoning') request[event.type] += event.text;
-      if (event.type === 'discard') Object.assign(request, { text: '', reasoning: '' });
-      if (event.type === 'usage' && !event.agent) request.note = `${event.usage.totalTokens} tokens`;
+    } else if (modelCall) {
+      if (event.type === 'text' || event.type === 'reasoning') modelCall[event.type] += event.text;
+      if (event.type === 'discard') Object.assign(modelCall, { text: '', reasoning: '' });
+      if (event.type === 'usage' && !event.agent) modelCall.note = `${event.usage.totalTokens} tokens`;
       if (event.type === 'retry')
-        Object.assign(request, { tone: 'bad', note: `${event.error.message}; retry in ${event.delayMs} ms` });
+        Object.assign(modelCall, { tone: 'bad', note: `${event.error.message}; retry in ${event.delayMs} ms` });
     }
   }
 

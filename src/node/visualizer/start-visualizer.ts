@@ -12,6 +12,7 @@ import { translator } from '../../inspect/translate.js';
 import { anIntegerFrom, shape, someText } from '../../internal/check.js';
 import { messageOf } from '../../internal/fault.js';
 import { tryParse } from '../../internal/json.js';
+import { decodeText } from '../decode-text.js';
 import { newToken, refusalOf } from './gate.js';
 import { Hub, send } from './hub.js';
 import { readPage } from './page.js';
@@ -157,7 +158,7 @@ export async function startVisualizer(options: VisualizerOptions = {}): Promise<
 
 function recordingAt(path: string): Recording {
   try {
-    return readRecording(readFileSync(path, 'utf8'));
+    return readRecording(decodeText(readFileSync(path)));
   } catch (error) {
     throw new Error(`Cannot open ${path}: ${messageOf(error)}`, { cause: error });
   }
