@@ -1,6 +1,6 @@
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { memoryStore } from 'loopchart';
+import { loadCheckpoint, memoryStore } from 'loopchart';
 import { sqliteStore } from 'loopchart/sqlite';
 import { describe, expect, it } from 'vitest';
 import { tempFolder } from '../support/temp.js';
@@ -47,6 +47,25 @@ describe('version 1', () => {
       ['lookup', 'tag'],
     ]);
     expect(outputsOf(await loop().resume('pending', { answers: [{ id: 'pending.0.3.0', ok: true }] }))).toEqual(ALL_OK);
+  });
+
+  it('of a stored run goes on as version 2 after its old entries, and loads again after each write', async () => {
+    const path = join(tempFolder(), 'runs.db');
+    copyFileSync(fixture('v1.db'), path);
+    const store = sqliteStore(path);
+    const old = await store.load('pending');
+    const answers = [{ id: 'pending.0.3.0', ok: true }];
+    const outcome = await (await releaseWithLedger({ store })).loop().resume('pending', { answers });
+    const entries = await store.load('pending');
+    expect(entries.slice(0, old.length)).toEqual(old);
+    expect(new Set(entries.slice(old.length).map((text) => JSON.parse(text).version))).toEqual(new Set([2]));
+
+    for (let length = old.length + 1; length <= entries.length; length++) {
+      const load = async () => entries.slice(0, length);
+      expect(await loadCheckpoint({ ...store, load }, 'pending')).toMatchObject({ version: 2, seq: length });
+    }
+    const { loop, starts } = await releaseWithLedger({ store });
+    expect([await loop().resume('pending'), starts]).toEqual([outcome, []]);
   });
 });
 
