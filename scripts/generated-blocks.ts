@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { agent, createLoopMachine, toMermaid } from 'loopchart';
+import { STAGES } from '../src/machines/calls/stages.js';
 import { exampleBlock } from './example-block.js';
 
 type Generator = (argument: string, root: string) => string | Promise<string>;
@@ -9,6 +10,7 @@ type Generator = (argument: string, root: string) => string | Promise<string>;
 const generators: Record<string, Generator> = {
   example: exampleBlock,
   diagram: diagramBlock,
+  stages: stagesBlock,
 };
 
 const BLOCK =
@@ -53,6 +55,15 @@ function diagramBlock(argument: string): string {
   // The machine is never started, so no request is made.
   const machine = createLoopMachine(agent('agent', {}), { model: 'none', apiKey: 'none' });
   return toMermaid(machine, { depth: Number(depth) });
+}
+
+/** The stages of a call, from the table that the compiler holds the chart to. */
+function stagesBlock(): string {
+  const moves = Object.entries(STAGES).flatMap(([stage, { next, phase }]) =>
+    next.length > 0 ? next.map((to) => `${stage} --> ${to}`) : `${stage} --> ${phase === 'over' ? '[*]' : 'settled'}`,
+  );
+  const lines = ['direction LR', '[*] --> new', ...moves, 'started --> settled'];
+  return ['stateDiagram-v2', ...lines].join('\n  ');
 }
 
 function fenced(info: string, body: string): string {
