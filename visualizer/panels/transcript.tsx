@@ -11,8 +11,8 @@ export function Transcript({ run, cursor }: { run: Run; cursor: number }): React
   const [count, setCount] = useState(PAGE);
   const end = run.messages.findLastIndex(({ step }) => step <= cursor) + 1;
   const first = Math.max(0, end - count);
-  const { request } = run.timeline;
-  const draft = request && request.to === undefined && request.from <= cursor ? request : undefined;
+  const { modelCall } = run.timeline;
+  const draft = modelCall && modelCall.to === undefined && modelCall.from <= cursor ? modelCall : undefined;
   const latest = run.messages[end - 1]?.message;
   const early = callsOf(latest).flatMap(({ id }): Message[] => {
     const { output, to = Infinity } = run.timeline.calls.get(id) ?? {};
