@@ -33,7 +33,7 @@ export function openPool(source: PostgresPool | string): OpenPool {
 }
 
 function borrowedPool(pool: PostgresPool): OpenPool {
-  if (!isRecord(pool) || ![pool.query, pool.on, pool.off].every((method) => typeof method === 'function'))
+  if (!isRecord(pool) || !['query', 'on', 'off'].every((method) => typeof pool[method] === 'function'))
     throw new TypeError(
       `postgresStore takes a Pool from pg or a URL as a string, but was given ${pool === undefined ? 'undefined' : 'neither'}.`,
     );
