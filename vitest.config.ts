@@ -11,12 +11,15 @@ const SLOW = [
   'test/conformance/splits.test.ts',
   'test/durability/{kill,sqlite-file}.test.ts',
   'test/embedding/{parent,server}-example.test.ts',
+  'test/explore/seeded-faults.test.ts',
   'test/inspect/socket.test.ts',
   'test/mcp/processes.test.ts',
+  'test/paths/paths.test.ts',
   'test/project/{examples,repair,services}.test.ts',
   'test/recorded/version-1.test.ts',
   'test/streaming/limits.test.ts',
   'test/temporal/**/*.test.ts',
+  'test/testing/agent-under-test.test.ts',
 ];
 
 /** These mock or reload a module, so each needs a process of its own. */
