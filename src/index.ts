@@ -29,7 +29,13 @@ export {
 } from './domain/outcome.js';
 export { type Answer, type Need, type PendingRequest, pending, type Suspension } from './domain/pending.js';
 export type { ToolResult } from './domain/tool-result.js';
-export type { Guardrail, ToolCall } from './guards/guardrails.js';
+export {
+  asyncGuardrail,
+  type Guardrail,
+  guardrailFor,
+  type InputGuardrail,
+  type ToolCall,
+} from './guards/guardrails.js';
 export type { Fault } from './internal/fault.js';
 export type {
   CallModelInput,
@@ -42,6 +48,7 @@ export type {
 export type { LoopCommand, LoopEvent, LoopInput, PendingEvent, RunInput } from './machines/events.js';
 export type { LoopMachine } from './machines/loop-machine.js';
 export { toCheckpoint } from './machines/saving/to-checkpoint.js';
+export type { StateName } from './machines/state-path.js';
 export type { Limits } from './providers/limits.js';
 export { ModelError } from './providers/model-error.js';
 export type { ModelRequest, Provider, ProviderContext } from './providers/provider.js';
@@ -54,14 +61,22 @@ export type { Checkpoint } from './stores/checkpoint.js';
 export { memoryStore } from './stores/memory/memory-store.js';
 export { ResumeError, type ResumeErrorCode } from './stores/resume-error.js';
 export type { ListableStore, RunQuery, SearchableStore, Store, StoredRun, StoreEntry } from './stores/store.js';
-export { defineTool, type Tool, type ToolContext, type ToolDefinition } from './tools/define-tool.js';
+export { defineTool, type Tool, type ToolContext, type ToolDefinition, type TypedTool } from './tools/define-tool.js';
 export { question } from './tools/question.js';
 export type { Schema } from './tools/schema.js';
 export { todowrite } from './tools/todowrite.js';
 export { createToolkit, type Toolkit, type ToolkitOptions } from './tools/toolkit.js';
-export type { AssistantMessage, ContentPart, Message, MessageToolCall, ToolDeclaration } from './transcript/message.js';
+export type {
+  AssistantMessage,
+  ContentPart,
+  Message,
+  MessageToolCall,
+  ToolChoice,
+  ToolDeclaration,
+} from './transcript/message.js';
 export type { Attachment, Prompt, PromptPart } from './transcript/prompt.js';
 export type { Delta, ModelReply, Usage } from './transcript/reply.js';
+export type { Register, Run, RunContext } from './transcript/run.js';
 export { allOf } from './verifiers/all-of.js';
 export { allTodosDone } from './verifiers/all-todos-done.js';
 export { matchesSchema } from './verifiers/matches-schema.js';

@@ -7,7 +7,7 @@ import { checkReply } from './check-reply.js';
 /** Gets one checked reply. Whichever provider takes the request sees only its own `native` data, and signs the reply's. */
 export function askProvider(
   provider: RoutingProvider,
-  { model, messages, tools, failedCallIds, stream }: ModelRequest,
+  { model, messages, tools, failedCallIds, stream, toolChoice }: ModelRequest,
   ctx: ProviderContext,
   limits: Limits,
 ): Promise<ModelReply> {
@@ -15,7 +15,10 @@ export function askProvider(
     // One server may front many vendors, so a signature is bound to the model too.
     const origin = `${chosen.name} ${model}`;
     const own = messages.map((message) => withoutForeignData(message, origin));
-    const reply = await chosen.complete({ model, messages: own, tools, failedCallIds, stream }, ctx);
+    const reply = await chosen.complete(
+      { model, messages: own, tools, failedCallIds, stream, ...(toolChoice && { toolChoice }) },
+      ctx,
+    );
     return checkReply(reply, origin, limits);
   };
   return provider.route ? provider.route({ model, messages }, ask) : ask(provider);

@@ -6,7 +6,7 @@ import type { HookFault, RunMemberOutput, RunToolInput } from '../machines/actor
 import { argsOf } from '../machines/scope.js';
 import type { Tool, ToolContext } from '../tools/define-tool.js';
 import { executeTool, noBackground } from '../tools/execute.js';
-import { callHook, type HookResult } from './hooks.js';
+import { callHook, type HookResult, withRun } from './hooks.js';
 import type { Step, Work } from './services.js';
 import { wrapped } from './step.js';
 import { memberHookFault } from './team.js';
@@ -25,13 +25,13 @@ export async function runTool(input: RunToolInput, step: Step, execution: Execut
 }
 
 async function throughHooks(input: RunToolInput, step: Step, execution: Execution): Promise<RunMemberOutput> {
-  const { scope, secrets, signal } = step;
+  const { scope, secrets, signal, run } = step;
   const { hooks, toolkit, toolTimeoutMs } = step.services;
   const { name, id, turn, callKey, grants = [] } = input;
   const granted = copy(grants.at(-1));
   let hasRun = false;
   try {
-    const event = () => ({ name, args: argsOf(scope, input.args), id, turn, ...granted });
+    const event = () => withRun({ name, args: argsOf(scope, input.args), id, turn, ...granted }, run);
     // Awaited even with no hook, which lets a cancel that came during vetting in before the tool.
     const returned = await callHook('beforeTool', secrets, () => hooks.beforeTool?.(event()));
     const suspension = [returned, returned.result].find(isSuspension);
@@ -47,7 +47,7 @@ async function throughHooks(input: RunToolInput, step: Step, execution: Executio
 
     hasRun = true;
     const tool = toolkit.get(name) as Tool;
-    const ctx = { signal, secrets, callKey, background: execution.background ?? noBackground, ...granted };
+    const ctx = { signal, secrets, run, callKey, background: execution.background ?? noBackground, ...granted };
     const result = await wrapped(
       'tool',
       changed ? { ...input, args: changed } : input,
@@ -59,7 +59,7 @@ async function throughHooks(input: RunToolInput, step: Step, execution: Executio
     const fault = memberHookFault(tool, result);
     if (!hooks.afterTool || signal.aborted) return defined({ args: changed, fault, ...result });
 
-    const finished = { name, args, id, turn, result: copy(result) };
+    const finished = withRun({ name, args, id, turn, result: copy(result) }, run);
     const after = await callHook('afterTool', secrets, () => hooks.afterTool?.(finished));
     return defined({ args: changed, fault, ...replaced(result, after.result) });
   } catch (error) {

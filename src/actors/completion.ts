@@ -1,21 +1,53 @@
+import { isGranted, isSuspension, MAX_REQUESTS } from '../domain/pending.js';
 import { toFault } from '../internal/fault.js';
-import { copy } from '../internal/json.js';
+import { copy, toJson } from '../internal/json.js';
 import { scrub, scrubFault } from '../internal/secrets.js';
-import type { VerifyInput, VerifyOutput } from '../machines/actor-types.js';
+import type { ParsedOutput, VerifyInput, VerifyOutput } from '../machines/actor-types.js';
+import { inexactNumberIn } from '../machines/calls/inexact-numbers.js';
+import { jsonIn, readJsonReply } from '../verifiers/read-json-reply.js';
 import { toVerdict } from '../verifiers/verifier.js';
-import type { Step } from './services.js';
+import type { Services, Step } from './services.js';
 import { wrapped } from './step.js';
 
-/** Asks the completion for its verdict. With no completion, every final reply passes. */
-export async function verify(result: VerifyInput, step: Step): Promise<VerifyOutput> {
-  const { services, secrets, signal } = step;
-  if (!services.verify) return { ok: true };
-  try {
-    return await wrapped('verifier', result, step, async () => {
-      const returned = scrub(await services.verify?.(copy(result), { signal, secrets }), secrets);
-      return scrub(toVerdict(returned), secrets);
-    });
-  } catch (error) {
-    throw scrubFault(toFault(error), secrets);
-  }
+const FENCES = /```[\w-]*[ \t]*\r?\n([\s\S]*?)```/g;
+
+/** Asks the completion for its verdict. With no verifier, every final reply passes. */
+export function verify(input: VerifyInput, step: Step): Promise<VerifyOutput> {
+  if (!step.services.verify) return Promise.resolve({ ok: true });
+  return hidingSecrets(step, () => wrapped('verifier', input, step, () => askVerifier(input, step)));
+}
+
+async function askVerifier({ grants = [], ...given }: VerifyInput, step: Step): Promise<VerifyOutput> {
+  const { scope, services, secrets, signal, run } = step;
+  const result = copy('output' in given && scope.output ? { ...given, output: scope.output.value } : given);
+  const granted = grants.length > 0 && copy({ ...grants.at(-1), grants });
+  const returned = await services.verify?.(result as typeof result & { output: unknown }, {
+    signal,
+    secrets,
+    run,
+    ...granted,
+  });
+  if (!isSuspension(returned)) return scrub(toVerdict(scrub(returned, secrets)), secrets);
+  const need = scrub(returned.pending, secrets);
+  if (isGranted(grants, need)) return { ok: true };
+  if (grants.length < MAX_REQUESTS) return { pending: need };
+  throw new Error(`it asked for ${MAX_REQUESTS} sign-offs of one reply.`);
+}
+
+/** Reads a final reply as the value that `spec.output` describes. Words around one code fence are passed over. */
+export function parseOutput({ text }: { text: string }, step: Step): Promise<ParsedOutput> {
+  return hidingSecrets(step, async () => {
+    const [fence, second] = /^\s*["[{]/.test(text) ? [] : text.matchAll(FENCES);
+    const json = fence && !second ? (fence[1] as string) : jsonIn(text);
+    const inexact = inexactNumberIn(json);
+    if (inexact) return { problem: `The answer does not fit: ${inexact}` };
+    const checked = await readJsonReply(json, step.services.validateOutput as NonNullable<Services['validateOutput']>);
+    if (!checked.ok) return { problem: scrub(checked.problem, step.secrets) };
+    step.scope.output = { value: checked.value };
+    return { value: scrub(toJson(checked.value), step.secrets) };
+  });
+}
+
+function hidingSecrets<T>({ secrets }: Step, work: () => Promise<T>): Promise<T> {
+  return work().catch((error: unknown) => Promise.reject(scrubFault(toFault(error), secrets)));
 }

@@ -1,37 +1,62 @@
 import { type Grant, isSuspension, type Suspension } from '../domain/pending.js';
 import type { ToolResult } from '../domain/tool-result.js';
 import type { ToolCall } from '../guards/guardrails.js';
-import { aFunction, anObject, anything, type Check, listOf, shape } from '../internal/check.js';
+import {
+  aFunction,
+  anObject,
+  anything,
+  type Check,
+  exactly,
+  listOf,
+  oneOf,
+  shape,
+  someText,
+} from '../internal/check.js';
 import { toFault } from '../internal/fault.js';
 import { type Fields, isRecord } from '../internal/json.js';
 import { scrubFault } from '../internal/secrets.js';
 import { describe } from '../internal/text.js';
 import type { CallModelInput, HookFault } from '../machines/actor-types.js';
 import { readHistory } from '../transcript/history.js';
-import type { Message, ToolDeclaration } from '../transcript/message.js';
+import type { Message, ToolChoice, ToolDeclaration } from '../transcript/message.js';
 import type { ModelReply } from '../transcript/reply.js';
+import type { Run } from '../transcript/run.js';
 
 type Returns<T> = T | null | undefined | void | Promise<T | null | undefined | void>;
 export type HookResult = string | (Partial<ToolResult> & { output: string });
 
-/** The host's own code around each model call and tool call. One that throws ends the run in `error`. */
-export interface Hooks {
-  /** May change the messages or tools of this one request. The transcript stays as it is. */
-  beforeLLM?: (
-    event: Pick<CallModelInput, 'messages' | 'tools' | 'model' | 'turn'>,
-  ) => Returns<{ messages?: Message[]; tools?: ToolDeclaration[] }>;
+/**
+ * The host's own code around each model call and tool call. One that throws ends the run in `error`.
+ * Each event has the `run`, unless a test calls the hook by hand.
+ */
+export interface Hooks<With = { run?: Run }> {
+  /** May change the messages, the tools, the model or the tool choice of this one model call. The log stays as it is. */
+  beforeLLM?(
+    event: Pick<CallModelInput, 'messages' | 'tools' | 'model' | 'turn'> & With,
+  ): Returns<{ messages?: Message[]; tools?: ToolDeclaration[]; model?: string; toolChoice?: ToolChoice }>;
   /** Observes each reply. */
-  afterLLM?: (event: { response: ModelReply; model: string; turn: number }) => unknown;
+  afterLLM?(event: { response: ModelReply; model: string; turn: number } & With): unknown;
   /**
    * Runs only if every guardrail allowed the call. May answer for the tool, change its arguments, or return
    * `pending(...)`.
    */
-  beforeTool?: (
-    event: ToolCall & Partial<Grant>,
-  ) => Returns<{ result?: HookResult | Suspension; args?: Fields } & Partial<Suspension>>;
+  beforeTool?(
+    event: ToolCall & Partial<Grant> & With,
+  ): Returns<{ result?: HookResult | Suspension; args?: Fields } & Partial<Suspension>>;
   /** May replace the result of a tool that ran. */
-  afterTool?: (event: ToolCall & { result: ToolResult }) => Returns<{ result?: HookResult }>;
+  afterTool?(event: ToolCall & { result: ToolResult } & With): Returns<{ result?: HookResult }>;
 }
+
+/** Hooks as a loop calls them. */
+export type RunHooks = Hooks<{ run: Run }>;
+
+/** Hooks often log their event whole, so the run, with its `context`, is a field that is not listed. */
+export function withRun<Event extends object>(event: Event, run: Run): Event & { run: Run } {
+  return Object.defineProperty(event, 'run', { value: run }) as Event & { run: Run };
+}
+
+const aToolChoice: Check = (value, path) =>
+  (isRecord(value) ? exactly({ name: someText }) : oneOf(['auto', 'none', 'required']))(value, path);
 
 export const someHooks: Check = shape({
   beforeLLM: aFunction,
@@ -42,7 +67,7 @@ export const someHooks: Check = shape({
 
 // A hook may return an event that it has spread, so further fields are let through.
 const RETURNS: Record<keyof Hooks, Record<string, Check>> = {
-  beforeLLM: { tools: listOf(anObject) },
+  beforeLLM: { tools: listOf(anObject), model: someText, toolChoice: aToolChoice },
   afterLLM: {},
   beforeTool: { result: anything, args: anObject },
   afterTool: { result: anything },
@@ -72,7 +97,9 @@ export async function callHook<T>(
     }
     const { messages } = returned as Fields;
     // A copy, since providers remember a message by its identity, and a hook may return it again with new content.
-    return hook === 'beforeLLM' && messages ? { ...returned, messages: readHistory(messages, 'messages') } : returned;
+    return hook === 'beforeLLM' && messages !== undefined
+      ? { ...returned, messages: readHistory(messages, 'messages') }
+      : returned;
   } catch (error) {
     throw { ...toFault(error), hook } satisfies HookFault;
   }

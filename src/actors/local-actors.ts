@@ -3,7 +3,9 @@ import type { LoopActors, RunMemberOutput, RunToolInput, RunToolOutput } from '.
 import { parentOf } from '../machines/xstate-internals.js';
 import { waitFor } from './approvals.js';
 import { type Execution, runTool } from './calls.js';
-import { verify } from './completion.js';
+import { parseOutput, verify } from './completion.js';
+import { judgeCall } from './guardrails.js';
+import { screenPrompt } from './inbox.js';
 import { jobStarter, runJob } from './jobs.js';
 import { callModel } from './model.js';
 import { journal } from './saving.js';
@@ -29,6 +31,9 @@ export const LOCAL_ACTORS: LoopActors = {
       execute: (tool, given) => runMember(tool as MemberTool, given, args.input, args),
     }),
   ),
+  screenPrompt: fromPromise((args) => screenPrompt(args.input, stepOf(args))),
+  judgeCall: fromPromise((args) => judgeCall(args.input, stepOf(args))),
+  parseOutput: fromPromise((args) => parseOutput(args.input, stepOf(args))),
   runJob: fromPromise((args) => runJob(args.input, stepOf(args))),
   verify: fromPromise((args) => verify(args.input, stepOf(args))),
   journal,

@@ -6,7 +6,7 @@ import type { CallModelInput, CallModelOutput } from '../machines/actor-types.js
 import type { Delta, ModelReply } from '../transcript/reply.js';
 import { askProvider } from './ask-provider.js';
 import { relayDeltas } from './delta-relay.js';
-import { callHook } from './hooks.js';
+import { callHook, withRun } from './hooks.js';
 import { isCallAsText, withDeclaredNames } from './misspoken-calls.js';
 import type { Step } from './services.js';
 import { wrapped } from './step.js';
@@ -21,7 +21,7 @@ export async function callModel(
 ): Promise<CallModelOutput> {
   const { secrets, signal } = step;
   const { hooks, provider, limits } = step.services;
-  const { model, turn, stream } = input;
+  const { turn, stream } = input;
   const relay = relayDeltas((deltas) => signal.aborted || sendDeltas(deltas), secrets);
   let reply: ModelReply | undefined;
   try {
@@ -34,7 +34,9 @@ export async function callModel(
     reply = response;
     signal.throwIfAborted();
     if (hooks.afterLLM) {
-      await callHook('afterLLM', secrets, () => hooks.afterLLM?.({ response: copy(response), model, turn }));
+      await callHook('afterLLM', secrets, () =>
+        hooks.afterLLM?.(withRun({ response: copy(response), model: request.model, turn }, step.run)),
+      );
     }
     return {
       streamed: relay.hasSent,
@@ -53,8 +55,15 @@ export async function callModel(
   }
 }
 
-async function throughHook(input: CallModelInput, { services: { hooks }, secrets }: Step): Promise<CallModelInput> {
+async function throughHook(input: CallModelInput, { services, secrets, run }: Step): Promise<CallModelInput> {
   const { messages, tools, model, turn } = input;
-  const changed = await callHook('beforeLLM', secrets, () => hooks.beforeLLM?.(copy({ messages, tools, model, turn })));
-  return { ...input, messages: changed.messages ?? messages, tools: changed.tools ?? tools };
+  const event = withRun(copy({ messages, tools, model, turn }), run);
+  const changed = await callHook('beforeLLM', secrets, () => services.hooks.beforeLLM?.(event));
+  const { toolChoice } = changed;
+  const request = {
+    messages: changed.messages ?? messages,
+    tools: changed.tools ?? tools,
+    model: changed.model ?? model,
+  };
+  return { ...input, ...request, ...(toolChoice && { toolChoice }) };
 }

@@ -1,14 +1,17 @@
 import type { Answer, PendingRequest, Suspension } from '../domain/pending.js';
 import type { ToolResult } from '../domain/tool-result.js';
+import type { InputGuardrail } from '../guards/guardrails.js';
 import type { CallModelInput, PausedMember, RunToolInput, VerifyInput, VerifyOutput } from '../machines/actor-types.js';
 import type { RunScope } from '../machines/scope.js';
 import type { Limits } from '../providers/limits.js';
 import type { Provider } from '../providers/provider.js';
 import type { Store } from '../stores/store.js';
 import type { ToolIndex } from '../tools/execute.js';
+import type { Checked } from '../tools/schema.js';
 import type { ModelReply } from '../transcript/reply.js';
-import type { Completion } from '../verifiers/verifier.js';
-import type { Hooks } from './hooks.js';
+import type { Run } from '../transcript/run.js';
+import type { SpecCompletion } from '../verifiers/verifier.js';
+import type { RunHooks } from './hooks.js';
 
 type InlineAnswer = Omit<Answer, 'id'> & { id?: string };
 
@@ -19,8 +22,10 @@ export type WaitFor = (request: PendingRequest, ctx: { signal: AbortSignal }) =>
 export interface Services {
   provider: Provider;
   toolkit: ToolIndex;
-  hooks: Hooks;
-  verify?: Completion['verify'];
+  hooks: RunHooks;
+  inputGuardrails: readonly InputGuardrail[];
+  verify?: SpecCompletion['verify'];
+  validateOutput?: (value: unknown) => Promise<Checked>;
   toolTimeoutMs?: number;
   store?: Store;
   waitFor?: WaitFor;
@@ -34,6 +39,8 @@ export interface Step {
   scope: RunScope;
   services: Services;
   secrets: readonly string[];
+  /** The run as its callbacks see it. */
+  run: Run;
   /** XState aborts it when the actor's state is left, which is how a cancel reaches model calls and tools. */
   signal: AbortSignal;
 }

@@ -1,16 +1,18 @@
 import type { AnyActorRef } from 'xstate';
 import type { LoopContext } from '../machines/context.js';
-import { type RunScope, scopeOf } from '../machines/scope.js';
+import { type RunScope, runIn, scopeOf } from '../machines/scope.js';
 import { parentOf } from '../machines/xstate-internals.js';
+import type { Run } from '../transcript/run.js';
 import type { Services, Step, Work, Wrapper } from './services.js';
 
-export function stepIn(scope: RunScope, signal: AbortSignal): Step {
-  return { scope, services: scope.services as Services, secrets: scope.policy.secrets, signal };
+export function stepIn(scope: RunScope, run: Run, signal: AbortSignal): Step {
+  return { scope, services: scope.services as Services, secrets: scope.policy.secrets, run, signal };
 }
 
 /** The step of one of the loop's children. */
 export function stepOf({ self, signal }: { self: AnyActorRef; signal: AbortSignal }): Step {
-  return stepIn(scopeOf(contextAbove(self)), signal);
+  const context = contextAbove(self);
+  return stepIn(scopeOf(context), runIn(context), signal);
 }
 
 /** The context of the loop whose child this is. */

@@ -1,3 +1,4 @@
+import { readApproval } from '../domain/pending.js';
 import { messageOf } from '../internal/fault.js';
 import { copy, type Fields, isRecord, isSameJson, toJson } from '../internal/json.js';
 import { REDACTED, scrub } from '../internal/secrets.js';
@@ -44,14 +45,15 @@ async function validate(call: CallToValidate, step: Step): Promise<Validation | 
   const { value, image, hidden } = agreed ?? fresh;
 
   const { needsApproval = false } = step.services.toolkit.get(name) ?? {};
-  const asks = typeof needsApproval === 'function' ? await needsApproval(copy(value)) : needsApproval;
+  const given = typeof needsApproval === 'function' ? await needsApproval(copy(value), step.run) : needsApproval;
+  const asks = scrub(readApproval(given), step.secrets);
   if (hidden && (asks || hasChanged)) {
     throw new TypeError(
       `it needs an approval, but its schema gives a ${hidden}, which cannot be shown to the approver`,
     );
   }
   step.scope.originals.set(image, value);
-  return { id, args: image, ...(asks && { needsApproval: true }), ...(hasChanged && { hasChanged }) };
+  return { id, args: image, ...(asks && { needsApproval: asks }), ...(hasChanged && { hasChanged }) };
 }
 
 async function make(name: string, args: Fields, { services, secrets }: Step): Promise<Made | string> {

@@ -1,5 +1,6 @@
 import { MEMBER, type MemberTool, resultOf } from '../actors/team.js';
 import type { Outcome } from '../domain/outcome.js';
+import type { LoopEvent } from '../machines/events.js';
 import { startMember } from '../runtime/members.js';
 import type { LoopOptions } from '../runtime/options.js';
 import type { Spec } from '../runtime/spec.js';
@@ -13,20 +14,20 @@ import { Loop, loopOfWholeSpec } from './loop.js';
 import type { ResumeOptions, RunOptions } from './runner.js';
 
 /** What an agent may do. */
-export interface AgentSpec extends Spec<Agent> {}
+export interface AgentSpec<Output = unknown> extends Spec<Agent, Output> {}
 
 /** A name, and a spec of what the agent may do. It holds no run, so one agent can serve many at once. */
-export class Agent {
+export class Agent<Output = unknown> {
   readonly name: string;
-  readonly spec: AgentSpec;
+  readonly spec: AgentSpec<Output>;
 
-  constructor(name: string, spec: AgentSpec = {}) {
+  constructor(name: string, spec: AgentSpec<Output> = {}) {
     this.name = name;
     this.spec = spec;
   }
 
   /** A loop that runs this agent with these options and tools. */
-  loop(options?: LoopOptions, toolkit?: Toolkit): Loop {
+  loop(options?: LoopOptions, toolkit?: Toolkit): Loop<Output> {
     return new Loop(this, options, toolkit);
   }
 
@@ -36,13 +37,24 @@ export class Agent {
    * @example
    * const outcome = await editor.run('Check the release notes.', { model, toolkit });
    */
-  async run(prompt: Prompt, options: AgentOptions & RunOptions = {}): Promise<Outcome> {
+  async run(prompt: Prompt, options: AgentOptions & RunOptions = {}): Promise<Outcome<Output>> {
     const { signal, history, runId, ...rest } = options;
     return this.#wholeLoop(rest).run(prompt, { signal, history, runId });
   }
 
+  /**
+   * The same run, as events; the last is `{ type: 'outcome', outcome }`. Leaving the iteration early cancels the run.
+   *
+   * @example
+   * for await (const event of editor.stream('Check them.', options)) if (event.type === 'text') show(event.text);
+   */
+  stream(prompt: Prompt, options: AgentOptions & RunOptions = {}): AsyncIterableIterator<LoopEvent<Output>> {
+    const { signal, history, runId, ...rest } = options;
+    return this.#wholeLoop(rest).stream(prompt, { signal, history, runId });
+  }
+
   /** Goes on with a run that `run` began, as `loop.resume` does. */
-  async resume(from: Checkpoint | string, options: AgentOptions & ResumeOptions = {}): Promise<Outcome> {
+  async resume(from: Checkpoint | string, options: AgentOptions & ResumeOptions = {}): Promise<Outcome<Output>> {
     const { signal, answers, ...rest } = options;
     return this.#wholeLoop(rest).resume(from, { signal, answers });
   }
@@ -63,7 +75,8 @@ export class Agent {
       description: this.spec.does ?? `Gives a task to the agent ${this.name}.`,
       inputSchema: { type: 'object', properties: { prompt: { type: 'string', minLength: 1 } }, required: ['prompt'] },
       // For `toolkit.execute` and Temporal, where there is no parent actor.
-      run: async ({ prompt }, { signal }) => resultOf(this.name, await this.run(prompt, { ...options, signal })),
+      run: async ({ prompt }, { signal, run }) =>
+        resultOf(this.name, await this.run(prompt, { context: run?.context, ...options, signal })),
     });
     const member: MemberTool = {
       ...tool,
@@ -76,7 +89,7 @@ export class Agent {
     return member;
   }
 
-  #wholeLoop(given: AgentOptions): Loop {
+  #wholeLoop(given: AgentOptions): Loop<Output> {
     return loopOfWholeSpec(this, given);
   }
 }
@@ -87,6 +100,6 @@ export class Agent {
  * @example
  * const writer = agent('writer', { soul: 'Be brief.', completion: { verify: allTodosDone, maxAttempts: 3 } });
  */
-export function agent(name: string, spec?: AgentSpec): Agent {
+export function agent<Output = unknown>(name: string, spec?: AgentSpec<Output>): Agent<Output> {
   return new Agent(name, spec);
 }

@@ -14,6 +14,10 @@ import type { Agent } from './agent.js';
  * const actor = createActor(createLoopMachine(writer, options, toolkit), { input: { prompt: 'Draft them.' } });
  * const outcome = await toPromise(actor.start());
  */
-export function createLoopMachine(agent: Agent, options: LoopOptions = {}, toolkit?: Toolkit): LoopMachine {
+export function createLoopMachine<Output = unknown>(
+  agent: Agent<Output>,
+  options: LoopOptions = {},
+  toolkit?: Toolkit,
+): LoopMachine<Output> {
   return asLoopMachine(buildMachine(assembleWhole(agent, { ...options, toolkit: toolkit ?? toolkitOf([]) })));
 }

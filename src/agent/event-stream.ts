@@ -8,9 +8,9 @@ type Start = (onEvent: (event: LoopEvent) => void, left: AbortSignal) => Promise
  * A run's events, ending with its outcome. The run starts with the iteration, and leaving early cancels it.
  * Events wait in a queue for a slow reader, so reading never holds the run up.
  */
-export function eventStream(start: Start): AsyncIterableIterator<LoopEvent> {
+export function eventStream<Output>(start: Start): AsyncIterableIterator<LoopEvent<Output>> {
   const left = new AbortController();
-  const events = readEvents(start, left);
+  const events = readEvents(inThisContext(start), left) as AsyncGenerator<LoopEvent<Output>, undefined>;
   return {
     [Symbol.asyncIterator]() {
       return this;
@@ -21,6 +21,16 @@ export function eventStream(start: Start): AsyncIterableIterator<LoopEvent> {
       left.abort();
       return events.return(undefined);
     },
+  };
+}
+
+/** A promise's callback runs in the async context in which it was attached, whoever resolves the promise. */
+function inThisContext(start: Start): Start {
+  let begin: (args: Parameters<Start>) => void;
+  const ending = new Promise<Parameters<Start>>((resolve) => (begin = resolve)).then((args) => start(...args));
+  return (...args) => {
+    begin(args);
+    return ending;
   };
 }
 

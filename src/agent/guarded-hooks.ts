@@ -1,8 +1,9 @@
 import type { Hooks } from '../actors/hooks.js';
 import { errorResult } from '../domain/tool-result.js';
-import { denialBy, deniedOutput, type Guardrail } from '../guards/guardrails.js';
+import { denialBy, deniedOutput, eventualDenialBy, type Guardrail, isAsync } from '../guards/guardrails.js';
 import { aFunction, listOf } from '../internal/check.js';
 import { copy, isPlainObject } from '../internal/json.js';
+import { toRun } from '../transcript/run.js';
 
 /**
  * Guardrails as hooks, for code that has no chart. `beforeTool` answers `denied: REASON` on the first denial, and
@@ -23,11 +24,17 @@ export function guardedHooks(guardrails: readonly Guardrail[] | undefined, hooks
   return {
     ...Object.fromEntries(kept.map(([name, hook]) => [name, isPlain ? hook : hook?.bind(hooks)])),
     beforeTool(call) {
-      for (const [index, guardrail] of guardrails.entries()) {
-        const reason = denialBy(guardrail, index, { ...call, args: copy(call.args) });
-        if (reason !== undefined) return { result: errorResult(deniedOutput(reason)) };
-      }
-      return hooks?.beforeTool?.(call);
+      const { run = toRun({ runId: '' }) } = call;
+      const judgeFrom = (index: number): ReturnType<NonNullable<Hooks['beforeTool']>> => {
+        const guardrail = guardrails[index];
+        if (!guardrail) return hooks?.beforeTool?.(call);
+        const args = [guardrail, index, { ...call, args: copy(call.args) }, run] as const;
+        const next = (reason?: string) =>
+          reason === undefined ? judgeFrom(index + 1) : { result: errorResult(deniedOutput(reason)) };
+        // The hook is synchronous, unless a guardrail is not.
+        return isAsync(guardrail) ? eventualDenialBy(...args).then(next) : next(denialBy(...args));
+      };
+      return judgeFrom(0);
     },
   };
 }

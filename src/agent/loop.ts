@@ -3,13 +3,14 @@ import { warnOnce } from '../internal/warn.js';
 import type { LoopEvent } from '../machines/events.js';
 import { assemble } from '../runtime/assemble.js';
 import type { LoopOptions } from '../runtime/options.js';
-import type { AgentDefinition } from '../runtime/spec.js';
+import type { AgentDefinition, Spec } from '../runtime/spec.js';
+import { NO_RUN, type RunHandle } from '../runtime/start-run.js';
 import { type AgentOptions, readWholeSpec } from '../runtime/whole-spec.js';
 import type { Checkpoint } from '../stores/checkpoint.js';
 import type { Toolkit } from '../tools/toolkit.js';
 import type { Prompt } from '../transcript/prompt.js';
 import { eventStream } from './event-stream.js';
-import { type Progress, type ResumeOptions, Runner, type RunOptions } from './runner.js';
+import { type Progress, type Reader, type ResumeOptions, Runner, type RunOptions } from './runner.js';
 
 /** `idle` before a run and after a done one, `running` during one, and otherwise the last outcome's status. */
 export type LoopStatus = 'idle' | 'running' | Exclude<Status, 'done'>;
@@ -20,18 +21,23 @@ export type LoopStatus = 'idle' | 'running' | Exclude<Status, 'done'>;
  * @example
  * const outcome = await new Loop(writer, { model: 'gpt-5' }, toolkit).run('Draft the release notes.');
  */
-export class Loop {
+export class Loop<Output = unknown> {
   readonly #agent: AgentDefinition;
   readonly #options: LoopOptions;
   readonly #toolkit: Toolkit | undefined;
   #runner?: Runner;
+  #handle?: RunHandle;
   #status: LoopStatus = 'idle';
   #turns = 0;
   /** The turns that are already in the sum, for the runs that may come back: the pending ones, and the last. */
   readonly #counted = new Map<string, number>();
   #lastEnded = '';
 
-  constructor(agent: AgentDefinition, options: LoopOptions = {}, toolkit?: Toolkit) {
+  constructor(
+    agent: AgentDefinition & { spec: Pick<Spec<unknown, Output>, 'output'> },
+    options: LoopOptions = {},
+    toolkit?: Toolkit,
+  ) {
     this.#agent = agent;
     this.#options = options;
     this.#toolkit = toolkit;
@@ -47,8 +53,8 @@ export class Loop {
   }
 
   /** Resolves to an outcome however the run ends. Rejects only for a bad spec or option, or a run under way. */
-  run(prompt: Prompt, options: RunOptions = {}): Promise<Outcome> {
-    return this.#occupy((runner) => runner.run(prompt, options, {}));
+  run(prompt: Prompt, options: RunOptions = {}): Promise<Outcome<Output>> {
+    return this.#occupy((runner) => runner.run(prompt, options, this.#reader()));
   }
 
   /**
@@ -58,9 +64,9 @@ export class Loop {
    * @example
    * for await (const event of loop.stream('Hello')) if (event.type === 'text') process.stdout.write(event.text);
    */
-  stream(prompt: Prompt, options: RunOptions = {}): AsyncIterableIterator<LoopEvent> {
+  stream(prompt: Prompt, options: RunOptions = {}): AsyncIterableIterator<LoopEvent<Output>> {
     return eventStream((onEvent, left) =>
-      this.#occupy((runner) => runner.run(prompt, this.#streamed(options), { onEvent, left })),
+      this.#occupy((runner) => runner.run(prompt, this.#streamed(options), this.#reader({ onEvent, left }))),
     );
   }
 
@@ -71,15 +77,31 @@ export class Loop {
    * @example
    * await loop.resume(outcome.checkpoint, { answers: [{ id: outcome.requests[0].id, ok: true }] });
    */
-  resume(from: Checkpoint | string, options: ResumeOptions = {}): Promise<Outcome> {
-    return this.#occupy((runner) => runner.resume(from, options, {}));
+  resume(from: Checkpoint | string, options: ResumeOptions = {}): Promise<Outcome<Output>> {
+    return this.#occupy((runner) => runner.resume(from, options, this.#reader()));
   }
 
   /** `resume`, as the events that `stream` gives. */
-  resumeStream(from: Checkpoint | string, options: ResumeOptions = {}): AsyncIterableIterator<LoopEvent> {
+  resumeStream(from: Checkpoint | string, options: ResumeOptions = {}): AsyncIterableIterator<LoopEvent<Output>> {
     return eventStream((onEvent, left) =>
-      this.#occupy((runner) => runner.resume(from, this.#streamed(options), { onEvent, left })),
+      this.#occupy((runner) => runner.resume(from, this.#streamed(options), this.#reader({ onEvent, left }))),
     );
+  }
+
+  /**
+   * Sends a person's message to the run under way. The model reads it before its next reply, calls that have not
+   * started are not run, and the run cannot end `done` with it unread. It throws if no run can take it.
+   *
+   * @example
+   * loop.steer('Stop, wrong order: I meant 1042.');
+   */
+  steer(prompt: Prompt): void {
+    if (!this.#handle) throw new Error(NO_RUN);
+    this.#handle.steer(prompt);
+  }
+
+  #reader(reader?: Reader): Reader {
+    return { ...reader, onStart: (handle) => (this.#handle = handle) };
   }
 
   #assemble(): Runner {
@@ -98,7 +120,7 @@ export class Loop {
     return { ...options, stream: options?.stream ?? this.#options.stream ?? true };
   }
 
-  async #occupy(work: (runner: Runner) => Promise<Progress>): Promise<Outcome> {
+  async #occupy(work: (runner: Runner) => Promise<Progress>): Promise<Outcome<Output>> {
     if (this.#status === 'running') {
       throw new Error('This loop is already running; await that run, or make another loop for this one.');
     }
@@ -110,10 +132,12 @@ export class Loop {
       const progress = await work(this.#runner);
       this.#count(progress);
       this.#status = progress.outcome.status === 'done' ? 'idle' : progress.outcome.status;
-      return { ...progress.outcome, turns: this.#turns };
+      return { ...progress.outcome, turns: this.#turns } as Outcome<Output>;
     } catch (error) {
       this.#status = before;
       throw error;
+    } finally {
+      this.#handle = undefined;
     }
   }
 
@@ -126,8 +150,8 @@ export class Loop {
 }
 
 /** A loop that honours all of a spec, since what a `Loop` ignores has been turned into options and tools. */
-export function loopOfWholeSpec(agent: AgentDefinition, given: AgentOptions): Loop {
+export function loopOfWholeSpec<Output>(agent: AgentDefinition, given: AgentOptions): Loop<Output> {
   const { options, toolkit } = readWholeSpec(agent, given);
   const spec = agent.spec.uses ? { ...agent.spec, uses: undefined } : agent.spec;
-  return new Loop({ name: agent.name, spec }, options, toolkit);
+  return new Loop({ name: agent.name, spec }, options, toolkit) as Loop<Output>;
 }

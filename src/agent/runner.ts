@@ -6,10 +6,11 @@ import type { LoopChart } from '../machines/loop.js';
 import type { Provisions } from '../machines/scope.js';
 import { RUN_FIELDS } from '../machines/starting/input.js';
 import type { Assembly } from '../runtime/assemble.js';
+import { checkEdits } from '../runtime/check-edits.js';
 import { latestCheckpoint } from '../runtime/load-checkpoint.js';
 import { sharedChart } from '../runtime/machine.js';
 import type { LoopOptions } from '../runtime/options.js';
-import { type Ending, startRun } from '../runtime/start-run.js';
+import { type Ending, type RunHandle, startRun } from '../runtime/start-run.js';
 import type { Checkpoint } from '../stores/checkpoint.js';
 import { ResumeError } from '../stores/resume-error.js';
 import type { Prompt } from '../transcript/prompt.js';
@@ -21,7 +22,7 @@ export interface RunOptions extends Omit<RunInput, 'prompt'> {
 }
 
 /** What a run is resumed with. */
-export interface ResumeOptions extends Pick<RunOptions, 'signal' | 'stream'> {
+export interface ResumeOptions extends Pick<RunOptions, 'signal' | 'stream' | 'context'> {
   /** Answers to some or all of its requests. The others stay pending. */
   answers?: readonly Answer[];
 }
@@ -36,13 +37,14 @@ export interface Progress {
 export interface Reader {
   onEvent?: (event: LoopEvent) => void;
   left?: AbortSignal;
+  onStart?: (handle: RunHandle) => void;
 }
 
 /** How often a resume loads a run whose other process keeps writing between the load and the takeover. */
 const MAX_TAKEOVERS = 5;
 
 const someRunOptions = shape({ ...RUN_FIELDS, signal: aSignal });
-const someResumeOptions = shape({ answers: anything, stream: anything, signal: aSignal });
+const someResumeOptions = shape({ answers: anything, stream: anything, context: anything, signal: aSignal });
 
 /** The two ways into an agent's machine. It holds no run, so it can serve many at once. */
 export class Runner {
@@ -79,6 +81,7 @@ export class Runner {
     const impatience = { signals: [signal, reader.left], timeoutMs: policy.bounds.timeoutMs };
     const loaded = await latestCheckpoint(from, policy.shape.agent, services.store, impatience);
     const checkpoint = loaded.checked;
+    await checkEdits(this.#assembly, checkpoint, fields.answers);
     const ending = await this.#start({ ...fields, checkpoint }, signal, reader, loaded);
     if (lostFirstWrite(ending, checkpoint.seq) && tries > 1) return this.resume(from, options, reader, tries - 1);
     return { outcome: ending.outcome, earlierTurns: checkpoint.turns };
@@ -87,15 +90,17 @@ export class Runner {
   #start(
     input: LoopInput,
     signal: AbortSignal | undefined,
-    { onEvent, left }: Reader,
+    { onEvent, left, onStart }: Reader,
     more?: Partial<Provisions>,
   ): Promise<Ending> {
-    return startRun(this.#chart, input, {
+    const handle = startRun(this.#chart, input, {
       provisions: { ...this.#assembly, ...more },
       signals: [signal, left],
       inspect: this.#inspect,
       watch: onEvent && ((actor) => actor.on('*', onEvent)),
-    }).ending;
+    });
+    onStart?.(handle);
+    return handle.ending;
   }
 }
 

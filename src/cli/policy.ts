@@ -6,6 +6,7 @@ import { commandPasses } from '../node/command-passes.js';
 import { realLocation } from '../node/workspace/paths.js';
 import type { Tool } from '../tools/define-tool.js';
 import { allOf } from '../verifiers/all-of.js';
+import type { Completion } from '../verifiers/verifier.js';
 import { UsageError } from './exit.js';
 import { teamOf } from './files/agent-file.js';
 import type { Settings } from './settings.js';
@@ -44,12 +45,18 @@ export function checkDenials(deny: string[], lead: Agent, tools: readonly Tool[]
   if (unknown) throw new UsageError(`--deny ${unknown} names no tool; the tools are: ${[...names].join(', ')}.`);
 }
 
-function completionOf({ completion }: AgentSpec, { verify, maxAttempts, folder }: Settings): AgentSpec['completion'] {
-  const gates = [completion?.verify.bind(completion), verify && commandPasses(verify, { cwd: folder })];
+function completionOf(
+  { completion, output }: AgentSpec,
+  { verify, maxAttempts, folder }: Settings,
+): AgentSpec['completion'] {
+  const own = completion?.verify?.bind(completion) as Completion['verify'] | undefined;
+  const gates = [own, verify && commandPasses(verify, { cwd: folder })];
   const verifiers = gates.filter((gate) => typeof gate === 'function');
   if (verifiers.length > 0) {
     return { verify: allOf(...verifiers), maxAttempts: maxAttempts ?? completion?.maxAttempts ?? DEFAULT_MAX_ATTEMPTS };
   }
+  // An `output` is a check too.
+  if (completion || output) return maxAttempts ? { maxAttempts } : completion;
   if (maxAttempts) throw new UsageError('--max-attempts counts the tries at a check; add one with --verify COMMAND.');
   return undefined;
 }

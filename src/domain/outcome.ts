@@ -20,6 +20,7 @@ export const INCOMPLETE_CAUSES = [
   'outputLength',
   'contentFilter',
   'cancelled',
+  'inputDenied',
 ] as const;
 
 /** The causes of a run that ended in `error`. */
@@ -44,7 +45,7 @@ export interface ToolCallRecord extends ToolResult {
 }
 
 /** The work of a run, over all of its attempts. */
-export interface RunResult {
+export interface RunResult<Output = unknown> {
   /** The last text that the model wrote. */
   text: string;
   /** The transcript. Unless the run is pending, it can be passed to another run as `history`. */
@@ -55,6 +56,8 @@ export interface RunResult {
   usage: Usage;
   model: string;
   status: Status;
+  /** What `spec.output` made of the final reply. A verifier gets it, and a `done` run keeps it. */
+  output?: Output;
   /** The cause, if the status is `incomplete`. */
   limit?: IncompleteCause;
   /** The first request, if the status is `pending`. */
@@ -62,9 +65,9 @@ export interface RunResult {
 }
 
 /** How a run ended, and what it did. Checking `status` narrows the other fields. */
-export type Outcome = OutcomeFields &
+export type Outcome<Output = unknown> = OutcomeFields<Output> &
   (
-    | { status: 'done'; cause?: undefined; stoppedBy?: undefined }
+    | ({ status: 'done'; cause?: undefined; stoppedBy?: undefined } & WithOutput<Output>)
     | { status: 'incomplete'; cause: IncompleteCause; stoppedBy: string }
     | { status: 'error'; cause: ErrorCause; stoppedBy: string; error: Fault }
     | {
@@ -76,7 +79,10 @@ export type Outcome = OutcomeFields &
       }
   );
 
-type OutcomeFields = {
+/** An agent with no `spec.output` has none. */
+type WithOutput<Output> = unknown extends Output ? unknown : { output: Output };
+
+type OutcomeFields<Output> = {
   text: string;
   status: Status;
   /** For people. Present exactly when the status is not `done`. */
@@ -89,7 +95,9 @@ type OutcomeFields = {
   turns: number;
   runId: string;
   /** The work so far, kept on every ending. */
-  result: RunResult;
+  result: RunResult<Output>;
+  /** The parsed final reply, if the status is `done` and the spec has an `output`. */
+  output?: Output;
   /** What failed, if the status is `error`. */
   error?: Fault;
   /** All that the run is waiting for, if the status is `pending`. */

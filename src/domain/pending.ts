@@ -30,8 +30,10 @@ export interface PendingRequest extends Need {
   id: string;
   /** The member of a team that asks, if it is not the run's own agent. */
   agent?: string;
-  /** The call that waits, with its validated arguments. */
+  /** The call that waits, with its validated arguments. A verifier's sign-off names `finalReply`, with its `text`. */
   call: { id: string; name: string; args: Fields };
+  /** Why the `args` of an earlier answer were not taken. */
+  problem?: string;
 }
 
 /** The reply to a request. */
@@ -42,6 +44,8 @@ export interface Answer {
   data?: unknown;
   /** Why not, for the model to read. */
   reason?: string;
+  /** Replaces the call's arguments. They are validated and vetted again, and the model is told of the change. */
+  args?: Fields;
 }
 
 /** A request that was answered with `ok`. */
@@ -72,14 +76,28 @@ const NEED_FIELDS: Record<string, Check> = {
 const aNeed = shape(NEED_FIELDS, ['kind', 'prompt']);
 
 export const aRequest: Check = shape(
-  { ...NEED_FIELDS, id: someText, agent: someText, call: exactly({ id: someText, name: aString, args: anObject }) },
+  {
+    ...NEED_FIELDS,
+    id: someText,
+    agent: someText,
+    problem: aString,
+    call: exactly({ id: someText, name: aString, args: anObject }),
+  },
   ['id', 'kind', 'prompt', 'call'],
 );
 
-export const anAnswer: Check = shape({ id: someText, ok: aBoolean, data: anything, reason: aString }, ['id', 'ok']);
+export const anAnswer: Check = shape({ id: someText, ok: aBoolean, data: anything, reason: aString, args: anObject }, [
+  'id',
+  'ok',
+]);
+
+export const aGrant: Check = exactly({ request: aRequest, answer: anAnswer });
+
+/** No budget is spent by asking, so a tool or a verifier that ignores its answer would otherwise ask without end. */
+export const MAX_REQUESTS = 100;
 
 /**
- * Suspends a call, when a tool or `beforeTool` returns it. Once the request is answered with `ok`, the call is vetted
+ * Suspends a call, when a tool or `beforeTool` returns it, or asks for a sign-off, when a verifier does. Once the request is answered with `ok`, the call is vetted
  * again and the tool runs from its start, with `ctx.answer`.
  *
  * @example
@@ -95,8 +113,22 @@ export function isSuspension(value: unknown): value is Suspension {
   return isRecord(value) && SUSPENDS in value;
 }
 
-export function approvalOf(toolName: string): Need {
-  return { kind: 'approval', prompt: `Allow this call of ${toolName}?` };
+/** What `needsApproval` may give to ask in its own words. */
+export interface Approval {
+  prompt: string;
+  expiresAt?: Need['expiresAt'] | Date;
+}
+
+/** Reads what `needsApproval` gave. Any truthy value asks, so that a mistake fails closed. */
+export function readApproval(given: unknown): boolean | Pick<Need, 'prompt' | 'expiresAt'> {
+  if (!isRecord(given) || !('prompt' in given)) return Boolean(given);
+  const { prompt, expiresAt } = given;
+  aNeed({ kind: 'approval', prompt, expiresAt }, 'needsApproval()');
+  return toJson({ prompt, expiresAt }) as Need;
+}
+
+export function approvalOf(toolName: string, asks: ReturnType<typeof readApproval> = true): Need {
+  return { kind: 'approval', prompt: `Allow this call of ${toolName}?`, ...(typeof asks === 'object' && asks) };
 }
 
 /** Code that asks the same again has had its answer; code that asks something else has not. */

@@ -5,7 +5,8 @@ import { policyIn } from '../machines/scope.js';
 import { callToVet } from './calls.js';
 import type { GuardArgs } from './guard-args.js';
 
-export function openRequests({ calls }: Pick<LoopContext, 'calls'>): PendingRequest[] {
+export function openRequests({ calls, signOff }: Pick<LoopContext, 'calls' | 'signOff'>): PendingRequest[] {
+  if (signOff) return [signOff];
   return calls.filter((call) => call.stage === 'suspended' || call.member).flatMap(requestsOf);
 }
 
@@ -26,7 +27,7 @@ export function callAsking({ calls }: LoopContext, id: string): Call | undefined
 }
 
 export function isOpenRequest(context: LoopContext, id: string): boolean {
-  return callAsking(context, id) !== undefined;
+  return context.signOff?.id === id || callAsking(context, id) !== undefined;
 }
 
 function answersOpenRequest({ context, event }: GuardArgs): boolean {
@@ -37,7 +38,8 @@ function answersOpenRequest({ context, event }: GuardArgs): boolean {
   } catch {
     return false;
   }
-  return isOpenRequest(context, event.answer.id);
+  // A sign-off has no arguments to change.
+  return isOpenRequest(context, event.answer.id) && !(context.signOff && event.answer.args);
 }
 
 /** The time at which the first request expires; Infinity if none does. */
@@ -61,13 +63,16 @@ function hasCallsToReopen({ context }: GuardArgs): boolean {
 
 function needsApproval({ context }: GuardArgs): boolean {
   const call = callToVet(context, 'valid');
-  return call?.needsApproval === true && !isGranted(call.grants, approvalOf(call.name));
+  return Boolean(call?.needsApproval && !isGranted(call.grants, approvalOf(call.name, call.needsApproval)));
 }
 
 export const approvalsGuards = {
   needsApproval,
   hasCallsToReopen,
   answersOpenRequest,
+  answersSignOff: (args: GuardArgs): boolean => args.context.signOff !== undefined && answersOpenRequest(args),
+  awaitsSignOff: ({ context }: GuardArgs): boolean =>
+    context.signOff !== undefined && expiryOf(context.signOff) > policyIn(context).now(),
   isOnlyWaiting: ({ context }: GuardArgs): boolean => isOnlyWaiting(context),
   isOpenRequest: ({ context, event }: GuardArgs): boolean =>
     event.type === 'waitForFailed' && isOpenRequest(context, event.id),

@@ -1,7 +1,7 @@
 import { turnOfCalls } from '../machines/calls/context.js';
 import { type CallAt, firstAt, isCounted, isIn } from '../machines/calls/stages.js';
 import type { LoopContext } from '../machines/context.js';
-import { argsOf, scopeOf } from '../machines/scope.js';
+import { argsOf, runIn, scopeOf } from '../machines/scope.js';
 import { isOutOfTime } from './budgets.js';
 import type { GuardArgs } from './guard-args.js';
 import { denialBy, type Guardrail } from './guardrails.js';
@@ -17,13 +17,17 @@ export function callToVet<At extends 'valid' | 'invalid'>({ calls }: LoopContext
 /** The reason why a guardrail denies the call that is being vetted, if it does. */
 export function denialOf(context: LoopContext, index: number): string | undefined {
   const call = callToVet(context, 'valid');
-  if (!call) return undefined;
+  if (!call || index < (call.judged?.index ?? 0)) return undefined;
+  if (index === call.judged?.index) return call.judged.reason;
   const scope = scopeOf(context);
   // The call is a new object each time that it is vetted.
   const known = scope.denials.get(call) ?? new Map<number, string | undefined>();
   if (!known.has(index)) {
     const seen = { name: call.name, args: argsOf(scope, call.args), id: call.id, turn: turnOfCalls(context) };
-    scope.denials.set(call, known.set(index, denialBy(scope.policy.guardrails[index] as Guardrail, index, seen)));
+    scope.denials.set(
+      call,
+      known.set(index, denialBy(scope.policy.guardrails[index] as Guardrail, index, seen, runIn(context))),
+    );
   }
   return known.get(index);
 }
@@ -46,6 +50,10 @@ export const callsGuards = {
   mayFitLater: ({ context }: GuardArgs): boolean =>
     isOverBudget(context) && context.calls.some((call) => isIn('active', call)),
   isOverBudget: ({ context }: GuardArgs): boolean => isOverBudget(context),
+  awaitsVerdictOf({ context }: GuardArgs, { index }: { index: number; label: string }): boolean {
+    const call = callToVet(context, 'valid');
+    return call !== undefined && index > (call.judged?.index ?? -1);
+  },
   isDeniedBy: ({ context }: GuardArgs, { index }: { index: number; label: string }): boolean =>
     denialOf(context, index) !== undefined,
   isPermitted: ({ context }: GuardArgs): boolean => callToVet(context, 'valid') !== undefined,

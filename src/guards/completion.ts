@@ -1,3 +1,4 @@
+import { isRecord } from '../internal/json.js';
 import type { LoopContext } from '../machines/context.js';
 import type { GuardArgs } from './guard-args.js';
 
@@ -9,6 +10,8 @@ export function hadPassed({ verdict, attempts, stop }: LoopContext): boolean {
 export const completionGuards = {
   // Only `ok: true` passes, whatever a provided actor gives.
   hasPassed: ({ event }: GuardArgs): boolean => event.type === 'xstate.done.actor.verify' && event.output?.ok === true,
+  asksForSignOff: ({ event }: GuardArgs): boolean =>
+    event.type === 'xstate.done.actor.verify' && isRecord(event.output) && isRecord(event.output.pending),
   hasAttemptsLeft: ({ context }: GuardArgs): boolean => context.attempts < context.bounds.maxAttempts,
 
   // These place a run that goes on from a checkpoint.

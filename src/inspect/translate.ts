@@ -2,7 +2,7 @@ import type { AnyActor, AnyEventObject, AnyMachineSnapshot, AnyStateMachine, Ins
 import { toDefinition } from '../diagram/definition.js';
 import { transitionIds } from '../diagram/graph.js';
 import { ignoreFailure } from '../internal/ignore-failure.js';
-import type { Fields } from '../internal/json.js';
+import { type Fields, isRecord } from '../internal/json.js';
 import { randomId } from '../internal/random-id.js';
 import { isLoop } from '../machines/is-loop.js';
 import { machineOf, parentOf, transitionsOf } from '../machines/xstate-internals.js';
@@ -57,7 +57,10 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
     const name = actor.id === actor.sessionId && machine ? machine.id : actor.id;
     const definition = machine ? definitionText(machine) : JSON.stringify({ id: name });
     // The actor has no snapshot yet.
-    const snapshot = { status: 'active', input: compact(actor.options?.input, briefly) } as const;
+    const snapshot = {
+      status: 'active',
+      input: compact(withoutOwnContext(actor, actor.options?.input), briefly),
+    } as const;
     send(
       actor,
       { type: '@xstate.actor', name, definition, snapshot, ...(parent && { parentId: idOf(parent) }) },
@@ -118,7 +121,7 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
     }
     if (inspected.type === '@xstate.event' && inspected.event.type !== 'deltas') {
       const { event, sourceRef } = inspected;
-      const payload = copyOf(actor, event) as InspectedPayload;
+      const payload = copyOf(actor, withoutOwnContext(actor, event)) as InspectedPayload;
       send(actor, { type: '@xstate.event', event: payload, ...(sourceRef && { sourceId: idOf(sourceRef) }) });
     }
   };
@@ -132,6 +135,13 @@ function structureOf(snapshot: Fields): Fields {
   const actors = Object.entries<AnyActor | undefined>(children).map(([id, child]) => [id, child?.toJSON()]);
   const history = Object.entries(historyValue).map(([key, states]) => [key, states.map(({ id }) => ({ id }))]);
   return { children: Object.fromEntries(actors), historyValue: Object.fromEntries(history), tags: [...tags] };
+}
+
+/** A loop's input, or an event that it gets, less the user's `context`. */
+function withoutOwnContext(actor: AnyActor, value: unknown): unknown {
+  if (!isLoop(machineOf(actor)) || !isRecord(value)) return value;
+  const { context: _, ...rest } = value;
+  return value.type === 'xstate.init' ? { ...rest, input: withoutOwnContext(actor, value.input) } : rest;
 }
 
 function transcriptOf(actor: AnyActor, { context }: Fields): unknown[] {

@@ -97,3 +97,8 @@ export function sortedJson(value: unknown): string {
     isRecord(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,
   );
 }
+
+/** Half of a surrogate pair makes servers refuse the whole request. */
+export function wellFormed<Value>(value: Value): Value {
+  return mapLeaves(value, (leaf) => (typeof leaf === 'string' ? leaf.toWellFormed() : leaf));
+}

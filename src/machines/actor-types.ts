@@ -1,14 +1,15 @@
 import type { CallbackActorLogic, EventObject, PromiseActorLogic } from 'xstate';
 import type { Job } from '../domain/job.js';
 import type { RunResult } from '../domain/outcome.js';
-import type { Grant, PendingRequest, Suspension } from '../domain/pending.js';
+import type { Grant, PendingRequest, readApproval, Suspension } from '../domain/pending.js';
 import type { ToolResult } from '../domain/tool-result.js';
 import type { ToolCall } from '../guards/guardrails.js';
 import type { Fault } from '../internal/fault.js';
 import type { Fields } from '../internal/json.js';
-import type { Message, ToolDeclaration } from '../transcript/message.js';
+import type { Message, ToolChoice, ToolDeclaration } from '../transcript/message.js';
+import type { Prompt } from '../transcript/prompt.js';
 import type { ModelReply } from '../transcript/reply.js';
-import type { Verdict } from '../verifiers/verifier.js';
+import type { Judgement } from '../verifiers/verifier.js';
 import type { SavedRun } from './saving/to-checkpoint.js';
 import type { Member } from './team/context.js';
 
@@ -22,6 +23,8 @@ export interface CallModelInput {
   stream: boolean;
   /** The calls of this run whose result is an error. */
   failedCallIds: string[];
+  /** Set only by `beforeLLM`. */
+  toolChoice?: ToolChoice;
 }
 
 /** The output of the `callModel` actor. To have the chart retry, reject with a retryable `ModelError`. */
@@ -65,10 +68,26 @@ export interface PausedMember {
 export type HookFault = Fault & { hook: string };
 
 /** The input of the `verify` actor. */
-export type VerifyInput = RunResult;
+export type VerifyInput = RunResult & {
+  /** The sign-offs of this reply that were granted, oldest first. */
+  grants?: Grant[];
+};
 
 /** The output of the `verify` actor. */
-export type VerifyOutput = Verdict;
+export type VerifyOutput = Judgement;
+
+export type ParsedOutput = { value: unknown } | { problem: string };
+
+export interface JudgeCallInput {
+  /** The guardrail's place in the spec. */
+  index: number;
+  call: ToolCall;
+}
+
+/** With no reason, there is no denial. */
+export interface Denial {
+  reason?: string;
+}
 
 export type ValidateCallsInput = {
   id: string;
@@ -83,7 +102,7 @@ export type ValidateCallsInput = {
 export type Validation = { id: string } & (
   | {
       args: Fields;
-      needsApproval?: boolean;
+      needsApproval?: ReturnType<typeof readApproval>;
       /** The schema no longer gives any arguments that were shown, so earlier answers are void. */
       hasChanged?: boolean;
     }
@@ -94,6 +113,9 @@ export type Validation = { id: string } & (
 export type LoopActors = {
   callModel: PromiseActorLogic<CallModelOutput, CallModelInput>;
   validateCalls: PromiseActorLogic<Validation[], ValidateCallsInput>;
+  screenPrompt: PromiseActorLogic<Denial, Prompt>;
+  judgeCall: PromiseActorLogic<Denial, JudgeCallInput>;
+  parseOutput: PromiseActorLogic<ParsedOutput, { text: string }>;
   runTool: PromiseActorLogic<RunToolOutput, RunToolInput>;
   runMember: PromiseActorLogic<RunMemberOutput, RunMemberInput>;
   runJob: PromiseActorLogic<ToolResult, Job>;

@@ -1,6 +1,7 @@
 import { budgetsPart } from './budgets/context.js';
 import { callsPart } from './calls/context.js';
 import { completionPart } from './completion/context.js';
+import { inboxPart } from './inbox/context.js';
 import { jobsPart } from './jobs/context.js';
 import { modelPart } from './model/context.js';
 import { savingPart } from './saving/context.js';
@@ -17,4 +18,5 @@ export const CONTEXT_PARTS = [
   teamPart,
   stoppingPart,
   savingPart,
+  inboxPart,
 ] as const;

@@ -4,6 +4,7 @@ import type { OpenReply, Transcript } from '../transcript/log.js';
 import type { BudgetsContext } from './budgets/context.js';
 import type { CallsContext } from './calls/context.js';
 import type { CompletionContext } from './completion/context.js';
+import type { InboxContext } from './inbox/context.js';
 import type { JobsContext } from './jobs/context.js';
 import type { ModelContext } from './model/context.js';
 import type { SavingContext } from './saving/context.js';
@@ -18,6 +19,7 @@ export interface LoopContext
     CallsContext,
     CompletionContext,
     BudgetsContext,
+    InboxContext,
     JobsContext,
     TeamContext,
     SavingContext,

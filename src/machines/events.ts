@@ -9,9 +9,18 @@ import type { Checkpoint } from '../stores/checkpoint.js';
 import type { Message } from '../transcript/message.js';
 import type { Prompt } from '../transcript/prompt.js';
 import type { Delta, Usage } from '../transcript/reply.js';
+import type { RunContext } from '../transcript/run.js';
 import type { Verdict } from '../verifiers/verifier.js';
-import type { CallModelOutput, RunMemberOutput, Validation, VerifyOutput } from './actor-types.js';
+import type {
+  CallModelOutput,
+  Denial,
+  ParsedOutput,
+  RunMemberOutput,
+  Validation,
+  VerifyOutput,
+} from './actor-types.js';
 import type { Provisions } from './scope.js';
+import type { StateName } from './state-path.js';
 
 /** What one run is given. The `run` event and the machine's `input` both take these fields. */
 export interface RunInput {
@@ -24,6 +33,8 @@ export interface RunInput {
   runId?: string;
   /** Whether this run's model calls stream; the `stream` option by default. */
   stream?: boolean;
+  /** The `context` for this run alone. */
+  context?: RunContext;
 }
 
 /** What continues a run. */
@@ -39,7 +50,11 @@ export type LoopInput = Partial<RunInput> & Partial<ResumeInput>;
 export type StartInput = LoopInput & { isCancelled?: boolean; provisions?: Opaque<Partial<Provisions>> };
 
 /** The events that the machine takes. */
-export type LoopCommand = ({ type: 'run' } & RunInput) | { type: 'cancel' } | { type: 'answer'; answer: Answer };
+export type LoopCommand =
+  | ({ type: 'run' } & RunInput)
+  | { type: 'cancel' }
+  | { type: 'answer'; answer: Answer }
+  | { type: 'message'; prompt: Prompt; id?: string };
 
 /** Those, and the events that the machine sends itself or gets from its children. */
 export type MachineEvent =
@@ -53,6 +68,10 @@ export type MachineEvent =
   | Ended<'tool.*', RunMemberOutput | undefined>
   | Ended<'job.*', ToolResult>
   | Ended<'verify', VerifyOutput | undefined>
+  | Ended<'screenPrompt', Denial>
+  | Ended<'judgeCall', Denial>
+  | Ended<'parseOutput', ParsedOutput>
+  | { type: 'objection'; reason: string }
   | { type: 'startJob'; job: Job }
   | { type: 'memberSpent'; usage: Usage; agent: string }
   | { type: 'expiry'; at: number }
@@ -73,8 +92,8 @@ export interface PendingEvent {
 }
 
 /** The events that the machine emits. */
-export type LoopEvent =
-  | { type: 'state'; state: string }
+export type LoopEvent<Output = unknown> =
+  | { type: 'state'; state: StateName }
   | Delta
   // The text and reasoning that the current request has streamed are void.
   | { type: 'discard' }
@@ -86,5 +105,7 @@ export type LoopEvent =
   | ({ type: 'verdict'; attempt: number } & Verdict)
   | { type: 'jobStarted'; id: string; name: string }
   | ({ type: 'jobResult'; id: string; name: string } & ToolResult)
+  // A message that was sent during the run has joined the log, and the next model call holds it.
+  | { type: 'steered'; id?: string }
   | PendingEvent
-  | { type: 'outcome'; outcome: Outcome };
+  | { type: 'outcome'; outcome: Outcome<Output> };

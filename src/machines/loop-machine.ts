@@ -12,6 +12,7 @@ import type {
   VerifyOutput,
 } from './actor-types.js';
 import type { LoopCommand, LoopEvent, LoopInput } from './events.js';
+import type { RunningState, TopState } from './state-path.js';
 import type { EndingMeta } from './stopping/endings.js';
 
 /** The part of the context that later releases keep. */
@@ -29,16 +30,12 @@ type PublicContext = {
   attempts: number;
 };
 
-type TopState = 'idle' | 'pending' | 'verifying' | 'retry' | 'done' | 'incomplete' | 'error';
-
-type RunningState = 'ready' | 'callingModel' | 'backingOff' | 'vetting' | 'callingTools' | 'awaitingJobs' | 'stopping';
-
 type ReplaceableActor =
   | { src: 'callModel'; logic: PromiseActorLogic<CallModelOutput, CallModelInput>; id: string | undefined }
   | { src: 'runTool'; logic: PromiseActorLogic<RunToolOutput, RunToolInput>; id: string | undefined }
   | { src: 'verify'; logic: PromiseActorLogic<VerifyOutput, VerifyInput>; id: string | undefined };
 
-type PublicMachine = StateMachine<
+type PublicMachine<Output> = StateMachine<
   PublicContext,
   LoopCommand,
   Record<string, AnyActorRef | undefined>,
@@ -51,13 +48,13 @@ type PublicMachine = StateMachine<
   string,
   // XState drops `undefined` here, and would then demand an input; it keeps `void`.
   LoopInput | void,
-  Outcome,
-  LoopEvent,
+  Outcome<Output>,
+  LoopEvent<Output>,
   EndingMeta,
   { id: 'loop'; states: Record<TopState, {}> & { running: { states: Record<RunningState, {}> } } }
 >;
 
 /** The loop's machine, for `createActor`, `invoke` and `provide`. Its type shows only what later releases keep. */
-export interface LoopMachine extends PublicMachine {
-  provide(implementations: Parameters<PublicMachine['provide']>[0]): LoopMachine;
+export interface LoopMachine<Output = unknown> extends PublicMachine<Output> {
+  provide(implementations: Parameters<PublicMachine<Output>['provide']>[0]): LoopMachine<Output>;
 }

@@ -1,6 +1,7 @@
 import type { LoopActors } from './actor-types.js';
 import { announcing } from './announcing.js';
-import type { Shape } from './policy.js';
+import { workToVerify } from './completion/actions.js';
+import { only, type Shape } from './policy.js';
 import { running } from './running.js';
 import { waitingForStore } from './saving/waiting-for-store.js';
 import type { Provisions } from './scope.js';
@@ -8,10 +9,11 @@ import { type LoopState, setupLoop } from './setup.js';
 import { initialContext } from './starting/initial-context.js';
 import { stop } from './stopping/actions.js';
 import { errorMeta, incompleteMeta, pendingMeta } from './stopping/endings.js';
-import { finalOutcome, resultSoFar } from './stopping/outcome.js';
+import { finalOutcome } from './stopping/outcome.js';
 
 /** The agent loop. A turn is in `running.ts`; each guard and action is in the files of its feature. */
 export function createLoopChart(shape: Shape, actors: Partial<LoopActors>, provisions?: Provisions) {
+  const judge = shape.hasOutput ? 'running.parsingOutput' : 'verifying';
   const states = {
     idle: {
       description: 'Waits for a prompt, or goes on from a checkpoint.',
@@ -21,7 +23,8 @@ export function createLoopChart(shape: Shape, actors: Partial<LoopActors>, provi
           { guard: 'hasStopped', target: 'running.stopping' },
           { guard: 'hasOpenCalls', target: 'running.vetting' },
           { guard: 'hadFailed', target: 'retry' },
-          { guard: 'hasFinalReply', target: 'verifying' },
+          ...only(shape.hasVerifier, { guard: 'awaitsSignOff', target: 'pending' }),
+          { guard: 'hasFinalReply', target: judge },
           { target: 'running' },
         ],
       },
@@ -33,24 +36,41 @@ export function createLoopChart(shape: Shape, actors: Partial<LoopActors>, provi
       meta: pendingMeta,
       entry: ['pauseClock', 'watchDeadline', 'watchExpiry', 'announceRequests'],
       on: {
-        answer: { guard: 'answersOpenRequest', target: 'running.vetting', actions: 'recordAnswer' },
-        expiry: { target: 'running.vetting' },
+        answer: [
+          ...only(shape.hasVerifier, { guard: 'answersSignOff', target: judge, actions: 'recordAnswer' }),
+          { guard: 'answersOpenRequest', target: 'running.vetting', actions: 'recordAnswer' },
+        ],
+        expiry: [
+          ...only(shape.hasVerifier, { guard: 'hasFinalReply', target: 'verifying' }),
+          { target: 'running.vetting' },
+        ],
+        message: { guard: 'takesMessage', target: 'running.vetting', actions: 'recordMessage' },
       },
       exit: ['forgetExpiry', 'startClock', 'watchDeadline'],
     },
     verifying: {
       description: "Judges the model's final reply, and counts the attempts.",
+      entry: 'raiseObjection',
       always: { guard: 'hadPassed', target: 'done' },
       invoke: {
         id: 'verify',
         src: 'verify',
-        input: ({ context }) => resultSoFar(context),
+        input: ({ context }) => workToVerify(context),
         onDone: [
           { guard: 'hasPassed', target: 'done', actions: 'recordVerdict' },
+          ...only(shape.hasVerifier, { guard: 'asksForSignOff', target: 'pending', actions: 'askForSignOff' }),
           { guard: 'hasAttemptsLeft', target: 'retry', actions: 'recordVerdict' },
           { target: 'incomplete', actions: ['recordVerdict', stop('completion')] },
         ],
         onError: { target: 'error', actions: 'stopOnVerifierFault' },
+      },
+      on: {
+        objection: only(
+          shape.hasOutput || shape.hasVerifier,
+          { guard: 'hasAttemptsLeft', target: 'retry', actions: 'recordObjection' },
+          { target: 'running.stopping', actions: ['recordObjection', stop('completion')] },
+        ),
+        message: { guard: 'takesMessage', target: 'running', actions: 'recordMessage' },
       },
     },
     retry: {
@@ -69,18 +89,19 @@ export function createLoopChart(shape: Shape, actors: Partial<LoopActors>, provi
     output: finalOutcome,
     entry: 'begin',
     invoke: [
-      ...(shape.isDurable ? [{ id: 'journal', src: 'journal' } as const] : []),
-      ...(shape.waitsInline ? [{ id: 'waitFor', src: 'waitFor' } as const] : []),
+      ...only(shape.isDurable, { id: 'journal', src: 'journal' }),
+      ...only(shape.waitsInline, { id: 'waitFor', src: 'waitFor' }),
     ],
     on: {
       cancel: [
         { guard: 'isUnderWay', target: '.running.stopping', actions: [stop('cancelled'), 'hurryStore'] },
-        ...(shape.isDurable ? [{ actions: 'hurryStore' } as const] : []),
+        ...only(shape.isDurable, { actions: 'hurryStore' }),
       ],
       deadline: [
         { guard: 'hasDeadline', target: '.running.stopping', actions: ['stopAtDeadline', 'hurryStore'] },
-        ...(shape.isDurable ? [{ actions: 'hurryStore' } as const] : []),
+        ...only(shape.isDurable, { actions: 'hurryStore' }),
       ],
+      message: { guard: 'takesMessage', actions: 'recordMessage' },
       'xstate.done.actor.job.*': { actions: 'recordJobResult' },
       ...(shape.isDurable && {
         saved: { actions: 'recordSave' },

@@ -1,6 +1,7 @@
 import type { Guardrail } from '../guards/guardrails.js';
 import type { ToolDeclaration } from '../transcript/message.js';
 import type { Attachment } from '../transcript/prompt.js';
+import type { Run } from '../transcript/run.js';
 import type { Bounds } from './budgets/context.js';
 import type { LoopContext } from './context.js';
 import type { LoopEvent } from './events.js';
@@ -8,21 +9,37 @@ import type { LoopEvent } from './events.js';
 /** All that decides which states and transitions a chart has. It is JSON, and agents of one shape share a chart. */
 export interface Shape {
   agent: string;
-  guardrails: { index: number; label: string }[];
+  guardrails: { index: number; label: string; isAsync?: true }[];
   /** There is a store, and the chart waits for its writes. */
   isDurable: boolean;
   /** There is a `waitFor` to answer requests. */
   waitsInline: boolean;
   hasMembers: boolean;
+  screensInput: boolean;
+  hasOutput: boolean;
+  /** There is a verifier, which may ask for a sign-off. */
+  hasVerifier: boolean;
+}
+
+/** Transitions that a chart has only if its agent uses their feature. */
+export function only<const Items extends unknown[]>(isUsed: boolean, ...items: Items): Items[number][] {
+  return isUsed ? items : [];
+}
+
+/** The same for states. The chart's type has them all. */
+export function onlyStates<const States extends object>(isUsed: boolean, states: States): States {
+  return (isUsed ? states : {}) as States;
 }
 
 /** What the chart decides with. It is the same for each of an agent's runs. */
 export interface Policy {
   shape: Shape;
   bounds: Bounds;
-  systemPrompt?: string;
+  systemPrompt?: string | ((run: Run) => string);
   model?: string;
   stream: boolean;
+  /** Text is emitted only once its verdict has passed. */
+  holdsText: boolean;
   /** Whether the provider can carry such a part of a prompt. */
   accepts?: (attachment: Attachment) => boolean;
   /** Names the provider in a refusal. */
@@ -49,8 +66,18 @@ export function policyOf(
   given: Pick<Policy, 'bounds'> & Partial<Omit<Policy, 'shape'>>,
 ): Policy {
   return {
-    shape: { guardrails: [], isDurable: false, waitsInline: false, hasMembers: false, ...shape },
+    shape: {
+      guardrails: [],
+      isDurable: false,
+      waitsInline: false,
+      hasMembers: false,
+      screensInput: false,
+      hasOutput: false,
+      hasVerifier: false,
+      ...shape,
+    },
     stream: false,
+    holdsText: false,
     tools: [],
     guardrails: [],
     idempotentTools: [],

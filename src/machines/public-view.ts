@@ -29,11 +29,11 @@ export type ChartKeepsItsPromises = [
 ];
 
 /** The chart, under the type that users see. */
-export function asLoopMachine(chart: LoopChart): LoopMachine {
-  return chart as unknown as LoopMachine;
+export function asLoopMachine<Output = unknown>(chart: LoopChart): LoopMachine<Output> {
+  return chart as unknown as LoopMachine<Output>;
 }
 
 /** A user's machine, under the type that shows its workings. */
-export function asLoopChart(machine: LoopMachine): LoopChart {
+export function asLoopChart<Output>(machine: LoopMachine<Output>): LoopChart {
   return machine as unknown as LoopChart;
 }

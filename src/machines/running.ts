@@ -1,7 +1,8 @@
-import { callsToValidate } from './calls/vetting.js';
+import { callsToValidate, callToJudge } from './calls/vetting.js';
 import type { LoopContext } from './context.js';
+import { promptToScreen } from './inbox/actions.js';
 import { modelCall } from './model/actions.js';
-import type { Shape } from './policy.js';
+import { only, onlyStates, type Shape } from './policy.js';
 import type { LoopState } from './setup.js';
 import { stop } from './stopping/actions.js';
 
@@ -10,9 +11,12 @@ type Args = { context: LoopContext };
 /** The loop's `running` state: one turn after another. */
 export function running(shape: Shape) {
   // XState takes the first transition whose guard holds, so the first denial wins.
-  const guardrails = shape.guardrails.map(
-    (params) => ({ guard: { type: 'isDeniedBy', params }, actions: { type: 'denyCall', params } }) as const,
-  );
+  const guardrails = shape.guardrails.flatMap(({ isAsync = false, ...params }) => [
+    ...only(isAsync, { guard: { type: 'awaitsVerdictOf', params }, target: 'judging' }),
+    { guard: { type: 'isDeniedBy', params }, actions: { type: 'denyCall', params } } as const,
+  ]);
+  const hasAsyncGuardrail = shape.guardrails.some(({ isAsync }) => isAsync);
+  const judge = shape.hasOutput ? 'parsingOutput' : '#loop.verifying';
 
   return {
     description: 'Goes between the model and its tools until the model gives its final reply.',
@@ -21,8 +25,10 @@ export function running(shape: Shape) {
     states: {
       ready: {
         description: 'Checks the budgets before each model call.',
-        entry: 'reportJobs',
+        entry: ['reportJobs', 'readInbox'],
         always: [
+          ...only(shape.screensInput, { guard: 'hasUnscreenedMessage', target: 'screening' }),
+          { guard: 'hasUnreadMessage', actions: 'readInbox' },
           { guard: 'askedForTooManyCalls', target: 'stopping', actions: stop('maxToolCalls') },
           { guard: 'isOutOfTime', target: 'stopping', actions: 'stopAtDeadline' },
           { guard: 'isOutOfTokens', target: 'stopping', actions: stop('maxTokens') },
@@ -30,6 +36,21 @@ export function running(shape: Shape) {
           { target: 'callingModel' },
         ],
       },
+      ...onlyStates(shape.screensInput, {
+        screening: {
+          description: "Puts a person's message to the input guardrails, before it is logged.",
+          invoke: {
+            id: 'screenPrompt',
+            src: 'screenPrompt',
+            input: ({ context }: Args) => promptToScreen(context),
+            onDone: [
+              { guard: 'wasInputDenied', target: 'stopping', actions: 'stopOnDeniedInput' },
+              { target: 'ready', actions: 'passMessage' },
+            ],
+            onError: { target: 'stopping', actions: 'stopOnScreeningFault' },
+          },
+        },
+      }),
       callingModel: {
         description: 'Asks the model for its next reply.',
         invoke: {
@@ -42,8 +63,9 @@ export function running(shape: Shape) {
             { guard: 'hasToolCalls', target: 'vetting', actions: 'recordReply' },
             { guard: 'keepsWritingCallsAsText', target: 'stopping', actions: ['recordReply', 'stopOnCallAsText'] },
             { guard: 'wroteCallAsText', target: 'ready', actions: ['recordReply', 'askForRealCall'] },
+            { guard: 'isFinalReplyWithUnreadMessage', target: 'ready', actions: 'recordReply' },
             { guard: 'isFinalReplyWithJobs', target: 'awaitingJobs', actions: 'recordReply' },
-            { guard: 'isFinalReply', target: '#loop.verifying', actions: 'recordReply' },
+            { guard: 'isFinalReply', target: judge, actions: 'recordReply' },
             { guard: 'hasRetriesLeft', target: 'backingOff', actions: 'retryEmptyReply' },
             { target: 'stopping', actions: 'stopOnEmptyReply' },
           ],
@@ -70,6 +92,7 @@ export function running(shape: Shape) {
           onError: { actions: 'recordValidation' },
         },
         always: [
+          { guard: 'areCallsOvertaken', actions: 'skipUnstartedCalls' },
           { guard: 'isInvalid', actions: 'rejectCall' },
           { guard: 'mayFitLater', actions: 'deferCall' },
           { guard: 'isOverBudget', actions: 'refuseSurplusCall' },
@@ -79,10 +102,24 @@ export function running(shape: Shape) {
           { guard: 'areAllVetted', target: 'callingTools' },
         ],
       },
+      ...onlyStates(hasAsyncGuardrail, {
+        judging: {
+          description: "Waits for an async guardrail's verdict on one call.",
+          tags: 'repeatable',
+          invoke: {
+            id: 'judgeCall',
+            src: 'judgeCall',
+            input: ({ context }: Args) => callToJudge(context),
+            onDone: { target: 'vetting', actions: 'recordJudgement' },
+            onError: { target: 'vetting', actions: 'denyUnjudgedCall' },
+          },
+        },
+      }),
       callingTools: {
         description: 'Saves its intent, then runs the allowed calls in parallel, one actor each.',
         entry: 'claimCalls',
         always: [
+          { guard: 'areCallsOvertaken', actions: 'skipUnstartedCalls' },
           { guard: 'canStartTools', actions: 'startTools' },
           { guard: 'haveAllSettled', target: 'ready', actions: 'reportResults' },
           { guard: 'hasCallsToReopen', target: 'vetting' },
@@ -102,11 +139,27 @@ export function running(shape: Shape) {
       },
       awaitingJobs: {
         description: 'The model has given its final reply, but has yet to hear how its background jobs end.',
-        always: { guard: 'haveJobsEnded', target: 'ready' },
+        always: [
+          { guard: 'haveJobsEnded', target: 'ready' },
+          { guard: 'hasUnreadMessage', target: 'ready' },
+        ],
       },
+      ...onlyStates(shape.hasOutput, {
+        parsingOutput: {
+          description: 'Reads the final reply as the value that the spec asks for.',
+          invoke: {
+            id: 'parseOutput',
+            src: 'parseOutput',
+            input: ({ context }: Args) => ({ text: context.text }),
+            onDone: { target: '#loop.verifying', actions: 'recordOutput' },
+            onError: { target: 'stopping', actions: 'stopOnSchemaFault' },
+          },
+          on: { message: { guard: 'takesMessage', target: 'ready', actions: 'recordMessage' } },
+        },
+      }),
       stopping: {
         description: 'Gives each open call a result, so that the transcript stays valid.',
-        entry: ['stopJobs', 'closeOpenCalls'],
+        entry: ['stopJobs', 'closeOpenCalls', 'closeInbox'],
         always: [{ guard: 'hasFault', target: '#loop.error' }, { target: '#loop.incomplete' }],
       },
     },

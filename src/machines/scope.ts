@@ -2,6 +2,7 @@ import type { Services } from '../actors/services.js';
 import type { JobWork } from '../domain/job.js';
 import { copy, type Fields } from '../internal/json.js';
 import type { Opaque } from '../internal/opaque.js';
+import { type Run, type RunContext, toRun } from '../transcript/run.js';
 import type { LoopContext } from './context.js';
 import type { Policy } from './policy.js';
 import type { SavedRun } from './saving/to-checkpoint.js';
@@ -11,6 +12,15 @@ export interface Provisions {
   policy: Policy;
   /** Absent where the actors do their work in another process. */
   services?: Services;
+  /** The user's `context`. */
+  context?: RunContext;
+  threadId?: string;
+  /** An ended run, whose log and whose place in the store this one goes on from. */
+  after?: SavedRun;
+  /** The sender's name for the first prompt. */
+  messageId?: string;
+  /** The host has put every message to the input guardrails itself. */
+  isScreened?: true;
   /** The runs that a member works for, nearest first. */
   leads?: readonly { getSnapshot(): { context: LoopContext } }[];
   /** The input's checkpoint, if it comes from the store or from a lead, and so needs no check. */
@@ -27,6 +37,8 @@ export interface RunScope extends Provisions {
   denials: WeakMap<object, Map<number, string | undefined>>;
   /** The work of jobs that are about to start, since a function cannot travel in an event. */
   jobs: Map<string, JobWork>;
+  /** What `spec.output` made of the final reply. */
+  output?: { value: unknown };
 }
 
 export function openScope(provisions: Provisions): RunScope {
@@ -35,6 +47,11 @@ export function openScope(provisions: Provisions): RunScope {
 
 export function scopeOf({ scope }: { scope: Opaque<RunScope> }): RunScope {
   return scope.value;
+}
+
+export function runIn(context: LoopContext): Run {
+  const { threadId, context: own } = scopeOf(context);
+  return toRun({ runId: context.runId, threadId, context: own }, context);
 }
 
 export function policyIn(context: LoopContext): Policy {

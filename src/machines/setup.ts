@@ -4,6 +4,7 @@ import { approvalsGuards } from '../guards/approvals.js';
 import { budgetsGuards } from '../guards/budgets.js';
 import { callsGuards } from '../guards/calls.js';
 import { completionGuards } from '../guards/completion.js';
+import { inboxGuards } from '../guards/inbox.js';
 import { jobsGuards } from '../guards/jobs.js';
 import { modelGuards } from '../guards/model.js';
 import { savingGuards } from '../guards/saving.js';
@@ -16,6 +17,7 @@ import { vettingActions } from './calls/vetting.js';
 import { completionActions, completionDelays } from './completion/actions.js';
 import type { LoopContext } from './context.js';
 import type { LoopEvent, MachineEvent, StartInput } from './events.js';
+import { inboxActions } from './inbox/actions.js';
 import { jobsActions } from './jobs/actions.js';
 import { modelActions, modelDelays } from './model/actions.js';
 import { savingActions } from './saving/actions.js';
@@ -44,6 +46,7 @@ export function setupLoop(actors: Partial<LoopActors>) {
       ...approvalsGuards,
       ...completionGuards,
       ...budgetsGuards,
+      ...inboxGuards,
       ...jobsGuards,
       ...savingGuards,
       ...stoppingGuards,
@@ -56,6 +59,7 @@ export function setupLoop(actors: Partial<LoopActors>) {
       ...approvalsActions,
       ...completionActions,
       ...budgetsActions,
+      ...inboxActions,
       ...jobsActions,
       ...teamActions,
       ...savingActions,

@@ -1,9 +1,26 @@
 import type { StateValue } from 'xstate';
 
-/** A state value as a dotted path, such as `running.vetting`. */
-export function statePath(value: StateValue): string {
-  if (typeof value === 'string') return value;
+export type TopState = 'idle' | 'pending' | 'verifying' | 'retry' | 'done' | 'incomplete' | 'error';
+
+export type RunningState =
+  | 'ready'
+  | 'screening'
+  | 'callingModel'
+  | 'backingOff'
+  | 'vetting'
+  | 'judging'
+  | 'callingTools'
+  | 'awaitingJobs'
+  | 'parsingOutput'
+  | 'stopping';
+
+/** A state of the chart, as a dotted path. Later releases may add more. */
+export type StateName = TopState | `running.${RunningState}`;
+
+/** A loop's state value as a dotted path, such as `running.vetting`. */
+export function statePath(value: StateValue): StateName {
+  if (typeof value === 'string') return value as StateName;
   return Object.entries(value)
     .map(([key, child = '']) => `${key}.${statePath(child)}`)
-    .join();
+    .join() as StateName;
 }

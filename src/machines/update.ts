@@ -39,15 +39,14 @@ export type LoopAction<Params extends AnyParams = undefined> = ActionFunction<
   LoopEvent
 >;
 
-const enqueueing = <Params extends AnyParams>() =>
-  enqueueActions<LoopContext, MachineEvent, Params, MachineEvent, ProvidedActor, never, never, never, LoopEvent>;
-
-type Collect<Params extends AnyParams> = Parameters<ReturnType<typeof enqueueing<Params>>>[0];
+type Collect<Params extends AnyParams> = Parameters<
+  typeof enqueueActions<LoopContext, MachineEvent, Params, MachineEvent, ProvidedActor, never, never, never, LoopEvent>
+>[0];
 export type Enqueue = Parameters<Collect<undefined>>[0]['enqueue'];
 
 /** An action that does more than update: it starts or stops actors, or sets timers. */
 export function act<Params extends AnyParams = undefined>(collect: Collect<Params>): LoopAction<Params> {
-  return enqueueing<Params>()(collect) as LoopAction<Params>;
+  return enqueueActions(collect) as LoopAction<Params>;
 }
 
 /** An action made of a pure update. */

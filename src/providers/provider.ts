@@ -1,4 +1,4 @@
-import type { Message, ToolDeclaration } from '../transcript/message.js';
+import type { Message, ToolChoice, ToolDeclaration } from '../transcript/message.js';
 import type { Attachment } from '../transcript/prompt.js';
 import type { Delta, ModelReply } from '../transcript/reply.js';
 
@@ -11,6 +11,8 @@ export interface ModelRequest {
   /** The calls of this run whose result is an error, for protocols that mark those. */
   failedCallIds: readonly string[];
   stream: boolean;
+  /** Set only if `beforeLLM` asks for it. */
+  toolChoice?: ToolChoice;
 }
 
 /** What a provider gets beside the request. */

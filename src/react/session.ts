@@ -7,17 +7,20 @@ import { toJson } from '../internal/json.js';
 import type { LoopCommand, LoopInput, RunInput } from '../machines/events.js';
 import type { LoopChart } from '../machines/loop.js';
 import { toCheckpoint } from '../machines/saving/to-checkpoint.js';
-import { RUN_FIELDS } from '../machines/starting/input.js';
-import { type RunHandle, startRun } from '../runtime/start-run.js';
+import { policyIn } from '../machines/scope.js';
+import { checkPrompt, RUN_FIELDS } from '../machines/starting/input.js';
+import { NO_RUN, type RunHandle, startRun } from '../runtime/start-run.js';
 import type { Checkpoint } from '../stores/checkpoint.js';
 import { ResumeError } from '../stores/resume-error.js';
 import type { Prompt } from '../transcript/prompt.js';
+import type { RunContext } from '../transcript/run.js';
 import { type LoopSnapshot, viewLogic } from './view.js';
 
 /** What the next run is made with. */
 export interface Setup {
   machine: LoopChart;
   inspect: ActorOptions<LoopChart>['inspect'];
+  context?: RunContext;
 }
 
 interface Run extends Setup {
@@ -66,7 +69,8 @@ export class Session {
         'A run is under way or waits for an answer; let it end, or call cancel(), before the next run().',
       );
     }
-    this.#open(this.setup, { ...options, prompt });
+    const { context = this.setup.context, ...fields } = options;
+    this.#open({ ...this.setup, context }, { ...fields, prompt });
     this.#settleSoon();
   };
 
@@ -85,6 +89,13 @@ export class Session {
     this.#send({ type: 'answer', answer });
   };
 
+  readonly steer = (prompt: Prompt): void => {
+    if (this.#run?.handle) return this.#run.handle.steer(prompt);
+    if (!this.#run || hasEnded(this.#run.preview.context)) throw new Error(NO_RUN);
+    checkPrompt(prompt, policyIn(this.#run.preview.context));
+    this.#send({ type: 'message', prompt });
+  };
+
   readonly cancel = (): void => this.#send({ type: 'cancel' });
 
   #send(command: LoopCommand): void {
@@ -92,12 +103,12 @@ export class Session {
     else this.#run?.early.push(command);
   }
 
-  #open({ machine, inspect }: Setup, input: LoopInput): void {
+  #open({ machine, inspect, context }: Setup, input: LoopInput): void {
     // An actor that is never started does nothing, but it does check its input.
-    const preview = createActor(machine, { input }).getSnapshot();
+    const preview = createActor(machine, { input: { ...input, context } }).getSnapshot();
     if (preview.status === 'error') throw preview.error;
     const named = input.checkpoint ? input : { ...input, runId: preview.context.runId };
-    this.#run = { machine, inspect, input: toJson(named), preview, early: [], answered: new Set() };
+    this.#run = { machine, inspect, context, input: toJson(named), preview, early: [], answered: new Set() };
     this.shown.send({ type: 'opened', snapshot: preview });
   }
 
@@ -110,7 +121,7 @@ export class Session {
   }
 
   #start(run: Run): void {
-    const { machine, input, inspect } = run;
+    const { machine, input, inspect, context } = run;
     // A cancelled run may still be saving its ending when the next one begins.
     const show: typeof this.shown.send = (event) => {
       if (this.#run === run) this.shown.send(event);
@@ -119,7 +130,7 @@ export class Session {
       actor.on('*', show);
       actor.subscribe({ next: (snapshot) => show({ type: 'stepped', snapshot }), error() {} });
     };
-    run.handle = startRun(machine, input, { inspect, watch, rests: true });
+    run.handle = startRun(machine, { ...input, context }, { inspect, watch, rests: true });
     run.handle.ending.catch((error: unknown) => show({ type: 'failed', error }));
     for (const command of run.early.splice(0)) this.#send(command);
   }

@@ -9,6 +9,7 @@ import { asLoopChart } from '../machines/public-view.js';
 import type { LoopOptions } from '../runtime/options.js';
 import type { Checkpoint } from '../stores/checkpoint.js';
 import type { Prompt } from '../transcript/prompt.js';
+import type { RunContext } from '../transcript/run.js';
 import { Session } from './session.js';
 import type { LoopView } from './view.js';
 
@@ -18,14 +19,18 @@ export interface UseLoopOptions {
   checkpoint?: Checkpoint | null;
   /** An XState inspection observer, for each run's actor. */
   inspect?: LoopOptions['inspect'];
+  /** The `context` of its runs, in place of the machine's. A run keeps the one that it began with. */
+  context?: RunContext;
 }
 
 /** The latest run, and the commands, which keep their identity between renders. */
-export interface UseLoopResult extends LoopView {
+export interface UseLoopResult<Output = unknown> extends LoopView<Output> {
   /** Begins a new run. It throws for bad input, or while a run is under way or pending. */
   run: (prompt: Prompt, options?: Omit<RunInput, 'prompt'>) => void;
   /** Answers one of `requests`. It throws for a malformed answer or an unknown id. */
   answer: (answer: Answer) => void;
+  /** Sends a message to the run that is under way or pending. It throws if there is none. */
+  steer: (prompt: Prompt) => void;
   /** Ends the run as `incomplete`, and aborts its request and tools. With no run under way it does nothing. */
   cancel: () => void;
 }
@@ -34,7 +39,7 @@ const aMachine = expecting(
   'what createLoopMachine(agent, options) gives',
   (value) => isLoop(value) && typeof (value as LoopMachine).transition === 'function',
 );
-const someOptions = shape({ checkpoint: anything, inspect: anInspector });
+const someOptions = shape({ checkpoint: anything, inspect: anInspector, context: anything });
 
 /**
  * Runs a loop's machine in a component. It is safe under StrictMode, and unmounting aborts the run.
@@ -44,10 +49,13 @@ const someOptions = shape({ checkpoint: anything, inspect: anInspector });
  * const { state, text, run } = useLoop(machine);
  * return <button onClick={() => run('Greet me.')}>{text || state}</button>;
  */
-export function useLoop(machine: LoopMachine, options: UseLoopOptions = {}): UseLoopResult {
+export function useLoop<Output = unknown>(
+  machine: LoopMachine<Output>,
+  options: UseLoopOptions = {},
+): UseLoopResult<Output> {
   aMachine(machine, 'machine');
   someOptions(options, 'options');
-  const setup = { machine: asLoopChart(machine), inspect: options.inspect };
+  const setup = { machine: asLoopChart(machine), inspect: options.inspect, context: options.context };
   const [session] = useState(() => new Session(setup, options.checkpoint ?? undefined));
   // Before any other effect, so that one which calls `run` gets this render's machine.
   useInsertionEffect(() => {
@@ -57,5 +65,7 @@ export function useLoop(machine: LoopMachine, options: UseLoopOptions = {}): Use
 
   const { view, failure } = useSelector(session.shown, ({ context }) => context);
   if (failure) throw failure.error;
-  return { ...view, run: session.run, answer: session.answer, cancel: session.cancel };
+  const { run, answer, steer, cancel } = session;
+  const output = view.outcome?.output;
+  return { ...view, ...(output !== undefined && { output }), run, answer, steer, cancel } as UseLoopResult<Output>;
 }

@@ -6,16 +6,17 @@ import type { LoopContext } from '../machines/context.js';
 import type { LoopEvent } from '../machines/events.js';
 import type { LoopChart } from '../machines/loop.js';
 import { checkpointOf } from '../machines/saving/to-checkpoint.js';
-import { statePath } from '../machines/state-path.js';
+import { policyIn } from '../machines/scope.js';
+import { type StateName, statePath } from '../machines/state-path.js';
 import type { Checkpoint } from '../stores/checkpoint.js';
 import type { Message } from '../transcript/message.js';
 
 export type LoopSnapshot = SnapshotFrom<LoopChart>;
 
 /** What a component shows of the latest run. */
-export interface LoopView {
+export interface LoopView<Output = unknown> {
   /** The chart's state, such as `idle`, `running.callingModel` or `done`. */
-  state: string;
+  state: StateName;
   /** The transcript. A reply joins it once it is whole. */
   messages: readonly Message[];
   /** The latest reply as far as it has streamed, and at the end the outcome's text. It is not verified until `done`. */
@@ -25,7 +26,9 @@ export interface LoopView {
   /** The run so far, as JSON to give to a later `useLoop`. */
   checkpoint: Checkpoint | undefined;
   /** Set once the run has ended, and while it is `pending`. */
-  outcome: Outcome | undefined;
+  outcome: Outcome<Output> | undefined;
+  /** The parsed final reply, once the run is `done`, if the spec has an `output`. */
+  output?: Output;
 }
 
 interface Shown {
@@ -54,7 +57,12 @@ export const viewLogic = fromTransition<Shown, ViewEvent, never, unknown>(
     switch (event.type) {
       case 'opened': {
         const { context, output } = event.snapshot;
-        return atSnapshot({ view: { ...IDLE, text: context.text, outcome: output } }, event.snapshot);
+        return atSnapshot(
+          {
+            view: { ...IDLE, text: output?.text ?? (policyIn(context).holdsText ? '' : context.text), outcome: output },
+          },
+          event.snapshot,
+        );
       }
       case 'stepped':
         return atSnapshot(shown, event.snapshot);

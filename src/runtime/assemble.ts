@@ -1,8 +1,8 @@
 import { measuringModel, metricsObserver } from '../actors/metrics.js';
 import type { Services } from '../actors/services.js';
 import { isMemberTool, MEMBER } from '../actors/team.js';
-import { labelOf } from '../guards/guardrails.js';
-import { type Check, expecting, someText } from '../internal/check.js';
+import { isAsync, labelOf } from '../guards/guardrails.js';
+import { aString, type Check, expecting, someText } from '../internal/check.js';
 import { defined } from '../internal/json.js';
 import { secretsAmong } from '../internal/secrets.js';
 import { warnOnce } from '../internal/warn.js';
@@ -11,14 +11,17 @@ import { type Policy, policyOf } from '../machines/policy.js';
 import type { ToolIndex } from '../tools/execute.js';
 import { toolWarnings } from '../tools/tool-warnings.js';
 import { declare } from '../tools/toolkit.js';
+import type { RunContext } from '../transcript/run.js';
 import { connect } from './connect.js';
 import { type LoopOptions, someOptions } from './options.js';
-import { type AgentDefinition, anAgent, aSpec, type Spec } from './spec.js';
+import { compileOutput } from './output.js';
+import { type AgentDefinition, aCompletion, anAgent, aSpec, type Spec } from './spec.js';
 
 /** An agent with its options and tools, ready to run: the chart gets the policy, and the actors the services. */
 export interface Assembly {
   policy: Policy;
   services: Services;
+  context?: RunContext;
 }
 
 const NO_TOOLS: ToolIndex = { tools: () => [], get: () => undefined };
@@ -39,7 +42,10 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
 
   const { provider, carrier, limits, secrets } = connect(options);
   const { onMetric, toolTimeoutMs, store, waitFor } = options;
-  const { completion, guardrails = [] } = spec;
+  const { completion, guardrails = [], inputGuardrails = [] } = spec;
+  // A gate with nothing in it would pass anything.
+  if (completion && !gatesItself(spec)) aCompletion(completion, 'spec.completion');
+  const output = spec.output && compileOutput(spec.output);
   const tools = toolkit.tools();
   const members = tools.filter(isMemberTool);
   const warn = warnOnce(options.onWarning);
@@ -47,14 +53,23 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
 
   const shape = {
     agent: name,
-    guardrails: guardrails.map((guardrail, index) => ({ index, label: labelOf(guardrail, index) })),
+    guardrails: guardrails.map((guardrail, index) => ({
+      index,
+      label: labelOf(guardrail, index),
+      ...(isAsync(guardrail) && { isAsync: true as const }),
+    })),
     isDurable: store !== undefined,
     waitsInline: waitFor !== undefined,
     hasMembers: members.length > 0,
+    screensInput: inputGuardrails.length > 0,
+    hasOutput: output !== undefined,
+    hasVerifier: completion?.verify !== undefined,
   };
   return {
+    context: options.context,
     policy: policyOf(shape, {
-      systemPrompt: options.systemPrompt ?? spec.soul,
+      systemPrompt: joinedPrompt(options.systemPrompt ?? spec.soul, output?.instructions),
+      holdsText: options.holdText ?? false,
       model: [options.model, spec.model].find((model) => model !== undefined && model !== 'inherit'),
       stream: options.stream ?? false,
       accepts: provider.accepts?.bind(provider),
@@ -74,12 +89,29 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
       limits,
       toolkit,
       hooks: spec.hooks ?? options.hooks ?? {},
-      verify: completion?.verify.bind(completion),
+      inputGuardrails: [...inputGuardrails],
+      verify: completion?.verify?.bind(completion),
+      validateOutput: output?.validate,
       toolTimeoutMs,
       store,
       waitFor,
       wrappers: onMetric ? [measuringModel(onMetric)] : [],
     },
+  };
+}
+
+/** Whether the spec holds a final reply to something other than a verifier. */
+function gatesItself({ output }: Spec): boolean {
+  return output !== undefined;
+}
+
+function joinedPrompt(soul: Spec['soul'], instructions: string | undefined): Policy['systemPrompt'] {
+  const joined = (text: string | undefined): string => [text, instructions].filter(Boolean).join('\n\n');
+  if (typeof soul !== 'function') return joined(soul) || undefined;
+  return (run) => {
+    const text = soul(run);
+    aString(text, 'What spec.soul returns');
+    return joined(text);
   };
 }
 
@@ -94,9 +126,10 @@ function hookWarnings({ name, spec }: AgentDefinition, { hooks }: LoopOptions): 
   ];
 }
 
-export function boundsOf({ budget = {}, completion }: Spec, options: LoopOptions): Bounds {
+export function boundsOf(spec: Spec, options: LoopOptions): Bounds {
+  const { budget = {}, completion } = spec;
   return defined({
-    maxAttempts: completion?.maxAttempts ?? 1,
+    maxAttempts: completion?.maxAttempts ?? (gatesItself(spec) ? 3 : 1),
     maxTurns: options.maxTurns ?? budget.maxTurns ?? 10,
     maxTokens: budget.maxTokens,
     maxToolCalls: budget.maxToolCalls,

@@ -28,7 +28,8 @@ export function startMember(member: MemberAssembly, { input, parent, signal, onE
   // The lead's own checkpoint was checked whole, with its members' inside it.
   const checked = input.checkpoint as SavedRun | undefined;
   const policy = inherited(member, context, checked?.usage.totalTokens ?? 0);
-  const leads = [lead, ...(scopeOf(context).leads ?? [])];
+  const { leads: above = [], threadId, context: shared } = scopeOf(context);
+  const leads = [lead, ...above];
 
   const actors = machineOf(lead)?.implementations.actors ?? {};
   const provided = PASSED_DOWN.filter((name) => member.sharesActors && actors[name] !== LOCAL_ACTORS[name]);
@@ -38,7 +39,7 @@ export function startMember(member: MemberAssembly, { input, parent, signal, onE
       ? chart.provide({ actors: Object.fromEntries(provided.map((name) => [name, actors[name]])) })
       : chart;
   return startRun(machine, input, {
-    provisions: { policy, services: member.services, leads, checked },
+    provisions: { policy, services: member.services, leads, checked, threadId, context: member.context ?? shared },
     parent,
     signals: [signal],
     watch: (actor) => actor.on('usage', (event) => onEvent(event, policy.shape.agent)),

@@ -1,5 +1,5 @@
 import type { ActorOptions, AnyActorLogic } from 'xstate';
-import { type Hooks, someHooks } from '../actors/hooks.js';
+import { type RunHooks, someHooks } from '../actors/hooks.js';
 import type { OnMetric } from '../actors/metrics.js';
 import type { WaitFor } from '../actors/services.js';
 import {
@@ -9,6 +9,7 @@ import {
   anInspector,
   anIntegerFrom,
   anObject,
+  anything,
   aString,
   type Check,
   expecting,
@@ -24,6 +25,7 @@ import type { Provider } from '../providers/provider.js';
 import { aClient } from '../providers/send/client.js';
 import { STYLES, type Style } from '../providers/styles.js';
 import type { Store } from '../stores/store.js';
+import type { RunContext } from '../transcript/run.js';
 
 /** With what an agent runs. Where the spec has a like field, the option wins; `hooks` is the exception. */
 export interface LoopOptions extends EndpointOptions {
@@ -39,7 +41,11 @@ export interface LoopOptions extends EndpointOptions {
   /** Model round trips in each attempt; 10 by default. */
   maxTurns?: number;
   /** Used unless the spec has hooks of its own. */
-  hooks?: Hooks;
+  hooks?: RunHooks;
+  /** Any value that tools, guardrails, hooks and the verifier need, such as a user. They get it as `run.context`. */
+  context?: RunContext;
+  /** No text is emitted until its verdict passes, and rejected text never is. */
+  holdText?: boolean;
   /** How often a failed request is sent again; 2 by default. */
   retries?: number;
   /** The first wait before a retry, which doubles each time; 500 by default. `Retry-After` wins. */
@@ -124,6 +130,8 @@ export const someOptions: Check = shape({
   systemPrompt: aString,
   maxTurns: anIntegerFrom(1),
   hooks: someHooks,
+  context: anything,
+  holdText: aBoolean,
   retries: anIntegerFrom(0),
   retryBaseMs: expecting(
     'a number of milliseconds from 0 up',

@@ -1,7 +1,8 @@
-import { type Hooks, someHooks } from '../actors/hooks.js';
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { type RunHooks, someHooks } from '../actors/hooks.js';
 import type { OnMetric } from '../actors/metrics.js';
 import type { WaitFor } from '../actors/services.js';
-import type { Guardrail } from '../guards/guardrails.js';
+import type { Guardrail, InputGuardrail } from '../guards/guardrails.js';
 import {
   aDuration,
   aFunction,
@@ -14,8 +15,11 @@ import {
   shape,
   someText,
 } from '../internal/check.js';
+import { type Fields, isRecord } from '../internal/json.js';
 import type { Tool } from '../tools/define-tool.js';
-import type { Completion } from '../verifiers/verifier.js';
+import { isStandard } from '../tools/schema.js';
+import type { Run } from '../transcript/run.js';
+import type { SpecCompletion } from '../verifiers/verifier.js';
 
 /** What a run may spend. */
 export interface Budget {
@@ -42,20 +46,24 @@ export interface AgentDefinition {
 }
 
 /** What an agent may do. */
-export interface Spec<Member = AgentDefinition> {
+export interface Spec<Member = AgentDefinition, Output = unknown> {
   /** What the agent is for, in a few words. */
   does?: string;
-  /** Its system prompt. */
-  soul?: string;
+  /** Its system prompt, or a function that makes it as each run begins. */
+  soul?: string | ((run: Run) => string);
   /** `"inherit"` means unset. */
   model?: string;
   budget?: Budget;
   /** Policy for its tool calls. The first denial wins. */
   guardrails?: readonly Guardrail[];
+  /** Policy for what people send it. A denial ends the run before the message is logged or sent. */
+  inputGuardrails?: readonly InputGuardrail[];
+  /** A Standard Schema or a JSON Schema that its final reply must fit. The value is the outcome's `output`. */
+  output?: StandardSchemaV1<unknown, Output> | Fields;
   /** The gate that its work must pass to be `done`. */
-  completion?: Completion;
+  completion?: SpecCompletion<NoInfer<Output>>;
   /** These replace the hooks in the loop's options. */
-  hooks?: Hooks;
+  hooks?: RunHooks;
   /** Its tools, or their names in `options.toolkit`. A `Loop` ignores this; `agent.run` does not. */
   uses?: { tools?: readonly (Tool | string)[] };
   /** The agents that its `task` tool reaches. A `Loop` ignores this; `agent.run` does not. */
@@ -73,7 +81,7 @@ export const aCompletion: Check = shape({ verify: aFunction, maxAttempts: anInte
 
 export const aSpec: Check = shape({
   does: aString,
-  soul: aString,
+  soul: expecting('a string or a function', (value) => typeof value === 'string' || typeof value === 'function'),
   model: someText,
   budget: shape({
     maxTurns: anIntegerFrom(1),
@@ -85,7 +93,9 @@ export const aSpec: Check = shape({
     maxConcurrent: anIntegerFrom(1),
   }),
   guardrails: listOf(aFunction),
-  completion: aCompletion,
+  inputGuardrails: listOf(aFunction),
+  output: expecting('a Standard Schema or a JSON Schema', (value) => isRecord(value) || isStandard(value)),
+  completion: shape({ verify: aFunction, maxAttempts: anIntegerFrom(1) }, ['maxAttempts']),
   hooks: someHooks,
   uses: anything,
   team: anything,

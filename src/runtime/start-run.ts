@@ -5,8 +5,12 @@ import { Opaque } from '../internal/opaque.js';
 import type { LoopContext } from '../machines/context.js';
 import type { LoopCommand, LoopEvent, LoopInput, StartInput } from '../machines/events.js';
 import type { LoopChart } from '../machines/loop.js';
-import type { Provisions } from '../machines/scope.js';
+import { type Provisions, policyIn } from '../machines/scope.js';
+import { checkPrompt } from '../machines/starting/input.js';
 import { stopActor } from '../machines/xstate-internals.js';
+import type { Prompt } from '../transcript/prompt.js';
+
+export const NO_RUN = 'No run is under way, so the message was not taken; start a run with it.';
 
 type Inspect = ActorOptions<AnyActorLogic>['inspect'];
 
@@ -36,25 +40,30 @@ export interface RunHandle {
   ending: Promise<Ending>;
   /** Says whether the run took the command. One that has ended takes none. */
   send(command: LoopCommand): boolean;
+  /** Sends a message, and throws if the run cannot take it. */
+  steer(prompt: Prompt): void;
 }
 
 /** Starts one actor of a machine. Every host drives its runs through this. An abort ends in an outcome too. */
 export function startRun(machine: LoopChart, input: LoopInput, options: StartOptions = {}): RunHandle {
   const { provisions, signals = [], rests, watch, inspect, parent } = options;
   const wasAborted = signals.some((signal) => signal?.aborted);
-  const start: StartInput = { ...input };
-  if (provisions) start.provisions = new Opaque(provisions);
+  // An inspector sees the input, and must not see the user's `context`.
+  const { context: own, ...start }: StartInput = input;
+  start.provisions = new Opaque(own === undefined ? (provisions ?? {}) : { ...provisions, context: own });
   if (wasAborted && input.checkpoint) start.isCancelled = true;
   const actor = createActor(machine, { input: start, parent, inspect: inspect && harmless(inspect) });
 
+  let hasLeft = false;
   const send = (command: LoopCommand): boolean => {
     const snapshot = actor.getSnapshot();
-    const isTaken = snapshot.status === 'active' && snapshot.can(command);
+    const isTaken = !hasLeft && snapshot.status === 'active' && snapshot.can(command);
     if (isTaken) actor.send(command);
     return isTaken;
   };
   const cancel = (): void => void send({ type: 'cancel' });
   const release = (): void => {
+    hasLeft = true;
     for (const signal of signals) signal?.removeEventListener('abort', cancel);
   };
   watch?.(actor);
@@ -83,7 +92,11 @@ export function startRun(machine: LoopChart, input: LoopInput, options: StartOpt
   for (const signal of signals) signal?.addEventListener('abort', cancel);
   actor.start();
   if (wasAborted) cancel();
-  return { actor, ending, send };
+  const steer = (prompt: Prompt): void => {
+    checkPrompt(prompt, policyIn(actor.getSnapshot().context));
+    if (!send({ type: 'message', prompt })) throw new Error(NO_RUN);
+  };
+  return { actor, ending, send, steer };
 }
 
 /** XState lets an inspector's throw escape into the transition under way, which would break the run. */

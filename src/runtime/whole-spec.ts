@@ -70,6 +70,7 @@ function memberOptions(given: AgentOptions): AgentOptions {
     store: _store,
     waitFor: _wait,
     timeoutMs: _timeout,
+    context: _context,
     ...shared
   } = given;
   return shared;

@@ -1,5 +1,6 @@
 /** Why a run, a checkpoint or an answer was refused. */
-export type ResumeErrorCode = 'corrupt' | 'newerVersion' | 'otherAgent' | 'unknownRun' | 'runExists' | 'unknownRequest';
+export type ResumeErrorCode =
+  'corrupt' | 'newerVersion' | 'otherAgent' | 'unknownRun' | 'runExists' | 'unknownRequest' | 'invalidArgs';
 
 /** A refusal to start or resume a run. Nothing has been written, and no request made. */
 export class ResumeError extends Error {

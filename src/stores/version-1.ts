@@ -43,7 +43,7 @@ export function fromVersion1(value: Fields): Fields {
     else open[index] = { asked: (call.grants?.length ?? 0) + Number(isAsking(call)), ...call };
   }
   const hasFinalReply = last?.role === 'assistant' && calls.length === 0;
-  const added = { members: 0, memberTurns: 0, callsAsText: 0, jobs: [], hasFinalReply };
+  const added = { members: 0, memberTurns: 0, callsAsText: 0, jobs: [], inbox: [], hasFinalReply };
   return { ...added, ...kept, ...spent, version: 2, log, calls: open };
 }
 

@@ -8,11 +8,13 @@ import { scrub } from '../internal/secrets.js';
 import type { VerifyInput } from '../machines/actor-types.js';
 import type { Policy } from '../machines/policy.js';
 import { openScope } from '../machines/scope.js';
+import { systemPromptOf } from '../machines/starting/actions.js';
 import { checkRun } from '../machines/starting/input.js';
 import { assemble } from '../runtime/assemble.js';
 import type { LoopOptions } from '../runtime/options.js';
 import { readWholeSpec } from '../runtime/whole-spec.js';
 import { type Toolkit, toolkitOf } from '../tools/toolkit.js';
+import { toRun } from '../transcript/run.js';
 import { asActivity } from './as-activity.js';
 import {
   activityName,
@@ -52,7 +54,8 @@ export function loopActivities(
   const transcriptFor = transcriptCache();
   const { judge, admit } = createVetter();
   // No live value can pass from one activity to the next, so each has a scope of its own.
-  const alone = (signal: AbortSignal) => stepIn(openScope(assembly), signal);
+  const alone = (signal: AbortSignal) =>
+    stepIn(openScope(assembly), toRun({ runId: '', context: assembly.context }), signal);
   const steps: Record<Step, (parcel: never) => Promise<unknown>> = {
     describe: asActivity((step: DescribeStep) => describe(policy, step)),
     callModel: asActivity(async (step: ModelStep, ctx) => {
@@ -85,7 +88,8 @@ export function loopActivities(
 
 function describe(policy: Policy, { ownRunId, ...input }: DescribeStep): Description {
   checkRun(input, policy);
-  const { systemPrompt, model, bounds, idempotentTools } = policy;
+  const { model, bounds, idempotentTools } = policy;
+  const systemPrompt = systemPromptOf(policy, toRun({ runId: ownRunId ?? '' }));
   const guardrails = policy.shape.guardrails.map(({ label }) => label);
   return { ...scrub({ systemPrompt, model, bounds, idempotentTools, guardrails }, policy.secrets), ownRunId };
 }

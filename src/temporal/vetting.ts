@@ -25,9 +25,9 @@ export interface Vetter {
 export function createVetter(): Vetter {
   const worker = randomId();
 
-  function denialOf(call: ToolCall, { scope, secrets }: Step): Judged['denial'] {
+  function denialOf(call: ToolCall, { scope, secrets, run }: Step): Judged['denial'] {
     for (const [index, guardrail] of scope.policy.guardrails.entries()) {
-      const reason = denialBy(guardrail, index, { ...call, args: argsOf(scope, call.args) });
+      const reason = denialBy(guardrail, index, { ...call, args: argsOf(scope, call.args) }, run);
       if (reason !== undefined) return { index, reason: scrub(reason, secrets) };
     }
     return undefined;

@@ -1,8 +1,9 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { JobWork } from '../domain/job.js';
-import type { Answer, PendingRequest } from '../domain/pending.js';
+import type { Answer, Approval, PendingRequest } from '../domain/pending.js';
 import { aBoolean, aDuration, aFunction, anObject, anything, aString, expecting, shape } from '../internal/check.js';
 import type { Fields } from '../internal/json.js';
+import type { Run } from '../transcript/run.js';
 import { compileArguments } from './compile-arguments.js';
 import type { Checked, Schema } from './schema.js';
 
@@ -20,6 +21,8 @@ export interface ToolContext {
   signal: AbortSignal;
   /** The run's credentials, to keep them out of child processes. */
   secrets: readonly string[];
+  /** The run that makes the call. It is always there, unless a test calls a tool's `run` by hand. */
+  run?: Run;
 }
 
 /** What `defineTool` takes. */
@@ -33,24 +36,28 @@ export interface ToolDefinition<Args = Fields, InputSchema extends Schema = Sche
   parameters?: Fields;
   /** A call that takes longer gets an error result. It wins over the loop's `toolTimeoutMs`. */
   timeoutMs?: number;
-  /** Suspends the run for an approval before the tool runs: always, or for some arguments. */
-  needsApproval?: boolean | ((args: Args) => boolean | Promise<boolean>);
+  /** Suspends the run for an approval before the tool runs: always, or as a function of the arguments and the run says. */
+  needsApproval?: boolean | ((args: Args, ...run: Run[]) => boolean | Approval | Promise<boolean | Approval>);
   /** Running it twice does no harm, so a call that a crash interrupted runs again. */
   idempotent?: boolean;
   /**
    * Returns a string, a JSON value, `{ output, isError, metadata? }` or `pending(...)`.
    * A throw becomes an error result.
    */
-  run(args: Args, ctx: ToolContext): unknown;
+  run(args: Args, ctx: ToolContext & { run: Run }): unknown;
 }
 
 /** A tool, ready for a toolkit. */
-export interface Tool extends Omit<ToolDefinition, 'inputSchema' | 'parameters'> {
+export interface Tool extends Omit<ToolDefinition, 'inputSchema' | 'parameters' | 'run'> {
+  run(args: Fields, ctx: ToolContext): unknown;
   /** The JSON Schema of its arguments. The model is shown a portable form of it. */
   inputSchema: Fields;
   /** Gives the arguments that the tool will get, repaired if they need it and have one reading, or says what is wrong with them. */
   validate(args: unknown): Promise<Checked>;
 }
+
+/** A tool that remembers the type of its arguments, for `guardrailFor` and rules. Any is assignable to any other. */
+export interface TypedTool<_Args = Fields> extends Tool {}
 
 const aDefinition = shape(
   {
@@ -86,8 +93,8 @@ const aDefinition = shape(
  */
 export function defineTool<S extends StandardSchemaV1>(
   definition: ToolDefinition<StandardSchemaV1.InferOutput<S>, S> & { inputSchema: S },
-): Tool;
-export function defineTool<Args = Fields>(definition: ToolDefinition<Args, Fields>): Tool;
+): TypedTool<StandardSchemaV1.InferOutput<S>>;
+export function defineTool<Args = Fields>(definition: ToolDefinition<Args, Fields>): TypedTool<Args>;
 export function defineTool(definition: ToolDefinition): Tool {
   checkDefinition(definition, 'tool');
   const { inputSchema = { type: 'object', properties: {} }, parameters, ...rest } = definition;

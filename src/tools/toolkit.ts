@@ -4,6 +4,7 @@ import { aBoolean, anObject, type Check, listOf, shape } from '../internal/check
 import type { Fields } from '../internal/json.js';
 import { randomId } from '../internal/random-id.js';
 import type { ToolDeclaration } from '../transcript/message.js';
+import { type RunContext, toRun } from '../transcript/run.js';
 import { checkDefinition, defineTool, type Tool, type ToolDefinition } from './define-tool.js';
 import { executeTool, noBackground, type ToolIndex, validateCall } from './execute.js';
 import { portableSchema } from './portable-schema.js';
@@ -23,7 +24,7 @@ export interface Toolkit extends ToolIndex {
    * Validates the arguments and runs a tool, outside any loop: no guardrail, hook or approval applies.
    * It never rejects.
    */
-  execute(name: string, args?: unknown, options?: { signal?: AbortSignal }): Promise<ToolResult>;
+  execute(name: string, args?: unknown, options?: { signal?: AbortSignal; context?: RunContext }): Promise<ToolResult>;
   /** Releases what the tools hold. */
   close(): Promise<void>;
 }
@@ -60,7 +61,7 @@ export function toolkitOf(tools: readonly Tool[]): Toolkit {
   const toolkit: Toolkit = {
     tools: () => [...byName.values()],
     get: (name) => byName.get(name),
-    async execute(name, args = {}, { signal = new AbortController().signal } = {}) {
+    async execute(name, args = {}, { signal = new AbortController().signal, context } = {}) {
       const checked = await validateCall(toolkit, name, args);
       if (!checked.ok) return errorResult(checked.problem);
       const result = await executeTool(byName.get(name) as Tool, checked.value, {
@@ -68,6 +69,7 @@ export function toolkitOf(tools: readonly Tool[]): Toolkit {
         secrets: [],
         background: noBackground,
         callKey: randomId(),
+        run: toRun({ runId: randomId(), context }),
       });
       return isSuspension(result)
         ? errorResult(`${name} needs an answer, which only a loop can wait for: ${result.pending.prompt}`)

@@ -18,7 +18,7 @@ const ENTRIES: Record<LogEntry['type'], Check> = {
   history: withMessage(),
   run: exactly({ type: anything, runId: someText }),
   system: withMessage(),
-  prompt: withMessage(),
+  prompt: withMessage({ id: optional(someText) }),
   note: withMessage(),
   reply: withMessage(),
   result: withMessage({

@@ -18,8 +18,8 @@ export type LogEntry =
   | { type: 'run'; runId: string }
   // Takes the place of any earlier system prompt.
   | { type: 'system'; message: SystemMessage }
-  // What a person said.
-  | { type: 'prompt'; message: UserMessage }
+  // What a person said, and their name for it.
+  | { type: 'prompt'; message: UserMessage; id?: string }
   // What the loop told the model.
   | { type: 'note'; message: UserMessage }
   | { type: 'reply'; message: AssistantMessage }

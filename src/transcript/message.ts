@@ -49,6 +49,9 @@ export interface ToolDeclaration {
   function: { name: string; description: string; parameters: Fields };
 }
 
+/** Whether the model may call a tool, may not, must call one, or must call the one of this name. */
+export type ToolChoice = 'auto' | 'none' | 'required' | { name: string };
+
 export function isSystem(message: Message | undefined): message is SystemMessage {
   return message?.role === 'system' || message?.role === 'developer';
 }

@@ -55,7 +55,10 @@ describe("the chart's shape", () => {
   });
 
   it.each([
-    ['incomplete', 'completion maxTurns maxTokens maxToolCalls maxWallMs timeout outputLength contentFilter cancelled'],
+    [
+      'incomplete',
+      'completion maxTurns maxTokens maxToolCalls maxWallMs timeout outputLength contentFilter cancelled inputDenied',
+    ],
     ['error', 'model verifier hook store'],
   ])('words each cause of %s in its meta', async (status, causes) => {
     const { meta } = (await chartOf([])).states[status];

@@ -179,6 +179,7 @@ describe('the facade', () => {
       'verifier',
       'hook',
       'store',
+      'inputDenied',
     ];
     expect(new Set(CAUSES)).toEqual(new Set([...limits, ...others]));
   });

@@ -1,4 +1,4 @@
-import { type Answer, approvalOf, expiryOf, type Need, toRequest } from '../../domain/pending.js';
+import { type Answer, approvalOf, expiryOf, MAX_REQUESTS, type Need, toRequest } from '../../domain/pending.js';
 import { callAsking, isMembersRequest, nextExpiry, openRequests, requestsOf } from '../../guards/approvals.js';
 import { callToVet } from '../../guards/calls.js';
 import { MAX_TIMER_MS } from '../../internal/check.js';
@@ -8,6 +8,7 @@ import { scrub } from '../../internal/secrets.js';
 import { callKeyOf } from '../calls/context.js';
 import { fail, withCall } from '../calls/settle.js';
 import { allAt, type Before, type CallAt, moved } from '../calls/stages.js';
+import { answerSignOff } from '../completion/actions.js';
 import type { LoopContext } from '../context.js';
 import type { PendingEvent } from '../events.js';
 import { checkpointOf } from '../saving/to-checkpoint.js';
@@ -17,14 +18,11 @@ import { answerMember, wakeMember } from '../team/actions.js';
 import { act, apply, applyOn, inSequence, UNCHANGED, type Update } from '../update.js';
 import { parentOf } from '../xstate-internals.js';
 
-/** No budget is spent by asking, so a tool that ignores its answer would otherwise ask without end. */
-const MAX_REQUESTS_PER_CALL = 100;
-
 const EXPIRED = 'The call did not go ahead: its request expired before it was answered.';
 
 export function suspend(context: LoopContext, call: CallAt<Before<'suspended'>>, need: Need): Update {
   const { id, name, args, asked = 0, grants = [] } = call;
-  if (asked >= MAX_REQUESTS_PER_CALL) {
+  if (asked >= MAX_REQUESTS) {
     return fail(context, call, `${name} asked for an answer ${asked} times without finishing.`);
   }
   const request = toRequest(need, `${callKeyOf(context, call)}.${asked}`, { id, name, args });
@@ -34,6 +32,7 @@ export function suspend(context: LoopContext, call: CallAt<Before<'suspended'>>,
 export function recordAnswer(context: LoopContext, given: Answer): Update {
   const { secrets, now } = policyIn(context);
   const answer = toJson(scrub(given, secrets));
+  if (context.signOff?.id === answer.id) return answerSignOff(context, context.signOff, answer, now());
   const call = callAsking(context, answer.id);
   if (call && isMembersRequest(call, answer.id)) return answerMember(context, call, answer, now());
   if (call?.stage !== 'suspended') return UNCHANGED;
@@ -43,7 +42,8 @@ export function recordAnswer(context: LoopContext, given: Answer): Update {
     const why = answer.reason ? `: ${answer.reason}` : '.';
     return fail(context, call, `The call did not go ahead: its request was refused${why}`);
   }
-  return { set: withCall(context, moved(call, { stage: 'deferred', grants: [...grants, { request, answer }] })) };
+  const granted = { grants: [...grants, { request, answer }], ...(answer.args && { hasNewEdit: true }) };
+  return { set: withCall(context, moved(call, { stage: 'deferred', ...granted })) };
 }
 
 export function expireRequests(context: LoopContext, now: number): Update {
@@ -59,7 +59,7 @@ export function expireRequests(context: LoopContext, now: number): Update {
 export const approvalsActions = {
   askForApproval: apply((context) => {
     const call = callToVet(context, 'valid') as CallAt<'valid'>;
-    return suspend(context, call, approvalOf(call.name));
+    return suspend(context, call, approvalOf(call.name, call.needsApproval));
   }),
   recordAnswer: applyOn('answer', (context, { answer }) => recordAnswer(context, answer)),
   announceRequests: act(({ context, self, enqueue }) => {

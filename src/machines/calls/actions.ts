@@ -63,7 +63,7 @@ function reportResults(context: LoopContext): Update {
 function closeOpenCalls(context: LoopContext): Update {
   const open = context.calls.filter((call) => !isIn('over', call));
   const closings = open.map((call) => (before: LoopContext) => fail(before, call, whyUnfinished(call)));
-  return inSequence(context, [...closings, reportResults]);
+  return inSequence(context, [...closings, reportResults, () => ({ set: { signOff: undefined } })]);
 }
 
 function whyUnfinished(call: Call): string {

@@ -1,6 +1,7 @@
-import { anAnswer, aRequest, type PendingRequest } from '../../domain/pending.js';
+import { aGrant, aRequest, type PendingRequest } from '../../domain/pending.js';
 import { errorResult, INTERRUPTED } from '../../domain/tool-result.js';
 import {
+  aBoolean,
   aCount,
   anObject,
   aString,
@@ -13,6 +14,7 @@ import {
 } from '../../internal/check.js';
 import { defined, type Fields } from '../../internal/json.js';
 import { type LogEntry, type OpenReply, resultEntry, resultOf } from '../../transcript/log.js';
+import { givenArgs } from '../approvals/edits.js';
 import type { ContextPart, LoopContext } from '../context.js';
 import { policyIn } from '../scope.js';
 import { aMember } from '../team/context.js';
@@ -35,13 +37,14 @@ export interface SavedCalls extends Omit<CallsContext, 'calls'> {
 /** A checkpoint names no stage, only what has happened. */
 export type SavedCall = Pick<CallFields, 'id' | 'name' | 'asked' | 'grants' | 'member'> &
   (
-    | { progress: 'waiting' | 'started' }
+    | { progress: 'waiting'; hasNewEdit?: boolean }
+    | { progress: 'started' }
     | { progress: 'invalid'; problem: string }
     | { progress: 'suspended'; request: PendingRequest }
   );
 
 const PROGRESS: Record<SavedCall['progress'], Record<string, Check>> = {
-  waiting: {},
+  waiting: { hasNewEdit: optional(aBoolean) },
   started: {},
   invalid: { problem: aString },
   suspended: { request: aRequest },
@@ -53,7 +56,7 @@ const aCall: Check = (value, path) => {
     id: someText,
     name: aString,
     asked: optional(aCount),
-    grants: optional(listOf(exactly({ request: aRequest, answer: anAnswer }))),
+    grants: optional(listOf(aGrant)),
     member: optional(aMember),
     ...PROGRESS[(value as SavedCall | null)?.progress ?? 'waiting'],
   })(value, path);
@@ -84,7 +87,7 @@ function saved(call: Call): SavedCall {
   if (call.stage === 'claimed' || call.stage === 'started' || call.wasInterrupted)
     return { progress: 'started', ...kept };
   if (call.stage === 'invalid') return { progress: 'invalid', problem: call.problem, ...kept };
-  return { progress: 'waiting', ...kept };
+  return { progress: 'waiting', ...('hasNewEdit' in call && call.hasNewEdit && { hasNewEdit: true }), ...kept };
 }
 
 /** A call that had started and left no result runs again only if its tool is idempotent. Otherwise it has ended. */
@@ -97,8 +100,8 @@ function restored(stored: SavedCalls['calls'], context: LoopContext, open: OpenR
     if (entry) return { ...fields, name: entry.name, args: entry.args, stage: 'settled', result: resultOf(entry) };
     const was = stored[index] as SavedCall;
     const { name, asked, grants, member } = was;
-    const call = defined({ ...fields, name, args: JSON.parse(written.arguments) as Fields, asked, grants, member });
-    if (was.progress === 'waiting') return { ...call, stage: 'new' };
+    const call = defined({ ...fields, name, args: givenArgs({ grants, ...fields }), asked, grants, member });
+    if (was.progress === 'waiting') return defined({ ...call, stage: 'new', hasNewEdit: was.hasNewEdit });
     if (was.progress === 'suspended') {
       return { ...call, args: member ? call.args : was.request.call.args, stage: 'suspended', request: was.request };
     }

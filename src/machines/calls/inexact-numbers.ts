@@ -11,10 +11,7 @@ export function inexactNumberIn(json: string): string | undefined {
   if (!SUSPECT.test(json)) return undefined;
   const number = json.replace(ESCAPES, '').replace(STRINGS, '""').match(NUMBERS)?.find(isInexact);
   if (number === undefined) return undefined;
-  return (
-    `The call was not run: the number ${excerpt(number, 40)} cannot be passed on exactly. ` +
-    'If the tool takes a string there, send it in quotes.'
-  );
+  return `the number ${excerpt(number, 40)} cannot be passed on exactly. If a string may stand there, send it in quotes.`;
 }
 
 // A fraction or an exponent marks a measurement, which nobody expects to be exact in its last digits.

@@ -1,5 +1,6 @@
 import { errorResult, type ToolResult } from '../../domain/tool-result.js';
 import { resultEntry } from '../../transcript/log.js';
+import { editOf } from '../approvals/edits.js';
 import type { LoopContext } from '../context.js';
 import { policyIn } from '../scope.js';
 import type { Update } from '../update.js';
@@ -22,8 +23,9 @@ export function settle(
 ): Required<Update> {
   const { id, name, index, args } = call;
   const earlier = earlierEffectOf(call);
-  // Half of a surrogate pair makes servers refuse the whole request.
-  const result = { ...given, output: given.output.toWellFormed() + (earlier && `\n${earlier}`) };
+  const edit = editOf(call);
+  const edited = edit ? `\nA person changed the arguments of this call to: ${JSON.stringify(edit)}` : '';
+  const result = { ...given, output: given.output.toWellFormed() + edited + (earlier && `\n${earlier}`) };
   const ms = call.stage === 'started' ? Math.max(0, policyIn(context).now() - call.startedAt) : 0;
   return {
     set: {

@@ -1,4 +1,4 @@
-import type { Grant, PendingRequest } from '../../domain/pending.js';
+import type { Grant, PendingRequest, readApproval } from '../../domain/pending.js';
 import type { ToolResult } from '../../domain/tool-result.js';
 import type { Fields } from '../../internal/json.js';
 import type { Member } from '../team/context.js';
@@ -8,7 +8,8 @@ import type { Member } from '../team/context.js';
  * `phase` says who has the next move: `vetting`, someone outside, or `callingTools`.
  */
 export const STAGES = {
-  new: { phase: 'vetting', next: ['valid', 'invalid'] },
+  // An answer's edit that is invalid sends it back to its request.
+  new: { phase: 'vetting', next: ['valid', 'invalid', 'suspended'] },
   invalid: { phase: 'vetting', next: [] },
   valid: { phase: 'vetting', next: ['allowed', 'suspended', 'deferred'] },
   // It waits for an answer.
@@ -27,9 +28,11 @@ export type Phase = (typeof STAGES)[Stage]['phase'];
 
 /** What a call holds at one stage only. */
 type StageFields =
-  | { stage: 'new' | 'deferred' | 'allowed' | 'claimed' }
+  | { stage: 'new' | 'deferred'; hasNewEdit?: boolean }
+  | { stage: 'allowed' | 'claimed' }
   | { stage: 'invalid'; problem: string }
-  | { stage: 'valid'; needsApproval?: boolean }
+  // `judged` is the verdict of the last async guardrail that was asked. Those before it have all allowed the call.
+  | { stage: 'valid'; needsApproval?: ReturnType<typeof readApproval>; judged?: { index: number; reason?: string } }
   | { stage: 'suspended'; request: PendingRequest }
   | { stage: 'started'; startedAt: number }
   | { stage: 'settled'; result: ToolResult };
@@ -40,7 +43,7 @@ export interface CallFields {
   name: string;
   /** Its place in its reply. */
   index: number;
-  /** The arguments as the model wrote them. Each vetting starts from these: a schema cannot take its own output. */
+  /** The arguments as the model wrote them.  */
   arguments: string;
   /** The arguments, as the schema made them once the call is valid. */
   args: Fields;

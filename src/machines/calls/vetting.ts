@@ -1,22 +1,39 @@
 import { callToVet, denialOf } from '../../guards/calls.js';
 import { deniedOutput } from '../../guards/guardrails.js';
-import { defined, type Fields } from '../../internal/json.js';
+import { defined } from '../../internal/json.js';
 import { scrub } from '../../internal/secrets.js';
-import type { ValidateCallsInput, Validation } from '../actor-types.js';
+import type { JudgeCallInput, ValidateCallsInput, Validation } from '../actor-types.js';
 import { expireRequests } from '../approvals/actions.js';
+import { givenArgs, withEditJudged } from '../approvals/edits.js';
 import type { LoopContext } from '../context.js';
 import { policyIn } from '../scope.js';
 import { whyNoMember } from '../team/actions.js';
-import { act, apply, commit, inSequence, UNCHANGED, type Update } from '../update.js';
+import { act, apply, applyOn, commit, inSequence, UNCHANGED, type Update } from '../update.js';
+import { turnOfCalls } from './context.js';
 import { inexactNumberIn } from './inexact-numbers.js';
 import { fail, withCall } from './settle.js';
 import { allAt, type Call, type CallAt, firstAt, isCounted, moved } from './stages.js';
 
 export function callsToValidate({ calls }: LoopContext): ValidateCallsInput {
-  return allAt(calls, 'new').map(({ id, name, args, arguments: text, grants }) => {
-    const shown = grants?.length ? grants.map(({ request }) => request.call.args) : undefined;
-    return defined({ id, name, args, problem: inexactNumberIn(text), shown });
+  return allAt(calls, 'new').map(({ id, name, args, arguments: text, grants, hasNewEdit }) => {
+    const shown = grants?.length && !hasNewEdit ? grants.map(({ request }) => request.call.args) : undefined;
+    const inexact = inexactNumberIn(hasNewEdit ? JSON.stringify(args) : text);
+    return defined({ id, name, args, problem: inexact && `The call was not run: ${inexact}`, shown });
   });
+}
+
+/** The call that is being vetted, and the next async guardrail to ask about it. */
+export function callToJudge(context: LoopContext): JudgeCallInput {
+  const { name, args, id, judged } = callToVet(context, 'valid') as CallAt<'valid'>;
+  const next = policyIn(context).shape.guardrails.find(
+    ({ index, isAsync }) => isAsync && index > (judged?.index ?? -1),
+  );
+  return { index: next?.index as number, call: { name, args, id, turn: turnOfCalls(context) } };
+}
+
+function recordJudgement(context: LoopContext, reason: string | undefined): Update {
+  const call = callToVet(context, 'valid') as CallAt<'valid'>;
+  return { set: withCall(context, { ...call, judged: defined({ index: callToJudge(context).index, reason }) }) };
 }
 
 /** A deferred call is vetted from the start, since policy and schemas may have changed while it waited. */
@@ -24,7 +41,11 @@ function reopenDeferred({ calls }: LoopContext): Update {
   if (!firstAt(calls, 'deferred')) return UNCHANGED;
   const reopened = (call: Call): Call =>
     call.stage === 'deferred'
-      ? moved(call as CallAt<'deferred'>, { stage: 'new', args: JSON.parse(call.arguments) as Fields })
+      ? moved(call as CallAt<'deferred'>, {
+          stage: 'new',
+          args: givenArgs(call),
+          ...(call.hasNewEdit && { hasNewEdit: true }),
+        })
       : call;
   return { set: { calls: calls.map(reopened) } };
 }
@@ -32,17 +53,18 @@ function reopenDeferred({ calls }: LoopContext): Update {
 function recordValidation({ calls }: LoopContext, validations: Validation[]): Update {
   const byId = new Map(validations.map((validation) => [validation.id, validation]));
   const validated = (call: CallAt<'new'>): Call => {
-    const validation = byId.get(call.id) ?? { problem: 'The arguments could not be validated.' };
+    const validation = byId.get(call.id) ?? { id: call.id, problem: 'The arguments could not be validated.' };
+    if (call.hasNewEdit) return withEditJudged(call, validation);
     if ('problem' in validation) return moved(call, { stage: 'invalid', problem: validation.problem });
     const { args, needsApproval, hasChanged } = validation;
-    if (hasChanged) return moved(call, { stage: 'valid', args, needsApproval: true, grants: [] });
+    if (hasChanged) return moved(call, { stage: 'valid', args, needsApproval: needsApproval || true, grants: [] });
     return moved(call, { stage: 'valid', args, ...(needsApproval && { needsApproval }) });
   };
   return { set: { calls: calls.map((call) => (call.stage === 'new' ? validated(call as CallAt<'new'>) : call)) } };
 }
 
 /** An action on the valid call that its guard has just judged. */
-export function onVetted<Params extends object | undefined = undefined>(
+function onVetted<Params extends object | undefined = undefined>(
   update: (context: LoopContext, call: CallAt<'valid'>, params: Params) => Update,
 ): (context: LoopContext, params: Params) => Update {
   return (context, params) => update(context, callToVet(context, 'valid') as CallAt<'valid'>, params);
@@ -85,6 +107,10 @@ export const vettingActions = {
     const validations = event.type === 'xstate.done.actor.validateCalls' ? event.output : [];
     commit(context, recordValidation(context, validations), enqueue);
   }),
+  recordJudgement: applyOn('xstate.done.actor.judgeCall', (context, { output }) =>
+    recordJudgement(context, output.reason),
+  ),
+  denyUnjudgedCall: apply((context) => recordJudgement(context, 'the guardrail could not be asked')),
   rejectCall: apply((context) => {
     const call = callToVet(context, 'invalid') as CallAt<'invalid'>;
     return fail(context, call, call.problem);

@@ -1,13 +1,45 @@
+import { type Answer, expiryOf, type Need, type PendingRequest, toRequest } from '../../domain/pending.js';
 import { defined } from '../../internal/json.js';
 import type { Verdict } from '../../verifiers/verifier.js';
+import type { VerifyInput } from '../actor-types.js';
 import type { LoopContext } from '../context.js';
+import type { LoopEvent } from '../events.js';
 import { tellModel } from '../model/actions.js';
+import { policyIn } from '../scope.js';
 import { stopOnFault } from '../stopping/actions.js';
-import { apply, applyOn, type Update } from '../update.js';
+import { resultSoFar } from '../stopping/outcome.js';
+import { act, apply, applyOn, UNCHANGED, type Update } from '../update.js';
 
-function recordVerdict({ attempts }: LoopContext, given: Verdict | undefined): Update {
-  const verdict = defined({ ok: given?.ok === true, reason: given?.reason, attempt: attempts });
-  return { set: { verdict }, emit: [{ type: 'verdict', ...verdict }] };
+const JUDGED = 'xstate.done.actor.verify';
+const EXPIRED = 'The sign-off expired before it was answered.';
+
+export function workToVerify(context: LoopContext): VerifyInput {
+  const { output, signOffs } = context;
+  return { ...resultSoFar(context), ...(output && { output: output.value }), ...(signOffs && { grants: signOffs }) };
+}
+
+/** Why the final reply fails before any verifier is asked, if it does. A sign-off that is still open has expired. */
+function objectionTo({ objection, signOff }: LoopContext): string | undefined {
+  return objection ?? (signOff && EXPIRED);
+}
+
+function recordVerdict(context: LoopContext, given: Partial<Verdict> | undefined): Update {
+  const verdict = defined({ ok: given?.ok === true, reason: given?.reason, attempt: context.attempts });
+  const held: LoopEvent[] = verdict.ok && policyIn(context).holdsText ? [{ type: 'text', text: context.text }] : [];
+  return { set: { verdict, signOff: undefined }, emit: [{ type: 'verdict', ...verdict }, ...held] };
+}
+
+/** A request always names a call, so a sign-off's stands for the reply that is to be signed. */
+function askForSignOff({ runId, turns, text, signOffs = [] }: LoopContext, need: Need): Update {
+  const id = `${runId}.${turns - 1}.signOff.${signOffs.length}`;
+  return { set: { signOff: toRequest(need, id, { id, name: 'finalReply', args: { text } }) } };
+}
+
+export function answerSignOff(context: LoopContext, request: PendingRequest, answer: Answer, now: number): Update {
+  const refusal = `The sign-off was refused${answer.reason ? `: ${answer.reason}` : '.'}`;
+  const objection = expiryOf(request) <= now ? EXPIRED : answer.ok ? undefined : refusal;
+  const signOffs = objection ? context.signOffs : [...(context.signOffs ?? []), { request, answer }];
+  return { set: { signOff: undefined, signOffs, objection } };
 }
 
 function beginNextAttempt(context: LoopContext): Update {
@@ -17,9 +49,23 @@ function beginNextAttempt(context: LoopContext): Update {
 }
 
 export const completionActions = {
-  recordVerdict: applyOn('xstate.done.actor.verify', (context, { output }) => recordVerdict(context, output)),
+  recordOutput: applyOn('xstate.done.actor.parseOutput', ({ hadEnded }, { output }) => {
+    // A finished run keeps its output, even under a schema that has changed.
+    if (hadEnded) return UNCHANGED;
+    return { set: 'problem' in output ? { objection: output.problem, output: undefined } : { output } };
+  }),
+  raiseObjection: act(({ context, enqueue }) => {
+    const reason = objectionTo(context);
+    if (reason !== undefined) enqueue.raise({ type: 'objection', reason });
+  }),
+  recordObjection: applyOn('objection', (context, { reason }) => recordVerdict(context, { ok: false, reason })),
+  recordVerdict: applyOn(JUDGED, (context, { output }) => recordVerdict(context, output as Verdict | undefined)),
+  askForSignOff: applyOn(JUDGED, (context, { output }) =>
+    askForSignOff(context, (output as { pending: Need }).pending),
+  ),
   beginNextAttempt: apply(beginNextAttempt),
   stopOnVerifierFault: applyOn('xstate.error.actor.verify', (_, { error }) => stopOnFault('verifier', error)),
+  stopOnSchemaFault: applyOn('xstate.error.actor.parseOutput', (_, { error }) => stopOnFault('verifier', error)),
 };
 
 export const completionDelays = { retryDelay: 0 };

@@ -8,6 +8,7 @@ import type { AssistantMessage } from '../../transcript/message.js';
 import { addUsage, type Delta, type ModelReply, NO_USAGE, type Usage } from '../../transcript/reply.js';
 import { viewOf } from '../../transcript/view.js';
 import type { CallModelInput, CallModelOutput } from '../actor-types.js';
+import { NO_FINAL_REPLY } from '../completion/context.js';
 import type { LoopContext } from '../context.js';
 import type { LoopEvent } from '../events.js';
 import { policyIn } from '../scope.js';
@@ -38,7 +39,7 @@ export function modelCall(context: LoopContext): CallModelInput {
 /** Adds a message in the loop's own words, which the model has yet to reply to. */
 export function tellModel(context: LoopContext, text: string): Partial<LoopContext> {
   const message = { role: 'user', content: text.toWellFormed() } as const;
-  return { hasFinalReply: false, ...appended(context, { type: 'note', message }) };
+  return { ...NO_FINAL_REPLY, ...appended(context, { type: 'note', message }) };
 }
 
 function recordReply(context: LoopContext, reply: CallModelOutput): Update {
@@ -69,11 +70,15 @@ function recordReply(context: LoopContext, reply: CallModelOutput): Update {
     },
     emit: [
       ...(reply.restated ? [{ type: 'discard' } as const] : []),
-      ...(reply.streamed && !reply.restated ? [] : wholeDeltas(reply)),
+      ...(reply.streamed && !reply.restated ? [] : shown(context, wholeDeltas(reply))),
       ...spent.emit,
       ...calls.map(({ id, name, args }): LoopEvent => ({ type: 'toolCall', id, name, args, turn })),
     ],
   };
+}
+
+function shown(context: LoopContext, deltas: Delta[]): Delta[] {
+  return policyIn(context).holdsText ? deltas.filter(({ type }) => type !== 'text') : deltas;
 }
 
 function wholeDeltas({ reasoning, message }: ModelReply): Delta[] {
@@ -129,9 +134,9 @@ function spend(context: LoopContext, usage: Usage = NO_USAGE): Required<Update> 
 }
 
 export const modelActions = {
-  emitDeltas: act(({ event, enqueue }) => {
+  emitDeltas: act(({ context, event, enqueue }) => {
     assertEvent(event, 'deltas');
-    for (const delta of event.deltas) enqueue.emit(delta);
+    for (const delta of shown(context, event.deltas)) enqueue.emit(delta);
   }),
   recordReply: applyOn(REPLIED, (context, event) => recordReply(context, replyIn(event))),
   askForRealCall: apply((context) => ({ set: tellModel(context, CALL_FOR_REAL) })),

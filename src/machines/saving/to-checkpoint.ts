@@ -4,6 +4,7 @@ import { CHECKPOINT_FORMAT, CHECKPOINT_VERSION, type Checkpoint } from '../../st
 import type { SavedCalls } from '../calls/context.js';
 import type { LoopContext } from '../context.js';
 import { CONTEXT_PARTS } from '../context-parts.js';
+import type { SavedInbox } from '../inbox/context.js';
 import type { LoopMachine } from '../loop-machine.js';
 import { policyIn } from '../scope.js';
 import type { SavedStop } from '../stopping/context.js';
@@ -13,7 +14,8 @@ export interface SavedRun
   extends Checkpoint,
     SavedCalls,
     SavedStop,
-    Pick<LoopContext, 'log' | 'usage' | 'turns' | 'attempts' | 'verdict' | 'jobs' | 'wallMs'> {}
+    SavedInbox,
+    Pick<LoopContext, 'log' | 'usage' | 'turns' | 'attempts' | 'verdict' | 'signOff' | 'jobs' | 'wallMs'> {}
 
 /**
  * The checkpoint of a run, from any snapshot of its actor. Use this in place of XState's persisted snapshot, which

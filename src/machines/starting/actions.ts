@@ -1,33 +1,40 @@
 import { assertEvent } from 'xstate';
-import { mapLeaves } from '../../internal/json.js';
+import { wellFormed } from '../../internal/json.js';
 import { scrub } from '../../internal/secrets.js';
 import { type LogEntry, readLog } from '../../transcript/log.js';
-import { toUserMessage } from '../../transcript/prompt.js';
+import { isSystem } from '../../transcript/message.js';
+import type { Run } from '../../transcript/run.js';
 import { recordAnswer } from '../approvals/actions.js';
 import type { LoopContext } from '../context.js';
 import type { RunInput } from '../events.js';
-import { policyIn } from '../scope.js';
+import { toLetter } from '../inbox/actions.js';
+import type { Policy } from '../policy.js';
+import { runIn, scopeOf } from '../scope.js';
 import { act, applyOn, commit, inSequence, type Update } from '../update.js';
 import { anInput, checkRun, openingEvents } from './input.js';
 
 function startRun(context: LoopContext, run: RunInput): Update {
   anInput(run, 'run');
-  const policy = policyIn(context);
+  const scope = scopeOf(context);
+  const { policy } = scope;
   const { model = context.model, runId = context.runId, stream = context.stream } = run;
   const history = checkRun({ prompt: run.prompt, history: run.history ?? context.messages, model }, policy);
-  const { systemPrompt } = policy;
-  const entries: LogEntry[] = [
-    ...history.map((message) => ({ type: 'history', message }) as const),
-    { type: 'run', runId },
-    ...(systemPrompt ? [{ type: 'system', message: { role: 'system', content: systemPrompt } } as const] : []),
-    { type: 'prompt', message: toUserMessage(run.prompt) },
-  ];
-  const { transcript } = readLog(scrub(wellFormed(entries), policy.secrets));
-  return { set: { runId, model, stream, attempts: 1, startedAt: policy.now(), ...transcript } };
+  if (run.context !== undefined) scope.context = run.context;
+  const given = scrub(wellFormed(history), policy.secrets).map((message) => ({ type: 'history', message }) as const);
+  const log: LogEntry[] = [...(scope.after?.log ?? given), { type: 'run', runId }];
+  const before = readLog(log).transcript;
+  const content = scrub(systemPromptOf(policy, runIn({ ...context, runId, ...before })), policy.secrets);
+  // A thread's runs mostly share their system prompt, which is then logged once.
+  const isNew = content && !(isSystem(before.messages[0]) && before.messages[0].content === content);
+  const transcript = isNew
+    ? readLog([...log, { type: 'system', message: { role: 'system', content } }]).transcript
+    : before;
+  const inbox = [toLetter(context, run.prompt, scope.messageId)];
+  return { set: { runId, model, stream, inbox, attempts: 1, startedAt: policy.now(), ...transcript } };
 }
 
-function wellFormed<Value>(value: Value): Value {
-  return mapLeaves(value, (leaf) => (typeof leaf === 'string' ? leaf.toWellFormed() : leaf));
+export function systemPromptOf({ systemPrompt }: Pick<Policy, 'systemPrompt'>, run: Run): string | undefined {
+  return wellFormed(typeof systemPrompt === 'function' ? systemPrompt(run) : systemPrompt);
 }
 
 export const startingActions = {

@@ -13,6 +13,7 @@ import { anInput, aResumeInput } from './input.js';
 export function initialContext(input: StartInput, own: Provisions | undefined): LoopContext {
   (input.checkpoint === undefined ? anInput : aResumeInput)(input, 'input');
   const scope = openScope({ ...own, ...input.provisions?.value } as Provisions);
+  if (input.context !== undefined) scope.context = input.context;
   // With a prompt, `startRun` reads the history.
   const history = input.history === undefined || 'prompt' in input ? [] : readHistory(input.history, 'history');
   const fresh: LoopContext = Object.assign(
@@ -20,6 +21,7 @@ export function initialContext(input: StartInput, own: Provisions | undefined): 
     readLog(history.map((message) => ({ type: 'history', message }))).transcript,
     ...CONTEXT_PARTS.map((part) => part.fresh(scope)),
   );
+  fresh.seq = scope.after?.seq ?? 0;
   fresh.model = input.model ?? fresh.model;
   fresh.stream = input.stream ?? fresh.stream;
   return withFastShape(

@@ -1,7 +1,7 @@
 import { aBoolean, anything, type Check, shape, someText } from '../../internal/check.js';
 import { readHistory } from '../../transcript/history.js';
 import type { ContentPart, Message } from '../../transcript/message.js';
-import { aPrompt, attachmentOf, type PromptPart } from '../../transcript/prompt.js';
+import { aPrompt, attachmentOf, type Prompt, type PromptPart } from '../../transcript/prompt.js';
 import type { MachineEvent, RunInput, StartInput } from '../events.js';
 import type { Policy } from '../policy.js';
 
@@ -10,6 +10,7 @@ export const RUN_FIELDS: Record<string, Check> = {
   history: anything,
   runId: someText,
   stream: aBoolean,
+  context: anything,
 };
 
 export const anInput: Check = shape({ ...RUN_FIELDS, prompt: anything, type: anything, provisions: anything });
@@ -19,6 +20,7 @@ export const aResumeInput: Check = shape({
   answers: anything,
   isCancelled: aBoolean,
   provisions: anything,
+  context: anything,
   stream: aBoolean,
 });
 
@@ -39,13 +41,17 @@ export function openingEvents({
 /** Refuses what cannot be run, before any model call. It gives the history in our own shape. */
 export function checkRun({ prompt, history: given = [], model }: RunInput, policy: Policy): Message[] {
   const history = readHistory(given, 'history');
-  aPrompt(prompt, 'prompt');
+  checkPrompt(prompt, policy);
   if (!(model || policy.model)) {
     throw new TypeError("No model is set; give `model` in the loop's options, the agent's spec or the run's options.");
   }
-  checkCarried(prompt, 'prompt', policy);
   for (const [index, { content }] of history.entries()) checkCarried(content, `history[${index}].content`, policy);
   return history;
+}
+
+export function checkPrompt(prompt: Prompt, policy: Policy): void {
+  aPrompt(prompt, 'prompt');
+  checkCarried(prompt, 'prompt', policy);
 }
 
 function checkCarried(

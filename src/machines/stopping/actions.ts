@@ -5,6 +5,7 @@ import { copy, isRecord } from '../../internal/json.js';
 import { withLazyFields } from '../../internal/lazy-fields.js';
 import { excerpt } from '../../internal/text.js';
 import { policyIn } from '../scope.js';
+import type { StateName } from '../state-path.js';
 import { act, announce, apply, type LoopAction, type Update } from '../update.js';
 import { outcomeAt } from './outcome.js';
 
@@ -23,12 +24,12 @@ export function stopOnFault(cause: ErrorCause, error: unknown): Update {
   return { set: { stop: hook ? { cause: 'hook', hook, error: toFault(error) } : { cause, error: toFault(error) } } };
 }
 
-const announceState: LoopAction<{ state: string }> = emit((_, { state }) => ({ type: 'state', state }));
+const announceState: LoopAction<{ state: StateName }> = emit((_, { state }) => ({ type: 'state', state }));
 
 export const stoppingActions = {
   stop: apply((_, { cause }: { cause: IncompleteCause }) => stopShort(cause)),
   announceState,
-  announceOutcome: act(({ context, self, enqueue }, { state }: { state: string }) => {
+  announceOutcome: act(({ context, self, enqueue }, { state }: { state: StateName }) => {
     // A run that waits for its answers inline has no outcome yet.
     if (state === 'pending' && policyIn(context).shape.waitsInline) return;
     const outcome = () => copy(outcomeAt(state, context, self));

@@ -23,6 +23,7 @@ export const incompleteMeta: EndingMeta = {
     outputLength: "the reply was cut off by the model's output length limit",
     contentFilter: "the model refused, or the provider's content filter stopped the reply: {detail}",
     cancelled: 'the run was cancelled',
+    inputDenied: 'the message was denied: {detail}',
   } satisfies Record<IncompleteCause, string>,
   afterFailedAttempt,
 };

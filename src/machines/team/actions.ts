@@ -65,7 +65,13 @@ export function memberToResume(member: Member, answered = new Set(member.answers
   return {
     requests: requests.map(lasting),
     answers,
-    ...(checkpoint && { checkpoint: { ...checkpoint, calls: Object.fromEntries(calls) } }),
+    ...(checkpoint && {
+      checkpoint: {
+        ...checkpoint,
+        calls: Object.fromEntries(calls),
+        ...(checkpoint.signOff && { signOff: lasting(checkpoint.signOff) }),
+      },
+    }),
   };
 }
 

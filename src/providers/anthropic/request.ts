@@ -1,6 +1,6 @@
 import type { CacheControlEphemeral, Tool } from '@anthropic-ai/sdk/resources/messages';
 import { defined, type Fields, isRecord } from '../../internal/json.js';
-import { type AssistantMessage, isSystem, type ToolDeclaration } from '../../transcript/message.js';
+import { type AssistantMessage, isSystem, type ToolChoice, type ToolDeclaration } from '../../transcript/message.js';
 import { tokenCount } from '../../transcript/reply.js';
 import type { ModelRequest } from '../provider.js';
 import { type Block, isThinking, textBlocks, toTurns } from './history.js';
@@ -42,7 +42,7 @@ export function messagesBody(request: ModelRequest, requestParams: Fields = {}):
     max_tokens: maxTokens,
     ...(system.length > 0 && { system }),
     messages: turns,
-    ...(tools.length > 0 && { tools, tool_choice }),
+    ...(tools.length > 0 && { tools, tool_choice: request.toolChoice ? choiceOf(request.toolChoice) : tool_choice }),
     ...(stream && { stream }),
   };
 }
@@ -82,6 +82,10 @@ function conversationOf({ model, messages, tools, failedCallIds }: ModelRequest,
     messages: messages.slice(opening.length),
     failed: new Set([...failedCallIds, ...messages.flatMap((message) => nativeOf(message).failed ?? [])]),
   };
+}
+
+function choiceOf(choice: ToolChoice): Fields {
+  return typeof choice === 'object' ? { type: 'tool', ...choice } : { type: choice === 'required' ? 'any' : choice };
 }
 
 function systemBlocks(system: unknown): Block[] {

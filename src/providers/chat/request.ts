@@ -19,11 +19,13 @@ const MAX_WRITERS = 256;
 
 /** The JSON text of a request. */
 export function chatBody(
-  { model, messages, tools, stream }: ModelRequest,
+  { model, messages, tools, stream, toolChoice }: ModelRequest,
   requestParams: Fields = {},
   server?: string,
 ): string {
   const { stream_options = { include_usage: true }, ...params } = requestParams;
+  if (toolChoice)
+    params.tool_choice = typeof toolChoice === 'string' ? toolChoice : { type: 'function', function: toolChoice };
   // OpenAI refuses these without tools, and an empty list of tools too.
   if (tools.length === 0) for (const name of TOOL_PARAMS) delete params[name];
   const settings = JSON.stringify({

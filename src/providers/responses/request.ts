@@ -11,13 +11,17 @@ const STATEFUL_PARAMS = ['previous_response_id', 'conversation', 'background'];
 /** OpenAI's models that do not reason, and may refuse a request for encrypted reasoning. */
 const NO_REASONING = /^(ft:)?(gpt-[34]|chatgpt-|gpt-5-chat)/;
 
-export function responsesBody({ model, messages, tools, stream }: ModelRequest, requestParams: Fields = {}): Fields {
+export function responsesBody(
+  { model, messages, tools, stream, toolChoice }: ModelRequest,
+  requestParams: Fields = {},
+): Fields {
   const stateful = STATEFUL_PARAMS.find((name) => requestParams[name]);
   if (stateful) {
     const advice = 'the loop sends the whole conversation and waits for each reply. Leave it out.';
     throw new ModelError(`requestParams.${stateful} cannot be used: ${advice}`, { code: 'invalid_request' });
   }
-  const { tool_choice, parallel_tool_calls, stream_options, ...params } = requestParams;
+  const { tool_choice: given, parallel_tool_calls, stream_options, ...params } = requestParams;
+  const tool_choice = typeof toolChoice === 'object' ? { type: 'function', ...toolChoice } : (toolChoice ?? given);
   return {
     store: false,
     ...(!NO_REASONING.test(model) && { include: ['reasoning.encrypted_content'] }),

@@ -25,6 +25,7 @@ const EVENT_CALLBACKS: Record<LoopEvent['type'], Check> = {
   jobResult: aFunction,
   verdict: aFunction,
   'loop.pending': aFunction,
+  steered: aFunction,
   outcome: aFunction,
 };
 

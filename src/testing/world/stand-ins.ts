@@ -58,7 +58,7 @@ export function scriptedCompletion(world: World, own: NonNullable<AgentSpec['com
       ctx.signal.throwIfAborted();
       const { fault, ok } = world.cues.get('verify') ?? {};
       if (fault) fail();
-      const verdict = world.isReal('verifier') ? await own.verify(result, ctx) : { ok: true };
+      const verdict = world.isReal('verifier') && own.verify ? await own.verify(result, ctx) : { ok: true };
       if (ok === undefined) return verdict;
       return ok ? { ok } : { ok, reason: 'scripted rejection' };
     },
