@@ -28,6 +28,7 @@ export async function play(scenario: Scenario): Promise<Ending> {
   const canceller = new AbortController();
   const { signal } = canceller;
   const answered = new Set<Call>();
+  const askedAgain = new Set<Call>();
   const ran: string[] = [];
 
   const model = scriptedModel((_, index) => {
@@ -105,8 +106,10 @@ export async function play(scenario: Scenario): Promise<Ending> {
       .slice(0, scenario.answersSingly ? 1 : undefined);
     if (due.length === 0) break;
     for (const { call } of due) {
-      if (answered.has(call)) throw new Error(`The call ${call.key} asked again after its answer.`);
-      answered.add(call);
+      // A hook that changes approved arguments costs one more approval.
+      const mayAskAgain = call.asks === 'needsApproval' && call.beforeTool === 'args' && !askedAgain.has(call);
+      if (answered.has(call) && !mayAskAgain) throw new Error(`The call ${call.key} asked again after its answer.`);
+      (answered.has(call) ? askedAgain : answered).add(call);
     }
     if (scenario.resumesElsewhere) loop = newLoop();
     if (scenario.cancelledBefore === 'resume') canceller.abort();
