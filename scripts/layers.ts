@@ -2,7 +2,7 @@ import type { Import } from './layers-imports.js';
 
 const VALUES = ['transcript', 'domain', 'internal'];
 const UNDER_ACTORS = ['providers', 'tools', 'verifiers', 'guards', 'rules', 'stores', ...VALUES];
-const CORE = ['combinators', 'diagram', 'agent', 'runtime', 'actors', 'machines', ...UNDER_ACTORS];
+const CORE = ['combinators', 'diagram', 'agent', 'threads', 'runtime', 'actors', 'machines', ...UNDER_ACTORS];
 
 /** What each folder of src/ may import, from the inside out. */
 const MAY_IMPORT: Record<string, string[]> = {
@@ -20,7 +20,8 @@ const MAY_IMPORT: Record<string, string[]> = {
   diagram: VALUES,
   actors: ['machines', ...UNDER_ACTORS],
   runtime: ['actors', 'machines', ...UNDER_ACTORS],
-  agent: ['runtime', 'actors', 'machines', ...UNDER_ACTORS],
+  threads: ['runtime', 'actors', 'machines', ...UNDER_ACTORS],
+  agent: ['threads', 'runtime', 'actors', 'machines', ...UNDER_ACTORS],
   combinators: ['agent', 'runtime', 'actors', 'machines', ...UNDER_ACTORS],
   'index.ts': CORE,
   inspect: CORE,

@@ -6,6 +6,8 @@ import type { LoopOptions } from '../runtime/options.js';
 import type { Spec } from '../runtime/spec.js';
 import { type AgentOptions, assembleWhole } from '../runtime/whole-spec.js';
 import type { Checkpoint } from '../stores/checkpoint.js';
+import type { ThreadOptions } from '../threads/options.js';
+import { Thread } from '../threads/thread.js';
 import { defineTool, type Tool } from '../tools/define-tool.js';
 import type { Toolkit } from '../tools/toolkit.js';
 import { legalName } from '../transcript/message.js';
@@ -57,6 +59,16 @@ export class Agent<Output = unknown> {
   async resume(from: Checkpoint | string, options: AgentOptions & ResumeOptions = {}): Promise<Outcome<Output>> {
     const { signal, answers, ...rest } = options;
     return this.#wholeLoop(rest).resume(from, { signal, answers });
+  }
+
+  /**
+   * A conversation with this agent, in `options.store`. It is made by its first message, and any process may open it.
+   *
+   * @example
+   * const outcome = await support.thread('ticket-7', { model, store, context: { user } }).send('Where is my order?');
+   */
+  thread(id: string, options: ThreadOptions): Thread<Output> {
+    return new Thread(this, id, options);
   }
 
   /**

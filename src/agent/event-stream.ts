@@ -1,4 +1,5 @@
 import type { Outcome } from '../domain/outcome.js';
+import { leavable } from '../internal/leavable.js';
 import type { LoopEvent } from '../machines/events.js';
 
 /** Starts a run that reports to `onEvent`, and that `left` cancels. */
@@ -11,17 +12,7 @@ type Start = (onEvent: (event: LoopEvent) => void, left: AbortSignal) => Promise
 export function eventStream<Output>(start: Start): AsyncIterableIterator<LoopEvent<Output>> {
   const left = new AbortController();
   const events = readEvents(inThisContext(start), left) as AsyncGenerator<LoopEvent<Output>, undefined>;
-  return {
-    [Symbol.asyncIterator]() {
-      return this;
-    },
-    next: () => events.next(),
-    // A generator would put `return` behind a `next` that is still waiting, which on a stalled run is for ever.
-    return() {
-      left.abort();
-      return events.return(undefined);
-    },
-  };
+  return leavable(events, left);
 }
 
 /** A promise's callback runs in the async context in which it was attached, whoever resolves the promise. */

@@ -31,6 +31,7 @@ export function foldEntries(texts: readonly string[], runId: string): Fields {
   for (const [seq, text] of texts.entries()) {
     try {
       const entry = JSON.parse(text) as Fields;
+      if ('thread' in entry) throw new ResumeError('unknownRun', `"${runId}" is a thread; open it with agent.thread.`);
       refuseNewer(entry.version, `The stored run "${runId}"`);
       if (entry.seq !== seq) throw new TypeError('The entry is out of place.');
       run = entry.version === 1 ? applyVersion1(run, entry) : applyChanges(run, entry);

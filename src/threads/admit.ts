@@ -1,0 +1,61 @@
+import { screenPrompt } from '../actors/inbox.js';
+import { stepIn } from '../actors/step.js';
+import type { Outcome } from '../domain/outcome.js';
+import type { Answer } from '../domain/pending.js';
+import { abortable } from '../internal/abortable.js';
+import { toJson, wellFormed } from '../internal/json.js';
+import { scrub } from '../internal/secrets.js';
+import { openScope } from '../machines/scope.js';
+import { checkRun } from '../machines/starting/input.js';
+import { sharedChart } from '../runtime/machine.js';
+import { startRun } from '../runtime/start-run.js';
+import { ResumeError } from '../stores/resume-error.js';
+import { readLog } from '../transcript/log.js';
+import type { Prompt } from '../transcript/prompt.js';
+import { toRun } from '../transcript/run.js';
+import type { Folded } from './folded.js';
+import type { Settings } from './options.js';
+import { ThreadError } from './thread-error.js';
+
+/** A prompt as it is saved. What no run could take is refused here, since once saved it would block the queue. */
+export function toSavedPrompt(prompt: Prompt, { assembly: { policy }, maxMessageChars }: Settings): Prompt {
+  checkRun({ prompt }, policy);
+  const { length } = JSON.stringify(prompt);
+  if (length <= maxMessageChars) return scrub(wellFormed(toJson(prompt)), policy.secrets);
+  const excess = `The message has ${length} characters, more than options.maxMessageChars (${maxMessageChars})`;
+  throw new ThreadError('tooLarge', `${excess}; send less, or raise it.`);
+}
+
+/** Puts a message to the input guardrails before it is saved. A denial gives the outcome of a run that is not stored. */
+export async function denialOf(
+  message: { prompt: Prompt; runId: string },
+  { log }: Folded,
+  { assembly, threadId }: Settings,
+): Promise<Outcome | undefined> {
+  const { policy, services, context } = assembly;
+  if (!policy.shape.screensInput) return undefined;
+  const run = toRun({ runId: message.runId, threadId, context }, readLog([...log]).transcript);
+  const { timeoutMs } = policy.bounds;
+  const signal = timeoutMs === undefined ? new AbortController().signal : AbortSignal.timeout(timeoutMs);
+  const { reason } = await abortable(
+    screenPrompt(message.prompt, stepIn(openScope(assembly), run, signal)),
+    signal,
+  ).catch(() => ({ reason: `the input guardrails gave no verdict within timeoutMs (${timeoutMs})` }));
+  if (reason === undefined) return undefined;
+  const denying = {
+    ...services,
+    inputGuardrails: [() => reason],
+    store: { append: async () => true, load: async () => [] },
+  };
+  const provisions = { ...assembly, threadId, services: denying };
+  return (await startRun(sharedChart(policy.shape), message, { provisions }).ending).outcome;
+}
+
+export function refuseUnknown(answers: readonly Answer[], { requests }: Folded): void {
+  const ids = requests.map(({ id }) => id);
+  const open = new Set(ids);
+  const unknown = answers.find(({ id }) => !open.delete(id));
+  if (!unknown) return;
+  const waiting = `the thread waits for ${ids.join(', ') || 'no answer'}`;
+  throw new ResumeError('unknownRequest', `The request "${unknown.id}" is unknown or already answered; ${waiting}.`);
+}
