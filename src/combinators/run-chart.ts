@@ -1,7 +1,7 @@
 import { type AnyStateMachine, createActor, type InputFrom, type OutputFrom, toPromise } from 'xstate';
 import { anInspector, aSignal, type Check } from '../internal/check.js';
 import type { LoopOptions } from '../runtime/options.js';
-import { harmless } from '../runtime/start-run.js';
+import { ignoringFailures } from '../runtime/start-run.js';
 
 /** What every combinator takes. */
 export interface CombinatorOptions {
@@ -22,7 +22,7 @@ export async function runChart<Machine extends AnyStateMachine>(
 ): Promise<OutputFrom<Machine>> {
   const throwIfAborted = (): void => signals.find((signal) => signal?.aborted)?.throwIfAborted();
   throwIfAborted();
-  const actor = createActor<AnyStateMachine>(machine, { input, inspect: inspect && harmless(inspect) });
+  const actor = createActor<AnyStateMachine>(machine, { input, inspect: inspect && ignoringFailures(inspect) });
   const cancel = (): void => {
     if (actor.getSnapshot().status === 'active') actor.send({ type: 'cancel' });
   };

@@ -52,7 +52,7 @@ export function startRun(machine: LoopChart, input: LoopInput, options: StartOpt
   const { context: own, ...start }: StartInput = input;
   start.provisions = new Opaque(own === undefined ? (provisions ?? {}) : { ...provisions, context: own });
   if (wasAborted && input.checkpoint) start.isCancelled = true;
-  const actor = createActor(machine, { input: start, parent, inspect: inspect && harmless(inspect) });
+  const actor = createActor(machine, { input: start, parent, inspect: inspect && ignoringFailures(inspect) });
 
   let hasLeft = false;
   const send = (command: LoopCommand): boolean => {
@@ -100,6 +100,6 @@ export function startRun(machine: LoopChart, input: LoopInput, options: StartOpt
 }
 
 /** XState lets an inspector's throw escape into the transition under way, which would break the run. */
-export function harmless(inspect: NonNullable<Inspect>): Inspect {
+export function ignoringFailures(inspect: NonNullable<Inspect>): Inspect {
   return (event) => ignoreFailure(() => (typeof inspect === 'function' ? inspect(event) : inspect.next?.(event)));
 }
