@@ -40,8 +40,18 @@ async function throughHooks(input: RunToolInput, step: Step, execution: Executio
     if (before.result != null) return { ...toToolResult(before.result), skipped: true };
 
     const args = before.args ?? argsOf(scope, input.args);
-    const changed = before.args && scrub(toJson(before.args), secrets);
+    let hidden: string | undefined;
+    const changed =
+      before.args &&
+      scrub(
+        toJson(before.args, (what) => (hidden = what)),
+        secrets,
+      );
     const wasApproved = grants.some(({ request }) => request.kind === 'approval');
+    if (hidden && wasApproved) {
+      const why = `The call was not run: a hook put a ${hidden} in its arguments, which cannot be shown to the approver.`;
+      return { ...errorResult(why), skipped: true };
+    }
     if (changed && wasApproved && !wereShown(grants, changed))
       return { pending: approvalOfChange(name), args: changed };
 

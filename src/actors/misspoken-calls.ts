@@ -41,7 +41,8 @@ export function isCallAsText({ message }: ModelReply, tools: readonly ToolDeclar
 
 function namesInJson(text: string): string[] {
   if (!/^[[{]/.test(text)) return [];
-  return [tryParse(text)].flat().flatMap((value) => {
+  // Several calls come as a list, or one to a line.
+  return [tryParse(text) ?? text.split('\n').map(tryParse)].flat().flatMap((value) => {
     const call = isRecord(value) && isRecord(value.function) ? value.function : value;
     const hasArguments = isRecord(call) && ('arguments' in call || 'parameters' in call) && !('description' in call);
     return hasArguments && typeof call.name === 'string' ? [call.name] : [];

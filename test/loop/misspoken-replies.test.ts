@@ -66,6 +66,7 @@ describe('a call that is written as text', () => {
     '<function=add><parameter=a>1</parameter></function>',
     '<invoke name="Add"><parameter name="a">1</parameter></invoke>',
     '[add(a=1, b=2)]',
+    `${JSON_CALL}\n${JSON_CALL}`,
   ])('does not run, and is asked for again: %s', async (text) => {
     const { outcome, added, sent } = await play([reply.text(text), callAdd(), reply.text('3')]);
     expect([outcome.text, added.length]).toEqual(['3', 1]);

@@ -117,6 +117,13 @@ describe.each([
     expect([first.paid, second.paid]).toEqual([[], [{ amount: 4 }]]);
   });
 
+  it('is never asked for what a hook adds that cannot be shown', async () => {
+    const { run, resume, paid, sent } = await version(times(1), { amount: 2 }, setting(new Account('a')));
+    const paused = await run();
+    expect([(await resume(paused.checkpoint, approving(paused))).status, paid]).toEqual(['done', []]);
+    expect(toolOutputs(sent())).toEqual([expect.stringContaining('cannot be shown')]);
+  });
+
   it('stands when a hook returns equal arguments', async () => {
     const { run, resume, paid } = await version(times(1), { amount: 2 }, setting(2));
     const paused = await run();
