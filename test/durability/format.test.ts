@@ -69,6 +69,24 @@ describe('version 1', () => {
   });
 });
 
+describe('version 2', () => {
+  const stored = () => JSON.parse(readFileSync(fixture('v2.json'), 'utf8'));
+  const answers = [{ id: 'pending.0.3.0', ok: true }];
+
+  it('of a checkpoint resumes', async () => {
+    const { loop, starts } = await releaseWithLedger();
+    const outcome = await loop().resume(stored().checkpoint, { answers });
+    expect([outcome.status, outputsOf(outcome), starts]).toEqual(['done', ALL_OK, ['deploy', 'notify']]);
+  });
+
+  it("of a stored run's entries resumes", async () => {
+    const store = { load: async () => stored().entries, append: async () => true };
+    const { loop, starts } = await releaseWithLedger({ store });
+    const outcome = await loop().resume('pending', { answers });
+    expect([outcome.status, outputsOf(outcome), starts]).toEqual(['done', ALL_OK, ['deploy', 'notify']]);
+  });
+});
+
 it.each([
   ['corrupt', /is corrupt or is none/, () => ({ value: 'pending' })],
   ['corrupt', /checkpoint\.usage must be/, (saved) => ({ ...saved, usage: undefined })],
