@@ -1,5 +1,6 @@
 import type { Limits } from '../providers/limits.js';
 import type { ModelRequest, Provider, ProviderContext, RoutingProvider } from '../providers/provider.js';
+import { withToolParts } from '../providers/tool-parts.js';
 import type { Message } from '../transcript/message.js';
 import type { ModelReply } from '../transcript/reply.js';
 import { checkReply } from './check-reply.js';
@@ -14,7 +15,7 @@ export function askProvider(
   const ask = async (chosen: Provider): Promise<ModelReply> => {
     // One server may front many vendors, so a signature is bound to the model too.
     const origin = `${chosen.name} ${model}`;
-    const own = messages.map((message) => withoutForeignData(message, origin));
+    const own = withToolParts(messages, chosen).map((message) => withoutForeignData(message, origin));
     const reply = await chosen.complete(
       { model, messages: own, tools, failedCallIds, stream, ...(toolChoice && { toolChoice }) },
       ctx,

@@ -87,10 +87,12 @@ function approvalOfChange(toolName: string): Need {
   return { kind: 'approval', prompt: `Allow this call of ${toolName}, whose arguments a hook has changed?` };
 }
 
-/** A hook that rewords a failure has not made it a success. */
+/** A hook that rewords a failure has not made it a success. One that hides a result hides its images too. */
 function replaced(result: ToolResult, by: HookResult | undefined): ToolResult {
   if (by == null) return result;
   return toToolResult(
-    typeof by === 'string' ? { ...result, output: by } : { ...by, isError: by.isError ?? result.isError },
+    typeof by === 'string'
+      ? { ...result, output: by, parts: undefined }
+      : { ...by, isError: by.isError ?? result.isError },
   );
 }

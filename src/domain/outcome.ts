@@ -39,7 +39,7 @@ export type IncompleteCause = (typeof INCOMPLETE_CAUSES)[number];
 export type ErrorCause = (typeof ERROR_CAUSES)[number];
 
 /** A call that the model made, and its result. Denied and invalid calls are listed too, as errors. */
-export interface ToolCallRecord extends ToolResult {
+export interface ToolCallRecord extends Omit<ToolResult, 'parts'> {
   name: string;
   args: Fields;
 }

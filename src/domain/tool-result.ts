@@ -1,11 +1,14 @@
 import { aBoolean, anObject, aString, type Check, exactly, optional } from '../internal/check.js';
 import { defined, type Fields, isPlainObject, isRecord, stringify, toJson } from '../internal/json.js';
+import type { PromptPart } from '../transcript/prompt.js';
 
 /** What a tool call came to. The model reads `output`; `metadata` is for verifiers and the host. */
 export interface ToolResult {
   output: string;
   isError: boolean;
   metadata?: Fields;
+  /** Images and files for the model, in the form of a prompt's parts. The log keeps them with the tool's message. */
+  parts?: readonly PromptPart[];
 }
 
 export const aResult: Check = exactly({ output: aString, isError: aBoolean, metadata: optional(anObject) });
@@ -34,7 +37,8 @@ export function toToolResult(returned: unknown): ToolResult {
   try {
     if (!isResultShaped(returned)) return { output: asText(returned), isError: false };
     const metadata = isRecord(returned.metadata) ? toJson(returned.metadata) : undefined;
-    return defined({ output: asText(returned.output), isError: returned.isError === true, metadata });
+    const parts = areParts(returned.parts) ? toJson(returned.parts) : undefined;
+    return defined({ output: asText(returned.output), isError: returned.isError === true, metadata, parts });
   } catch {
     return errorResult('The tool ran, but its result could not be written as JSON.');
   }
@@ -43,9 +47,25 @@ export function toToolResult(returned: unknown): ToolResult {
 // `{ output, exitCode }` is a tool's own data, and reading it as a result would lose the other fields.
 function isResultShaped(value: unknown): value is Fields {
   if (!isPlainObject(value) || !('output' in value)) return false;
-  return typeof value.isError === 'boolean' || Object.keys(value).every((key) => RESULT_KEYS.includes(key));
+  return (
+    typeof value.isError === 'boolean' ||
+    Object.keys(value).every(
+      (key) => RESULT_KEYS.includes(key) || (key === 'parts' && (areParts(value.parts) || isNothing(value.parts))),
+    )
+  );
 }
 
+// A tool's own data may have a field of this name too, such as the parts of an order.
+function areParts(value: unknown): value is PromptPart[] {
+  const isPart = (part: unknown): boolean => isRecord(part) && PART_TYPES.includes(part.type);
+  return Array.isArray(value) && value.length > 0 && value.every(isPart);
+}
+
+function isNothing(parts: unknown): boolean {
+  return parts === undefined || (Array.isArray(parts) && parts.length === 0);
+}
+
+const PART_TYPES: unknown[] = ['text', 'image', 'file', 'audio'];
 const RESULT_KEYS = ['output', 'isError', 'metadata'];
 
 function asText(value: unknown): string {

@@ -1,8 +1,10 @@
 import type { ToolResult } from '../domain/tool-result.js';
 import { defined, type Fields, isRecord } from '../internal/json.js';
 import { describe } from '../internal/text.js';
+import { mediaPart } from '../node/media.js';
+import type { PromptPart } from '../transcript/prompt.js';
 
-/** A model reads text, so any other block is named in `output` and kept whole in `metadata.content`. */
+/** A block that is no text is named in `output`, and kept whole in `metadata.content`. The model gets images and files. */
 export function readResult({ content, structuredContent, isError }: Fields): ToolResult {
   const blocks = [content ?? []]
     .flat()
@@ -12,10 +14,12 @@ export function readResult({ content, structuredContent, isError }: Fields): Too
   // Servers are asked to repeat structured content as text, and not all do.
   if (structuredContent != null && others.length === blocks.length) lines.push(JSON.stringify(structuredContent));
   const metadata = defined({ content: others.length > 0 ? others : undefined, structuredContent });
+  const parts = others.flatMap((block) => partOf(block) ?? []);
   return {
     output: lines.join('\n') || (isError ? 'The tool failed, and did not say why.' : 'The tool gave no output.'),
     isError: Boolean(isError),
     ...(Object.keys(metadata).length > 0 && { metadata }),
+    ...(parts.length > 0 && { parts }),
   };
 }
 
@@ -25,13 +29,13 @@ function wordBlock(block: Fields): string {
       return typeof block.text === 'string' ? block.text : JSON.stringify(block.text ?? null);
     case 'image':
     case 'audio':
-      return note(block.type, block.mimeType, withheld(block.data));
+      return note(block.type, block.mimeType, sizeOf(block.data, block));
     case 'resource_link':
       return note('link', block.uri, block.name, block.description);
     case 'resource': {
       const { uri, mimeType, text, blob } = isRecord(block.resource) ? block.resource : ({} as Fields);
       if (typeof text === 'string') return `${note('resource', uri, mimeType)}\n${text}`;
-      return note('resource', uri, mimeType, withheld(blob));
+      return note('resource', uri, mimeType, sizeOf(blob, block));
     }
     default:
       return note('unknown content', describe(block.type), 'not shown');
@@ -42,6 +46,13 @@ function note(kind: string, ...details: unknown[]): string {
   return `[${kind}: ${details.filter((detail) => typeof detail === 'string').join(', ')}]`;
 }
 
-function withheld(base64: unknown): string {
-  return `${typeof base64 === 'string' ? Buffer.byteLength(base64, 'base64') : 0} bytes, not shown`;
+function sizeOf(base64: unknown, block: Fields): string {
+  const bytes = typeof base64 === 'string' ? Buffer.byteLength(base64, 'base64') : 0;
+  return `${bytes} bytes${partOf(block) ? '' : ', not shown'}`;
+}
+
+function partOf(block: Fields): PromptPart | undefined {
+  const { data, blob } = block.type === 'resource' && isRecord(block.resource) ? block.resource : block;
+  const base64 = data ?? blob;
+  return typeof base64 === 'string' ? mediaPart(Buffer.from(base64, 'base64')) : undefined;
 }

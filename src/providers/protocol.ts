@@ -11,6 +11,7 @@ export interface Protocol {
   sender: Sender;
   createReader(options: ReaderOptions): ReplyReader;
   accepts: NonNullable<Provider['accepts']>;
+  readsToolParts?: boolean;
 }
 
 export interface ReaderOptions {

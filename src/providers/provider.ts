@@ -39,6 +39,8 @@ export interface Provider {
   complete(request: ModelRequest, ctx: ProviderContext): Promise<ModelReply> | ModelReply;
   /** Whether a request can carry such an attachment. Without this method, it can carry all. */
   accepts?(attachment: Attachment): boolean;
+  /** Whether it reads a tool message's `parts`. Otherwise they come in a user message, after the reply's results. */
+  readsToolParts?: boolean;
 }
 
 /** A provider that may hand a request to another, which has a name, and so `native` data, of its own. */

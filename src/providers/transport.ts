@@ -21,6 +21,7 @@ export function httpProvider(style: string, protocol: Protocol, endpoint: Endpoi
   return {
     name: `${style} ${server}`,
     accepts: protocol.accepts,
+    readsToolParts: protocol.readsToolParts,
     async complete(request, { signal, onDelta }) {
       const text = wellFormed(protocol.encode(request));
       const ready = protocol.sender();

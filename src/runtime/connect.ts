@@ -69,6 +69,7 @@ function withOwnCopy(provider: Provider): Provider {
   return {
     name: provider.name,
     accepts: provider.accepts?.bind(provider),
+    readsToolParts: provider.readsToolParts,
     complete: ({ messages, ...request }, ctx) =>
       provider.complete({ messages: [...copiesOf(messages)], ...copy(request) }, ctx),
   };

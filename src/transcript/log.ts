@@ -9,6 +9,7 @@ import {
   type ToolMessage,
   type UserMessage,
 } from './message.js';
+import { toContentPart } from './prompt.js';
 
 /** One thing that happened. The log is a list of these, and only grows. */
 export type LogEntry =
@@ -26,7 +27,7 @@ export type LogEntry =
   | ResultEntry;
 
 /** A call's one result. Results are logged as they come, which need not be the order of their calls. */
-export interface ResultEntry extends Omit<ToolResult, 'output'> {
+export interface ResultEntry extends Omit<ToolResult, 'output' | 'parts'> {
   type: 'result';
   /** Its content is the output. */
   message: ToolMessage;
@@ -118,10 +119,12 @@ export function withResults(transcript: Transcript, calls: readonly { id: string
 
 export function resultEntry(
   { id, name, args }: { id: string; name: string; args: Fields },
-  { output, ...rest }: ToolResult,
+  { output, parts, ...rest }: ToolResult,
   ran: boolean,
 ): ResultEntry {
-  return { type: 'result', message: { role: 'tool', tool_call_id: id, content: output }, name, args, ran, ...rest };
+  const message: ToolMessage = { role: 'tool', tool_call_id: id, content: output };
+  if (parts) message.parts = parts.map(toContentPart);
+  return { type: 'result', message, name, args, ran, ...rest };
 }
 
 export function resultOf({ message, isError, metadata }: ResultEntry): ToolResult {

@@ -41,6 +41,8 @@ export interface ToolMessage {
   role: 'tool';
   tool_call_id: string;
   content: string;
+  /** The images and files that the tool gave. */
+  parts?: ContentPart[];
 }
 
 /** A tool as the model is told of it, in the Chat Completions shape. */

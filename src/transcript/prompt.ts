@@ -67,7 +67,7 @@ export function toUserMessage(prompt: Prompt): UserMessage {
 
 const AUDIO_FORMATS: Record<string, string> = { mpeg: 'mp3', wave: 'wav', 'x-wav': 'wav', 'vnd.wave': 'wav' };
 
-function toContentPart(part: PromptPart): ContentPart {
+export function toContentPart(part: PromptPart): ContentPart {
   if (part.type === 'text') return { type: 'text', text: part.text };
   const mimeType = part.mimeType.toLowerCase();
   const subtype = mimeType.slice(mimeType.indexOf('/') + 1);

@@ -1,6 +1,6 @@
 import { anObject, aString, type Check, expecting, listOf, oneOf } from '../internal/check.js';
 import { type Fields, isRecord } from '../internal/json.js';
-import type { Message } from './message.js';
+import type { ContentPart, Message, ToolMessage } from './message.js';
 
 export const aRole: Check = oneOf(['system', 'developer', 'user', 'assistant', 'tool']);
 
@@ -18,6 +18,7 @@ export function readMessage(value: unknown, path: string): Message {
   if (message.role === 'assistant') readReply(message, path);
   else if (message.role !== 'user') flatten(message, path);
   else if (Array.isArray(message.content)) message.content = readParts(message.content, `${path}.content`);
+  if (message.role === 'tool' && message.parts) message.parts = readParts(message.parts as unknown[], `${path}.parts`);
   return message as unknown as Message;
 }
 
@@ -25,6 +26,13 @@ export function readMessage(value: unknown, path: string): Message {
 export function originalParts(message: Message): Fields[] | undefined {
   const { content_parts: parts } = message as { content_parts?: Fields[] };
   return parts && textOfParts(parts) === message.content ? parts : undefined;
+}
+
+/** All that a tool's message says, if that is more than its text. */
+export function partsOfResult(message: ToolMessage): ContentPart[] | undefined {
+  const { content: text, parts } = message;
+  if (!parts) return originalParts(message) as ContentPart[] | undefined;
+  return text === '' ? parts : [{ type: 'text', text }, ...parts];
 }
 
 function textOfParts(parts: readonly Fields[]): string {

@@ -55,7 +55,8 @@ it("reads each kind of the everything server's results", async () => {
   const image = await execute('all_get-tiny-image');
   const bytes = Buffer.from(image.metadata.content[0].data, 'base64');
   expect(bytes.toString('latin1', 1, 4)).toBe('PNG');
-  expect(image.output).toContain(`\n[image: image/png, ${bytes.length} bytes, not shown]\n`);
+  expect(image.output).toContain(`\n[image: image/png, ${bytes.length} bytes]\n`);
+  expect(image.parts).toEqual([{ type: 'image', mimeType: 'image/png', data: bytes.toString('base64') }]);
 
   const resource = async (resourceType) => (await execute('all_get-resource-reference', { resourceType })).output;
   expect(await resource('Text')).toMatch(/\[resource: demo:\S+, text\/plain]\nResource 1/);

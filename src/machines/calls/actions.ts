@@ -1,8 +1,9 @@
 import { assertEvent } from 'xstate';
-import { toToolResult } from '../../domain/tool-result.js';
+import { type ToolResult, toToolResult } from '../../domain/tool-result.js';
 import { messageOf } from '../../internal/fault.js';
 import { defined } from '../../internal/json.js';
 import { withResults } from '../../transcript/log.js';
+import { aPrompt } from '../../transcript/prompt.js';
 import type { FinishedCall, RunToolInput } from '../actor-types.js';
 import { suspend } from '../approvals/actions.js';
 import type { LoopContext } from '../context.js';
@@ -46,13 +47,29 @@ function claimCalls({ calls, bounds }: LoopContext): Update {
 
 /** A provided actor may give anything that a tool may. */
 function recordResult(context: LoopContext, call: Call, output: FinishedCall | undefined): Update {
-  const result = toToolResult(
+  const given = toToolResult(
     output?.output === undefined
       ? output
-      : defined({ output: output.output, isError: output.isError === true, metadata: output.metadata }),
+      : defined({
+          output: output.output,
+          isError: output.isError === true,
+          metadata: output.metadata,
+          parts: output.parts,
+        }),
   );
+  const result = given.parts ? withValidParts(given) : given;
   const { set, emit } = settle(context, output?.args ? { ...call, args: output.args } : call, result, !output?.skipped);
   return { set: output?.skipped ? { callsRun: context.callsRun - 1, ...set } : set, emit };
+}
+
+/** A malformed part would fail every later model call, so it costs only itself. */
+function withValidParts({ parts, ...result }: ToolResult): ToolResult {
+  try {
+    aPrompt(parts, 'parts');
+    return { ...result, parts };
+  } catch (error) {
+    return { ...result, output: `${result.output}\n[The tool's images and files were left out: ${messageOf(error)}]` };
+  }
 }
 
 function reportResults(context: LoopContext): Update {

@@ -25,14 +25,14 @@ export function settle(
   const earlier = earlierEffectOf(call);
   const edit = editOf(call);
   const edited = edit ? `\nA person changed the arguments of this call to: ${JSON.stringify(edit)}` : '';
-  const result = { ...given, output: given.output.toWellFormed() + edited + (earlier && `\n${earlier}`) };
+  const { parts, ...result } = { ...given, output: given.output.toWellFormed() + edited + (earlier && `\n${earlier}`) };
   const ms = call.stage === 'started' ? Math.max(0, policyIn(context).now() - call.startedAt) : 0;
   return {
     set: {
       calls: context.calls.with(index, { id, name, index, arguments: call.arguments, args, stage: 'settled', result }),
-      log: context.log.concat(resultEntry(call, result, ran || earlier !== '')),
+      log: context.log.concat(resultEntry(call, { ...result, parts: parts }, ran || earlier !== '')),
     },
-    emit: [{ type: 'toolResult', id, name, ms, ...result }],
+    emit: [{ type: 'toolResult', id, name, ms, ...result, ...(parts && { parts: parts }) }],
   };
 }
 

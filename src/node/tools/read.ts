@@ -1,19 +1,23 @@
+import { basename } from 'node:path';
 import { defineTool, type Tool } from '../../tools/define-tool.js';
 import { Listing, sliceWhole } from '../cut-text.js';
 import { REPLACEMENT_CHARACTER } from '../decode-text.js';
-import { readLines } from '../workspace/read-file.js';
+import { MAX_MEDIA_BYTES, mediaPart } from '../media.js';
+import { readBytes, readLines } from '../workspace/read-file.js';
 import { withFile } from '../workspace/with-file.js';
 import { argumentsOf, FILE_PATH } from './arguments.js';
 
 const DEFAULT_LIMIT = 2000;
 const MAX_LINE_CHARS = 2000;
+const MEDIA_NAME = /\.(png|jpe?g|gif|webp|pdf)$/i;
 
 /** The `read` tool. */
 export function readTool(root: string): Tool {
   return defineTool<{ path: string; offset?: number; limit?: number }>({
     name: 'read',
     idempotent: true,
-    description: 'Read a text file. Each line comes after its number and a tab, which are not part of the file.',
+    description:
+      'Read a text file. Each line comes after its number and a tab, which are not part of the file. It also shows an image (PNG, JPEG, GIF, WebP) or a PDF.',
     inputSchema: argumentsOf(
       { path: FILE_PATH },
       {
@@ -23,6 +27,13 @@ export function readTool(root: string): Tool {
     ),
     run: ({ path, offset = 1, limit = DEFAULT_LIMIT }, ctx) =>
       withFile(root, path, async (location) => {
+        if (MEDIA_NAME.test(path)) {
+          const bytes = await readBytes(location, MAX_MEDIA_BYTES, ctx.signal);
+          if (bytes.length > MAX_MEDIA_BYTES)
+            throw new Error(`"${path}" is over ${MAX_MEDIA_BYTES} bytes. Make a smaller copy.`);
+          const part = mediaPart(bytes, basename(location));
+          if (part) return { output: `[${part.mimeType}: ${path}]`, parts: [part] };
+        }
         const listing = new Listing(limit);
         let number = 0;
         for await (const lines of readLines(location, MAX_LINE_CHARS, ctx)) {

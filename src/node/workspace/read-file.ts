@@ -25,17 +25,22 @@ export interface LoadedFile {
   isLossless: boolean;
 }
 
-/** Reads a file into memory, up to {@link MAX_LOADED_BYTES}. */
-export async function loadFile(location: string, signal: AbortSignal): Promise<LoadedFile> {
+/** A file's bytes. It stops reading once it has more than `maxBytes`. */
+export async function readBytes(location: string, maxBytes: number, signal: AbortSignal): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of readChunks(location, signal)) {
     chunks.push(chunk);
     size += chunk.length;
-    if (size > MAX_LOADED_BYTES) break;
+    if (size > maxBytes) break;
   }
-  const bytes = Buffer.concat(chunks);
-  const isWhole = size <= MAX_LOADED_BYTES;
+  return Buffer.concat(chunks);
+}
+
+/** Reads a file into memory, up to {@link MAX_LOADED_BYTES}. */
+export async function loadFile(location: string, signal: AbortSignal): Promise<LoadedFile> {
+  const bytes = await readBytes(location, MAX_LOADED_BYTES, signal);
+  const isWhole = bytes.length <= MAX_LOADED_BYTES;
   const decoder = decoderFor(bytes);
   // The start of a huge file may end inside a character, which is then left out.
   const text = decoder.decode(bytes, { stream: !isWhole });

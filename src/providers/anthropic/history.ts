@@ -2,14 +2,13 @@ import type { TextBlockParam, ToolResultBlockParam, ToolUseBlockParam } from '@a
 import { type Fields, isRecord, tryParse } from '../../internal/json.js';
 import {
   type AssistantMessage,
-  type ContentPart,
   legalName,
   type Message,
   type MessageToolCall,
   type ToolMessage,
   type UserMessage,
 } from '../../transcript/message.js';
-import { originalParts } from '../../transcript/read-message.js';
+import { partsOfResult } from '../../transcript/read-message.js';
 import { attachmentBlock } from './attachments.js';
 import { arrange } from './layout.js';
 import { nativeOf } from './native.js';
@@ -99,7 +98,7 @@ export function isThinking(block: unknown): boolean {
 
 function resultBlock(message: ToolMessage, ids: CallIds, failed: ReadonlySet<string>): ToolResultBlockParam {
   const { tool_call_id: id, content } = message;
-  const parts = originalParts(message) as ContentPart[] | undefined;
+  const parts = partsOfResult(message);
   const head = { type: 'tool_result', tool_use_id: ids.close(id) } as const;
   const text = content.trim() === '' ? undefined : content;
   const said = parts ? (userBlocks(parts) as ToolResultBlockParam['content']) : text;

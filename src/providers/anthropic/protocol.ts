@@ -28,5 +28,6 @@ export function anthropicProtocol(endpoint: Endpoint): Protocol {
     sender: fetchSender(endpoint, url.href, headers),
     createReader: (options) => new MessagesReader(options, endpoint.requestParams),
     accepts,
+    readsToolParts: true,
   };
 }

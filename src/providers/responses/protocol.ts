@@ -11,5 +11,6 @@ export function responsesProtocol(endpoint: Endpoint): Protocol {
     sender: openaiSender(endpoint, '/responses'),
     createReader: (options) => new ResponsesReader(options, endpoint.requestParams?.max_output_tokens),
     accepts: ({ type }) => type !== 'audio',
+    readsToolParts: true,
   };
 }

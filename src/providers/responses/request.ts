@@ -1,7 +1,7 @@
 import type { FunctionTool, ResponseInputContent, ResponseInputItem } from 'openai/resources/responses/responses';
 import type { Fields } from '../../internal/json.js';
 import type { ContentPart, Message, ToolDeclaration } from '../../transcript/message.js';
-import { originalParts } from '../../transcript/read-message.js';
+import { partsOfResult } from '../../transcript/read-message.js';
 import { ModelError } from '../model-error.js';
 import type { ModelRequest } from '../provider.js';
 import { assistantItems, MAX_CALL_ID_CHARS } from './layout.js';
@@ -45,7 +45,7 @@ function inputItems(messages: readonly Message[]): ResponseInputItem[] {
   return messages.flatMap((message, at): ResponseInputItem[] => {
     if (message.role === 'tool') {
       const id = message.tool_call_id;
-      const output = (originalParts(message) as ContentPart[] | undefined)?.map(inputPart) ?? message.content;
+      const output = partsOfResult(message)?.map(inputPart) ?? message.content;
       return [{ type: 'function_call_output', call_id: shortIds.get(id) ?? id, output }];
     }
     if (message.role !== 'assistant') {
