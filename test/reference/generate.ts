@@ -20,10 +20,15 @@ export function generate(seed: number): Scenario {
   const calls = head.flatMap((each) => (each.kind === 'calls' ? each.calls : [])).filter((each) => !each.invalid);
 
   const verdict = () =>
-    maybe(0.1, pick<Verdict>('throw', 'unusable', 'cancel')) ?? pick<Verdict>('pass', 'fail', 'fail');
+    maybe(0.1, pick<Verdict>('throw', 'unusable', 'cancel')) ??
+    maybe(0.15, pick<Verdict>('signOff', 'refusedSignOff')) ??
+    pick<Verdict>('pass', 'fail', 'fail');
   return {
     steps,
     guardrails,
+    asyncGuardrail: maybe(0.4, between(0, 2)),
+    inputGuardrail: maybe(0.02, 'prompt' as const) ?? maybe(0.2, pick('nothing', 'nothing', 'steering')),
+    hasOutput: maybe(0.25, true),
     verdicts: maybe(0.65, times(between(1, 4), verdict)),
     budget: {
       maxTurns: maybe(0.25, edge(replies.length, 1)),
@@ -62,7 +67,13 @@ function step(dice: Dice, kind: Step['kind'], key: string, guardrails: number): 
     const status = maybe(0.1, pick(400, 401, 403, 404, 422)) ?? pick(408, 409, 429, 500, 502, 503);
     return { kind, beforeLLM, status, retryAfterS: maybe(0.08, pick(0, 601)) };
   }
-  const replied = { beforeLLM, afterLLM: maybe(0.008, 'throw' as const), tokens: between(0, 9) };
+  const replied = {
+    beforeLLM,
+    afterLLM: maybe(0.008, 'throw' as const),
+    tokens: between(0, 9),
+    steered: kind === 'empty' ? undefined : maybe(0.07, true as const),
+    unfit: maybe(0.3, true as const),
+  };
   if (kind !== 'calls' && kind !== 'cutOffCalls') return { kind, ...replied };
 
   const size = between(1, 4);
@@ -90,7 +101,11 @@ function call({ maybe, pick, times }: Dice, key: string, guardrails: number, fat
     key,
     invalid: maybe(0.15, pick<Call['invalid']>('unknownTool', 'badJson', 'badSchema')),
     rulings: rulings(),
-    ...(asks && { asks, answer: maybe(0.9, pick('grant', 'grant', 'refuse')), rulingsLater: maybe(0.3, rulings()) }),
+    ...(asks && {
+      asks,
+      answer: maybe(0.9, pick('grant', 'grant', 'edit', 'refuse')),
+      rulingsLater: maybe(0.3, rulings()),
+    }),
     ...course,
   };
 }

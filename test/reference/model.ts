@@ -26,7 +26,7 @@ const STATUS_OF: Record<string, string> = {
 
 /** The loop as its docs describe it. It shares no code with the machine, and was written without reading it. */
 export function predict(scenario: Scenario, reading: Reading): Prediction {
-  const { budget = {}, options = {}, verdicts = ['pass'] } = scenario;
+  const { budget = {}, options = {}, verdicts = scenario.hasOutput ? ['pass', 'pass', 'pass'] : ['pass'] } = scenario;
   const { maxTokens = Infinity, maxToolCalls = Infinity } = budget;
   const maxTurns = options.maxTurns ?? budget.maxTurns ?? 10;
   const retries = options.retries ?? 2;
@@ -34,9 +34,11 @@ export function predict(scenario: Scenario, reading: Reading): Prediction {
   let tokens = 0;
   let executed = 0;
   let askedForMore = false;
+  let fits = true;
   const shownChanged = new Set<Call>();
 
-  const cause = scenario.cancelledBefore === 'run' ? 'cancelled' : gate();
+  const cause =
+    scenario.cancelledBefore === 'run' ? 'cancelled' : scenario.inputGuardrail === 'prompt' ? 'inputDenied' : gate();
   return { status: cause ? (STATUS_OF[cause] ?? 'incomplete') : 'done', cause, ...run };
 
   // Each function below gives the cause that stops the run, or nothing if the run goes on.
@@ -45,16 +47,18 @@ export function predict(scenario: Scenario, reading: Reading): Prediction {
     for (; ; run.attempts++) {
       const stop = attempt();
       if (stop) return stop;
-      const verdict = verdicts[run.attempts - 1];
-      if (verdict === 'pass') return undefined;
+      const verdict = fits ? verdicts[run.attempts - 1] : 'fail';
+      const pauses = verdict === 'signOff' || verdict === 'refusedSignOff';
+      if (pauses && scenario.cancelledBefore === 'resume') return 'cancelled';
+      if (verdict === 'pass' || verdict === 'signOff') return undefined;
       if (verdict === 'cancel') return 'cancelled';
-      if (verdict !== 'fail') return 'verifier';
+      if (verdict !== 'fail' && !pauses) return 'verifier';
       if (run.attempts === verdicts.length) return 'completion';
     }
   }
 
   function attempt(): string | undefined {
-    const turnsBefore = run.turns;
+    let turnsBefore = run.turns;
     let failures = 0;
     let cutOffs = 0;
     for (;;) {
@@ -78,10 +82,16 @@ export function predict(scenario: Scenario, reading: Reading): Prediction {
       if (step.afterLLM) return 'hook';
       if (step.kind === 'filtered') return 'contentFilter';
       if (step.kind === 'cutOffAnswer') return 'outputLength';
-      if (!('calls' in step)) return undefined;
+      fits = !(scenario.hasOutput && step.unfit);
+      if (!('calls' in step) && !step.steered) return undefined;
 
       cutOffs = step.kind === 'cutOffCalls' ? cutOffs + 1 : 0;
       if (cutOffs > retries) return 'outputLength';
+      if (step.steered) {
+        if (scenario.inputGuardrail === 'steering') return 'inputDenied';
+        turnsBefore = run.turns;
+        continue;
+      }
       const stop = step.kind === 'calls' ? settle(step.calls) : undefined;
       if (stop) return stop;
     }
@@ -107,7 +117,7 @@ export function predict(scenario: Scenario, reading: Reading): Prediction {
       if (answered.length === 0) return 'awaitingAnswer';
       if (scenario.cancelledBefore === 'resume') return 'cancelled';
       waiting = waiting.filter((call) => !answered.includes(call));
-      due = answered.filter((call) => call.answer === 'grant');
+      due = answered.filter((call) => call.answer !== 'refuse');
     }
   }
 
@@ -136,7 +146,9 @@ export function predict(scenario: Scenario, reading: Reading): Prediction {
         if (reading.hookResultSpendsBudget) executed++;
       } else {
         executed++;
-        started.push(call.beforeTool === 'args' ? `${call.key}*` : call.key);
+        started.push(
+          call.beforeTool === 'args' ? `${call.key}*` : call.key + (granted && call.answer === 'edit' ? '+' : ''),
+        );
         const ends = call.tool === 'cancel' ? 'cancelled' : call.afterTool && call.afterTool !== 'result' && 'hook';
         if (ends) [stop, culprit] = [ends, started.at(-1)];
       }

@@ -1,6 +1,6 @@
-import { agent, createToolkit, defineTool, type Guardrail, type Hooks, pending, type Verifier } from 'loopchart';
+import { agent, asyncGuardrail, createToolkit, defineTool, type Guardrail, type Hooks, pending } from 'loopchart';
 import { type Reply, reply, type ScriptedCall, scriptedModel } from 'loopchart/testing';
-import { type Call, type Ending, LAST_WORD, type Ruling, type Scenario, type Step } from './scenario.js';
+import { type Call, type Ending, LAST_WORD, type Ruling, type Scenario, type Step, type Verdict } from './scenario.js';
 
 const fail = (): never => {
   throw new Error('Scripted fault.');
@@ -36,7 +36,7 @@ export async function play(scenario: Scenario): Promise<Ending> {
     return toReply(stepAt(index));
   });
 
-  const work = defineTool<{ key: string; replaced?: true }>({
+  const work = defineTool<{ key: string; replaced?: true; edited?: true }>({
     name: 'work',
     description: 'Does what the scenario says.',
     inputSchema: { type: 'object', properties: { key: { type: 'string' } }, required: ['key'] },
@@ -44,7 +44,7 @@ export async function play(scenario: Scenario): Promise<Ending> {
     run(args, { answer }) {
       const call = callOf(args);
       if (call.asks === 'tool' && !answer) return ask();
-      ran.push(args.replaced ? `${call.key}*` : call.key);
+      ran.push(args.replaced ? `${call.key}*` : call.key + (args.edited ? '+' : ''));
       if (call.tool === 'cancel') canceller.abort();
       return call.tool === 'throw' ? fail() : { output: 'worked', isError: call.tool === 'errorResult' };
     },
@@ -60,6 +60,19 @@ export async function play(scenario: Scenario): Promise<Ending> {
       },
   );
 
+  const waitingAt = scenario.asyncGuardrail ?? -1;
+  const ruleAtOnce = guardrails[waitingAt];
+  if (ruleAtOnce) {
+    guardrails[waitingAt] = asyncGuardrail(async (call) => {
+      const ruling: unknown = ruleAtOnce(call);
+      // A promise is no fault here, so one that rejects takes its place among the denials.
+      return ruling instanceof Promise ? fail() : (ruling as string);
+    });
+  }
+  const denied = { nothing: '', prompt: 'Go.', steering: 'Wait.' };
+  const { inputGuardrail } = scenario;
+  const inputGuardrails = inputGuardrail && [async (prompt) => (prompt === denied[inputGuardrail] ? 'no' : 'allow')];
+
   const hookReturn = (does: Call['beforeTool'], { key }: Call) => {
     if (does === 'throw') fail();
     if (does === 'unusable') return false as never;
@@ -71,6 +84,7 @@ export async function play(scenario: Scenario): Promise<Ending> {
     afterLLM() {
       const step = stepAt(model.requests.length - 1);
       if ('afterLLM' in step && step.afterLLM) fail();
+      if (step.steered) loop.steer('Wait.');
     },
     async beforeTool({ args }) {
       const call = callOf(args);
@@ -82,16 +96,24 @@ export async function play(scenario: Scenario): Promise<Ending> {
     afterTool: ({ args }) => hookReturn(callOf(args).afterTool, callOf(args)) as never,
   };
 
-  let judged = 0;
-  const verify: Verifier = async () => {
-    const verdict = verdicts?.[judged++];
+  let verdict: Verdict | undefined;
+  const verify = async ({ messages }) => {
+    verdict = verdicts?.[messages.filter(({ content }) => content?.startsWith('Your work did not verify')).length];
+    if (verdict === 'signOff' || verdict === 'refusedSignOff') return ask();
     if (verdict === 'throw') fail();
     if (verdict === 'cancel') canceller.abort();
     return { ok: verdict === 'unusable' ? ('yes' as never) : verdict !== 'fail', reason: 'Not yet.' };
   };
 
   const completion = verdicts && { verify, maxAttempts: verdicts.length };
-  const subject = agent('subject', { guardrails, hooks, completion, budget: scenario.budget });
+  const subject = agent('subject', {
+    guardrails,
+    inputGuardrails,
+    hooks,
+    completion,
+    output: scenario.hasOutput ? { type: 'string' } : undefined,
+    budget: scenario.budget,
+  });
   const toolkit = await createToolkit({ builtins: false, extraTools: [work] });
   const newLoop = () => subject.loop({ ...model.options, ...scenario.options }, toolkit);
 
@@ -100,7 +122,13 @@ export async function play(scenario: Scenario): Promise<Ending> {
   let outcome = await loop.run('Go.', { signal });
   while (outcome.status === 'pending') {
     const due = outcome.requests
-      .map(({ id, call }) => ({ id, call: callOf(call.args) }))
+      .map(({ id, call }) => ({
+        id,
+        call:
+          call.name === 'finalReply'
+            ? { key: id, answer: verdict === 'signOff' ? 'grant' : 'refuse' }
+            : callOf(call.args),
+      }))
       .filter(({ call }) => call.answer)
       .sort((a, b) => calls.indexOf(a.call) - calls.indexOf(b.call))
       .slice(0, scenario.answersSingly ? 1 : undefined);
@@ -113,7 +141,11 @@ export async function play(scenario: Scenario): Promise<Ending> {
     }
     if (scenario.resumesElsewhere) loop = newLoop();
     if (scenario.cancelledBefore === 'resume') canceller.abort();
-    const answers = due.map(({ id, call }) => ({ id, ok: call.answer === 'grant' }));
+    const answers = due.map(({ id, call }) => ({
+      id,
+      ok: call.answer !== 'refuse',
+      args: call.answer === 'edit' && !askedAgain.has(call) ? { key: call.key, edited: true } : undefined,
+    }));
     outcome = await loop.resume(JSON.parse(JSON.stringify(outcome.checkpoint)), { answers, signal });
   }
 
@@ -136,7 +168,7 @@ function toReply(step: Step): Reply {
   const whole =
     'calls' in step
       ? reply.calls(step.calls.map(toScriptedCall), { usage })
-      : reply.text(step.kind === 'empty' ? '' : 'An answer.', { usage });
+      : reply.text(step.kind === 'empty' ? '' : step.unfit ? 'An answer.' : '"An answer."', { usage });
   return step.kind === 'cutOffAnswer' || step.kind === 'cutOffCalls' ? reply.cutOff(whole) : whole;
 }
 

@@ -13,21 +13,27 @@ export interface Call {
   rulingsLater?: Ruling[];
   /** Who suspends the call, and what the person says. Without an answer, the call waits for ever. */
   asks?: 'needsApproval' | 'beforeTool' | 'tool';
-  answer?: 'grant' | 'refuse';
+  answer?: 'grant' | 'edit' | 'refuse';
   beforeTool?: 'result' | 'args' | 'throw' | 'unusable';
   tool?: 'throw' | 'errorResult' | 'cancel';
   afterTool?: 'result' | 'throw' | 'unusable';
 }
 
 /** What becomes of one request. */
-export type Step = { beforeLLM?: 'throw' } & (
+export type Step = {
+  beforeLLM?: 'throw';
+  /** A person sends a message while the model writes this reply. */
+  steered?: true;
+  /** As a final reply, it does not fit the output schema. */
+  unfit?: true;
+} & (
   | { kind: 'answer' | 'empty' | 'cutOffAnswer' | 'filtered'; tokens: number; afterLLM?: 'throw' }
   | { kind: 'calls' | 'cutOffCalls'; calls: Call[]; tokens: number; afterLLM?: 'throw' }
   | { kind: 'httpError'; status: number; retryAfterS?: number }
   | { kind: 'lostConnection' | 'cancel' }
 );
 
-export type Verdict = 'pass' | 'fail' | 'throw' | 'unusable' | 'cancel';
+export type Verdict = 'pass' | 'fail' | 'throw' | 'unusable' | 'cancel' | 'signOff' | 'refusedSignOff';
 
 /** A whole run as plain data: the agent, and all that the world does to it. */
 export interface Scenario {
@@ -38,6 +44,11 @@ export interface Scenario {
   budget?: { maxTurns?: number; maxTokens?: number; maxToolCalls?: number };
   options?: { maxTurns?: number; retries?: number; toolConcurrency?: number; stream?: boolean };
   guardrails?: number;
+  /** The position of the one that is async. */
+  asyncGuardrail?: number;
+  /** What an input guardrail denies. */
+  inputGuardrail?: 'nothing' | 'prompt' | 'steering';
+  hasOutput?: boolean;
   /** Each `resume` brings one answer, rather than all. */
   answersSingly?: boolean;
   /** Each `resume` is on a new `Loop`. */
@@ -54,6 +65,6 @@ export interface Ending {
   attempts: number;
   turns: number;
   requests: number;
-  /** The key of each call whose tool did its work, with `*` if `beforeTool` replaced the arguments. */
+  /** The key of each call whose tool did its work, with `*` if `beforeTool` replaced the arguments, or else `+` if a person did. */
   ran: string[];
 }
