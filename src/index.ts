@@ -8,7 +8,7 @@ export { guardedHooks } from './agent/guarded-hooks.js';
 export { harness, loopUnsupported } from './agent/harness.js';
 export { Loop, type LoopStatus } from './agent/loop.js';
 export { type GatedResult, runGated } from './agent/run-gated.js';
-export type { ResumeOptions, RunOptions } from './agent/runner.js';
+export type { ForkOptions, ResumeOptions, RunOptions } from './agent/runner.js';
 export { loopUntil } from './combinators/loop-until.js';
 export { loopWhile, type Middleware } from './combinators/loop-while.js';
 export type { PassContext } from './combinators/pass.js';
@@ -45,6 +45,7 @@ export type {
   VerifyInput,
   VerifyOutput,
 } from './machines/actor-types.js';
+export type { Budget } from './machines/budgets/context.js';
 export type { LoopCommand, LoopEvent, LoopInput, PendingEvent, RunInput } from './machines/events.js';
 export type { LoopMachine } from './machines/loop-machine.js';
 export { toCheckpoint } from './machines/saving/to-checkpoint.js';
@@ -55,7 +56,6 @@ export type { ModelRequest, Provider, ProviderContext } from './providers/provid
 export type { Style } from './providers/styles.js';
 export { loadCheckpoint } from './runtime/load-checkpoint.js';
 export type { LoopOptions } from './runtime/options.js';
-export type { Budget } from './runtime/spec.js';
 export type { AgentOptions } from './runtime/whole-spec.js';
 export type { Checkpoint } from './stores/checkpoint.js';
 export { memoryStore } from './stores/memory/memory-store.js';

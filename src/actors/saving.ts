@@ -32,7 +32,9 @@ export const journal: CallbackActorLogic<EventObject> = fromCallback(({ self, se
     const isFirst = seq === first.seq;
     // A checkpoint from a snapshot may be ahead of the store, so only the store can say what is new.
     if (isFirst && seq > 0 && !stored) written = await storedRun(store, runId);
-    const changes = changesBetween(written, checkpoint);
+    // Only a `retry` writes to a run that has stopped.
+    const kept = isFirst && written?.runId === runId ? written.unclosed?.logLength : undefined;
+    const changes = changesBetween(written, checkpoint, kept);
     // The first write takes the run over, so it is made even if it says nothing.
     if (isFirst || isNews(changes)) {
       const entry = { runId, agent, status: statusOf(context), seq, data: toEntry(seq, changes) };

@@ -1,5 +1,6 @@
 import { MEMBER, type MemberTool, resultOf } from '../actors/team.js';
 import type { Outcome } from '../domain/outcome.js';
+import { anObject } from '../internal/check.js';
 import type { LoopEvent } from '../machines/events.js';
 import { startMember } from '../runtime/members.js';
 import type { LoopOptions } from '../runtime/options.js';
@@ -13,7 +14,7 @@ import type { Toolkit } from '../tools/toolkit.js';
 import { legalName } from '../transcript/message.js';
 import type { Prompt } from '../transcript/prompt.js';
 import { Loop, loopOfWholeSpec } from './loop.js';
-import type { ResumeOptions, RunOptions } from './runner.js';
+import type { ForkOptions, ResumeOptions, RunOptions } from './runner.js';
 
 /** What an agent may do. */
 export interface AgentSpec<Output = unknown> extends Spec<Agent, Output> {}
@@ -57,8 +58,20 @@ export class Agent<Output = unknown> {
 
   /** Goes on with a run that `run` began, as `loop.resume` does. */
   async resume(from: Checkpoint | string, options: AgentOptions & ResumeOptions = {}): Promise<Outcome<Output>> {
-    const { signal, answers, ...rest } = options;
-    return this.#wholeLoop(rest).resume(from, { signal, answers });
+    const { signal, answers, retry, budget, ...rest } = options;
+    return this.#wholeLoop(rest).resume(from, { signal, answers, retry, budget });
+  }
+
+  /**
+   * Starts a new run from an earlier one, as that stood before a turn. The earlier run is left as it is.
+   *
+   * @example
+   * await editor.fork(outcome.runId, { model, store, turn: 3, prompt: 'Leave the headings as they are.' });
+   */
+  async fork(from: Checkpoint | string, options: AgentOptions & ForkOptions): Promise<Outcome<Output>> {
+    anObject(options, 'forkOptions');
+    const { signal, turn, prompt, runId, ...rest } = options;
+    return this.#wholeLoop(rest).fork(from, { signal, turn, prompt, runId });
   }
 
   /**

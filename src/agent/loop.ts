@@ -10,7 +10,7 @@ import type { Checkpoint } from '../stores/checkpoint.js';
 import type { Toolkit } from '../tools/toolkit.js';
 import type { Prompt } from '../transcript/prompt.js';
 import { eventStream } from './event-stream.js';
-import { type Progress, type Reader, type ResumeOptions, Runner, type RunOptions } from './runner.js';
+import { type ForkOptions, type Progress, type Reader, type ResumeOptions, Runner, type RunOptions } from './runner.js';
 
 /** `idle` before a run and after a done one, `running` during one, and otherwise the last outcome's status. */
 export type LoopStatus = 'idle' | 'running' | Exclude<Status, 'done'>;
@@ -72,7 +72,8 @@ export class Loop<Output = unknown> {
 
   /**
    * Goes on with a run that is pending or has crashed, from its checkpoint or, with a store, its id. A finished run
-   * gives its outcome again. Rejects with a `ResumeError` for a checkpoint or an answer that it cannot take.
+   * gives its outcome again, unless `retry` can take it up.
+   * Rejects with a `ResumeError` for a checkpoint or an answer that it cannot take.
    *
    * @example
    * await loop.resume(outcome.checkpoint, { answers: [{ id: outcome.requests[0].id, ok: true }] });
@@ -85,6 +86,23 @@ export class Loop<Output = unknown> {
   resumeStream(from: Checkpoint | string, options: ResumeOptions = {}): AsyncIterableIterator<LoopEvent<Output>> {
     return eventStream((onEvent, left) =>
       this.#occupy((runner) => runner.resume(from, this.#streamed(options), this.#reader({ onEvent, left }))),
+    );
+  }
+
+  /**
+   * Starts a new run from an earlier one, as that stood before a turn. The earlier run is left as it is.
+   *
+   * @example
+   * await loop.fork(outcome.runId, { turn: 3, prompt: 'Leave the tests as they are.' });
+   */
+  fork(from: Checkpoint | string, options: ForkOptions): Promise<Outcome<Output>> {
+    return this.#occupy((runner) => runner.fork(from, options, this.#reader()));
+  }
+
+  /** `fork`, as the events that `stream` gives. */
+  forkStream(from: Checkpoint | string, options: ForkOptions): AsyncIterableIterator<LoopEvent<Output>> {
+    return eventStream((onEvent, left) =>
+      this.#occupy((runner) => runner.fork(from, this.#streamed(options), this.#reader({ onEvent, left }))),
     );
   }
 

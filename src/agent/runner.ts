@@ -1,13 +1,15 @@
 import type { Outcome } from '../domain/outcome.js';
-import type { Answer } from '../domain/pending.js';
 import { anything, aSignal, shape } from '../internal/check.js';
-import type { LoopEvent, LoopInput, RunInput } from '../machines/events.js';
+import { randomId } from '../internal/random-id.js';
+import type { LoopEvent, LoopInput, ResumeInput, RunInput } from '../machines/events.js';
 import type { LoopChart } from '../machines/loop.js';
+import { branchOf } from '../machines/resuming/fork.js';
+import { reopened } from '../machines/resuming/reopen.js';
 import type { Provisions } from '../machines/scope.js';
-import { RUN_FIELDS } from '../machines/starting/input.js';
+import { RESUME_FIELDS, RUN_FIELDS } from '../machines/starting/input.js';
 import type { Assembly } from '../runtime/assemble.js';
 import { checkEdits } from '../runtime/check-edits.js';
-import { latestCheckpoint } from '../runtime/load-checkpoint.js';
+import { type Loaded, latestCheckpoint } from '../runtime/load-checkpoint.js';
 import { sharedChart } from '../runtime/machine.js';
 import type { LoopOptions } from '../runtime/options.js';
 import { type Ending, type RunHandle, startRun } from '../runtime/start-run.js';
@@ -22,9 +24,16 @@ export interface RunOptions extends Omit<RunInput, 'prompt'> {
 }
 
 /** What a run is resumed with. */
-export interface ResumeOptions extends Pick<RunOptions, 'signal' | 'stream' | 'context'> {
-  /** Answers to some or all of its requests. The others stay pending. */
-  answers?: readonly Answer[];
+export interface ResumeOptions
+  extends Pick<RunOptions, 'signal' | 'stream' | 'context'>,
+    Omit<ResumeInput, 'checkpoint'> {}
+
+/** Where a fork branches off, and what holds for the new run. */
+export interface ForkOptions extends Omit<RunOptions, 'history'> {
+  /** The first turn that the fork takes anew, counted from 0 as in events. */
+  turn: number;
+  /** A message that the model reads before that turn. */
+  prompt?: Prompt;
 }
 
 /** An outcome, and how many of its turns the run had made before it was resumed. */
@@ -44,9 +53,11 @@ export interface Reader {
 const MAX_TAKEOVERS = 5;
 
 const someRunOptions = shape({ ...RUN_FIELDS, signal: aSignal });
-const someResumeOptions = shape({ answers: anything, stream: anything, context: anything, signal: aSignal });
+const someResumeOptions = shape({ ...RESUME_FIELDS, signal: aSignal });
+const { history: _, ...FORK_FIELDS } = RUN_FIELDS;
+const someForkOptions = shape({ ...FORK_FIELDS, turn: anything, prompt: anything, signal: aSignal });
 
-/** The two ways into an agent's machine. It holds no run, so it can serve many at once. */
+/** The ways into an agent's machine. It holds no run, so it can serve many at once. */
 export class Runner {
   readonly #assembly: Assembly;
   readonly #chart: LoopChart;
@@ -61,12 +72,22 @@ export class Runner {
   async run(prompt: Prompt, options: RunOptions, reader: Reader): Promise<Progress> {
     someRunOptions(options, 'runOptions');
     const { signal, ...fields } = options;
-    const ending = await this.#start({ prompt, ...fields }, signal, reader);
-    if (lostFirstWrite(ending, 0)) {
-      const message = `The store already has a run "${ending.outcome.runId}"; resume it, or choose another runId.`;
-      throw new ResumeError('runExists', message);
+    return asNewRun(await this.#start({ prompt, ...fields }, signal, reader));
+  }
+
+  async fork(from: Checkpoint | string, options: ForkOptions, reader: Reader): Promise<Progress> {
+    someForkOptions(options, 'forkOptions');
+    const { signal, turn, prompt, runId = randomId(), ...fields } = options;
+    const { checked: original } = await this.#load(from, signal, reader);
+    if (runId === original.runId) {
+      throw new ResumeError(
+        'runExists',
+        `A fork of "${runId}" needs a runId of its own; choose another, or give none.`,
+      );
     }
-    return { outcome: ending.outcome, earlierTurns: 0 };
+    const branch = branchOf(original, turn, runId, prompt !== undefined);
+    const model = fields.model ?? this.#assembly.policy.model ?? original.model;
+    return asNewRun(await this.#start({ ...fields, prompt, runId, model }, signal, reader, { branch }));
   }
 
   async resume(
@@ -77,14 +98,18 @@ export class Runner {
   ): Promise<Progress> {
     someResumeOptions(options, 'resumeOptions');
     const { signal, ...fields } = options;
-    const { policy, services } = this.#assembly;
-    const impatience = { signals: [signal, reader.left], timeoutMs: policy.bounds.timeoutMs };
-    const loaded = await latestCheckpoint(from, policy.shape.agent, services.store, impatience);
+    const loaded = await this.#load(from, signal, reader);
     const checkpoint = loaded.checked;
-    await checkEdits(this.#assembly, checkpoint, fields.answers);
+    await checkEdits(this.#assembly, fields.retry ? reopened(checkpoint) : checkpoint, fields.answers);
     const ending = await this.#start({ ...fields, checkpoint }, signal, reader, loaded);
     if (lostFirstWrite(ending, checkpoint.seq) && tries > 1) return this.resume(from, options, reader, tries - 1);
     return { outcome: ending.outcome, earlierTurns: checkpoint.turns };
+  }
+
+  #load(from: Checkpoint | string, signal: AbortSignal | undefined, { left }: Reader): Promise<Loaded> {
+    const { policy, services } = this.#assembly;
+    const impatience = { signals: [signal, left], timeoutMs: policy.bounds.timeoutMs };
+    return latestCheckpoint(from, policy.shape.agent, services.store, impatience);
   }
 
   #start(
@@ -102,6 +127,12 @@ export class Runner {
     onStart?.(handle);
     return handle.ending;
   }
+}
+
+function asNewRun(ending: Ending): Progress {
+  if (!lostFirstWrite(ending, 0)) return { outcome: ending.outcome, earlierTurns: 0 };
+  const message = `The store already has a run "${ending.outcome.runId}"; resume it, or choose another runId.`;
+  throw new ResumeError('runExists', message);
 }
 
 /** The run was never this process's, so nothing has happened. */

@@ -1,7 +1,7 @@
 import { aBoolean, anIntegerFrom, aString, listOf, oneOf, shape, someText } from '../internal/check.js';
 import { isRecord } from '../internal/json.js';
+import type { Budget } from '../machines/budgets/context.js';
 import type { Style } from '../providers/styles.js';
-import type { Budget } from '../runtime/spec.js';
 
 const FORMAT = 'loopchart.settings';
 const VERSION = 1;

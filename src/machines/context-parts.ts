@@ -4,6 +4,7 @@ import { completionPart } from './completion/context.js';
 import { inboxPart } from './inbox/context.js';
 import { jobsPart } from './jobs/context.js';
 import { modelPart } from './model/context.js';
+import { resumingPart } from './resuming/context.js';
 import { savingPart } from './saving/context.js';
 import { stoppingPart } from './stopping/context.js';
 import { teamPart } from './team/context.js';
@@ -17,6 +18,7 @@ export const CONTEXT_PARTS = [
   jobsPart,
   teamPart,
   stoppingPart,
+  resumingPart,
   savingPart,
   inboxPart,
 ] as const;

@@ -19,6 +19,7 @@ import type {
   Validation,
   VerifyOutput,
 } from './actor-types.js';
+import type { Budget } from './budgets/context.js';
 import type { Provisions } from './scope.js';
 import type { StateName } from './state-path.js';
 
@@ -40,7 +41,12 @@ export interface RunInput {
 /** What continues a run. */
 export interface ResumeInput {
   checkpoint: Checkpoint;
+  /** Answers to some or all of its requests. The others stay pending. */
   answers?: readonly Answer[];
+  /** Goes on with a run that ended on a model failure, a cancel or a spent budget. Any other ending stays. */
+  retry?: boolean;
+  /** With `retry`, replaces these bounds for the rest of the run. What was spent still counts. */
+  budget?: Budget;
 }
 
 /** The machine's `input`. With a prompt or a checkpoint it starts at once; without one it waits for `run`. */

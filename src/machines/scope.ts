@@ -5,6 +5,7 @@ import type { Opaque } from '../internal/opaque.js';
 import { type Run, type RunContext, toRun } from '../transcript/run.js';
 import type { LoopContext } from './context.js';
 import type { Policy } from './policy.js';
+import type { Branch } from './resuming/fork.js';
 import type { SavedRun } from './saving/to-checkpoint.js';
 
 /** What a host gives a run. */
@@ -17,6 +18,8 @@ export interface Provisions {
   threadId?: string;
   /** An ended run, whose log and whose place in the store this one goes on from. */
   after?: SavedRun;
+  /** What a fork begins with. It needs no prompt. */
+  branch?: Branch;
   /** The sender's name for the first prompt. */
   messageId?: string;
   /** The host has put every message to the input guardrails itself. */

@@ -4,7 +4,6 @@ import type { OnMetric } from '../actors/metrics.js';
 import type { WaitFor } from '../actors/services.js';
 import type { Guardrail, InputGuardrail } from '../guards/guardrails.js';
 import {
-  aDuration,
   aFunction,
   anIntegerFrom,
   anything,
@@ -16,28 +15,11 @@ import {
   someText,
 } from '../internal/check.js';
 import { type Fields, isRecord } from '../internal/json.js';
+import { aBudget, type Budget } from '../machines/budgets/context.js';
 import type { Tool } from '../tools/define-tool.js';
 import { isStandard } from '../tools/schema.js';
 import type { Run } from '../transcript/run.js';
 import type { SpecCompletion } from '../verifiers/verifier.js';
-
-/** What a run may spend. */
-export interface Budget {
-  /** Model round trips in each attempt; 10 by default. */
-  maxTurns?: number;
-  /** Tokens in the whole run. No request starts once they are spent. */
-  maxTokens?: number;
-  /** Executed tool calls in the whole run. */
-  maxToolCalls?: number;
-  /** Working time of the whole run. */
-  maxWallMs?: number;
-  /** Levels of members below this agent; 3 by default. */
-  maxDepth?: number;
-  /** Members that this agent, and each one below it, may start in a run. */
-  maxChildren?: number;
-  /** Members that this agent, and each one below it, may have at work at once. */
-  maxConcurrent?: number;
-}
 
 /** The part of an agent that a machine is built from. */
 export interface AgentDefinition {
@@ -83,15 +65,7 @@ export const aSpec: Check = shape({
   does: aString,
   soul: expecting('a string or a function', (value) => typeof value === 'string' || typeof value === 'function'),
   model: someText,
-  budget: shape({
-    maxTurns: anIntegerFrom(1),
-    maxTokens: anIntegerFrom(0),
-    maxToolCalls: anIntegerFrom(0),
-    maxWallMs: aDuration,
-    maxDepth: anIntegerFrom(0),
-    maxChildren: anIntegerFrom(0),
-    maxConcurrent: anIntegerFrom(1),
-  }),
+  budget: aBudget,
   guardrails: listOf(aFunction),
   inputGuardrails: listOf(aFunction),
   output: expecting('a Standard Schema or a JSON Schema', (value) => isRecord(value) || isStandard(value)),

@@ -8,6 +8,8 @@ type Logged = Checkpoint & { log: readonly unknown[] };
 
 /** What one write adds to a stored run: only what has changed, so that the run grows linearly. */
 export interface Changes {
+  /** How much of the log stays, where a `retry` takes back the results that a stop gave to open calls. */
+  kept?: number;
   /** The log's new entries. */
   log?: readonly unknown[];
   /** How the checkpoint's other fields change. A patch that gives them whole starts the log afresh too. */
@@ -15,10 +17,14 @@ export interface Changes {
 }
 
 /** Updates never mutate, so most of what has not changed is identical, and costs nothing to compare. */
-export function changesBetween(before: Logged | undefined, after: Logged): Changes {
+export function changesBetween(before: Logged | undefined, after: Logged, kept?: number): Changes {
   const fieldsOf = ({ log: _, seq: __, ...fields }: Logged): Fields => fields;
-  const log = after.log.slice(before?.log.length);
-  return { log: log.length > 0 ? log : undefined, patch: patchBetween(before && fieldsOf(before), fieldsOf(after)) };
+  const log = after.log.slice(kept ?? before?.log.length);
+  return {
+    kept,
+    log: log.length > 0 ? log : undefined,
+    patch: patchBetween(before && fieldsOf(before), fieldsOf(after)),
+  };
 }
 
 export function toEntry(seq: number, changes: Changes): string {
@@ -47,9 +53,10 @@ export function foldEntries(texts: readonly string[], runId: string): Fields {
 }
 
 /** The checkpoint after some changes. Its log is the same list, which has grown. */
-export function applyChanges(run: Fields, { log: added = [], patch }: Changes): Fields {
+export function applyChanges(run: Fields, { kept, log: added = [], patch }: Changes): Fields {
   const next = patch ? patched(run, patch) : run;
   if (!isRecord(next) || !Array.isArray(added)) throw new TypeError('The entry does not fit.');
+  if (kept !== undefined) (next.log as unknown[]).length = kept;
   for (const entry of added) ((next.log ??= []) as unknown[]).push(entry);
   return next;
 }

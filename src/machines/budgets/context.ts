@@ -1,5 +1,33 @@
-import { anAmount } from '../../internal/check.js';
+import { aDuration, anAmount, anIntegerFrom, type Check, optional, shape } from '../../internal/check.js';
 import type { ContextPart, LoopContext } from '../context.js';
+
+/** What a run may spend. */
+export interface Budget {
+  /** Model round trips in each attempt; 10 by default. */
+  maxTurns?: number;
+  /** Tokens in the whole run. No request starts once they are spent. */
+  maxTokens?: number;
+  /** Executed tool calls in the whole run. */
+  maxToolCalls?: number;
+  /** Working time of the whole run. */
+  maxWallMs?: number;
+  /** Levels of members below this agent; 3 by default. */
+  maxDepth?: number;
+  /** Members that this agent, and each one below it, may start in a run. */
+  maxChildren?: number;
+  /** Members that this agent, and each one below it, may have at work at once. */
+  maxConcurrent?: number;
+}
+
+export const aBudget: Check = shape({
+  maxTurns: anIntegerFrom(1),
+  maxTokens: anIntegerFrom(0),
+  maxToolCalls: anIntegerFrom(0),
+  maxWallMs: aDuration,
+  maxDepth: anIntegerFrom(0),
+  maxChildren: anIntegerFrom(0),
+  maxConcurrent: anIntegerFrom(1),
+});
 
 /** The numbers that bound a run. One that is absent does not apply. */
 export interface Bounds {
@@ -19,6 +47,8 @@ export interface Bounds {
 
 export interface BudgetsContext {
   bounds: Bounds;
+  /** The bounds that a `retry` has replaced, for the rest of the run. */
+  budget?: Budget;
   /** When this actor began its part of the run. */
   startedAt: number;
   /** Working time up to `workingSince`, which is null while the run waits. */
@@ -37,8 +67,9 @@ export const budgetsPart: ContextPart<BudgetsContext> = {
     timeoutAt: null,
     deadline: null,
   }),
-  stored: { wallMs: anAmount },
+  stored: { wallMs: anAmount, budget: optional(aBudget) },
   save: (context, now) => ({ wallMs: workingMs(context, now) }),
+  restore: ({ budget }, { bounds }) => ({ bounds: { ...bounds, ...budget } }),
 };
 
 /** The time that counts against `maxWallMs`: all of the run's, less its waits for an answer. */

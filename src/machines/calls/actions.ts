@@ -7,6 +7,7 @@ import { aPrompt } from '../../transcript/prompt.js';
 import type { FinishedCall, RunToolInput } from '../actor-types.js';
 import { suspend } from '../approvals/actions.js';
 import type { LoopContext } from '../context.js';
+import { keptForRetry } from '../resuming/context.js';
 import { policyIn } from '../scope.js';
 import { stopOnFault } from '../stopping/actions.js';
 import { memberToResume, suspendMember } from '../team/actions.js';
@@ -80,7 +81,11 @@ function reportResults(context: LoopContext): Update {
 function closeOpenCalls(context: LoopContext): Update {
   const open = context.calls.filter((call) => !isIn('over', call));
   const closings = open.map((call) => (before: LoopContext) => fail(before, call, whyUnfinished(call)));
-  return inSequence(context, [...closings, reportResults, () => ({ set: { signOff: undefined } })]);
+  return inSequence(context, [
+    ...closings,
+    reportResults,
+    () => ({ set: { signOff: undefined, ...keptForRetry(context) } }),
+  ]);
 }
 
 function whyUnfinished(call: Call): string {

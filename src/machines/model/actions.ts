@@ -21,7 +21,7 @@ const FAILED = 'xstate.error.actor.callModel';
 const MAX_BACKOFF_MS = 30_000;
 
 const GO_ON = 'Your reply was empty. Go on with the task, or give your final reply.';
-const CALL_FOR_REAL =
+export const CALL_FOR_REAL =
   'You wrote a tool call as text, so it did not run. Make it as a real tool call, or give your final reply without it.';
 const CALL_AS_TEXT = {
   name: 'ModelError',

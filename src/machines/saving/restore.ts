@@ -1,12 +1,13 @@
 import { type Answer, anAnswer } from '../../domain/pending.js';
 import { openRequests } from '../../guards/approvals.js';
 import { listOf } from '../../internal/check.js';
-import type { Checkpoint } from '../../stores/checkpoint.js';
 import { ResumeError } from '../../stores/resume-error.js';
 import { readLog } from '../../transcript/log.js';
 import type { LoopContext } from '../context.js';
 import { CONTEXT_PARTS } from '../context-parts.js';
+import type { ResumeInput } from '../events.js';
 import type { Policy } from '../policy.js';
+import { freshStart, reopened } from '../resuming/reopen.js';
 import { scopeOf } from '../scope.js';
 import { readCheckpoint } from './read-checkpoint.js';
 import type { SavedRun } from './to-checkpoint.js';
@@ -14,17 +15,19 @@ import type { SavedRun } from './to-checkpoint.js';
 /** The context of a run that goes on from a checkpoint. It throws, before anything happens, if the run cannot. */
 export function restoredContext(
   fresh: LoopContext,
-  checkpoint: Checkpoint,
-  answers: readonly Answer[] = [],
+  { checkpoint, answers = [], retry, budget }: ResumeInput,
 ): LoopContext {
   const { policy, checked } = scopeOf(fresh);
-  const saved = checked === checkpoint ? checked : readCheckpoint(checkpoint, fresh.agent);
+  if (budget && !retry) throw new TypeError('A `budget` has no effect without `retry: true`; add that, or remove it.');
+  const given = checked === checkpoint ? checked : readCheckpoint(checkpoint, fresh.agent);
+  const saved = retry ? reopened(given, budget) : given;
   checkMembers(saved, policy);
   const { format: _, version: __, ...fields } = saved;
   const { transcript, open } = readLog(saved.log);
   // Each part puts right those of its fields whose stored form differs.
   const context = { ...fresh, ...fields, ...transcript } as unknown as LoopContext;
   for (const { restore } of CONTEXT_PARTS) Object.assign(context, restore?.(saved, context, open));
+  if (retry && !context.stop) Object.assign(context, freshStart(context));
   checkAnswers(context, answers);
   return context;
 }

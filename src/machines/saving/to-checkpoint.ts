@@ -6,6 +6,7 @@ import type { LoopContext } from '../context.js';
 import { CONTEXT_PARTS } from '../context-parts.js';
 import type { SavedInbox } from '../inbox/context.js';
 import type { LoopMachine } from '../loop-machine.js';
+import type { ResumingContext } from '../resuming/context.js';
 import { policyIn } from '../scope.js';
 import type { SavedStop } from '../stopping/context.js';
 
@@ -15,7 +16,8 @@ export interface SavedRun
     SavedCalls,
     SavedStop,
     SavedInbox,
-    Pick<LoopContext, 'log' | 'usage' | 'turns' | 'attempts' | 'verdict' | 'signOff' | 'jobs' | 'wallMs'> {}
+    ResumingContext,
+    Pick<LoopContext, 'log' | 'usage' | 'turns' | 'attempts' | 'verdict' | 'signOff' | 'jobs' | 'wallMs' | 'budget'> {}
 
 /**
  * The checkpoint of a run, from any snapshot of its actor. Use this in place of XState's persisted snapshot, which

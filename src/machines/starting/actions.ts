@@ -16,12 +16,16 @@ import { anInput, checkRun, openingEvents } from './input.js';
 function startRun(context: LoopContext, run: RunInput): Update {
   anInput(run, 'run');
   const scope = scopeOf(context);
-  const { policy } = scope;
+  const { policy, branch } = scope;
   const { model = context.model, runId = context.runId, stream = context.stream } = run;
-  const history = checkRun({ prompt: run.prompt, history: run.history ?? context.messages, model }, policy);
+  const history = checkRun(
+    { prompt: run.prompt, history: run.history ?? context.messages, model },
+    policy,
+    branch !== undefined,
+  );
   if (run.context !== undefined) scope.context = run.context;
   const given = scrub(wellFormed(history), policy.secrets).map((message) => ({ type: 'history', message }) as const);
-  const log: LogEntry[] = [...(scope.after?.log ?? given), { type: 'run', runId }];
+  const log: LogEntry[] = branch?.log ?? [...(scope.after?.log ?? given), { type: 'run', runId }];
   const before = readLog(log).transcript;
   const content = scrub(systemPromptOf(policy, runIn({ ...context, runId, ...before })), policy.secrets);
   // A thread's runs mostly share their system prompt, which is then logged once.
@@ -29,8 +33,9 @@ function startRun(context: LoopContext, run: RunInput): Update {
   const transcript = isNew
     ? readLog([...log, { type: 'system', message: { role: 'system', content } }]).transcript
     : before;
-  const inbox = [toLetter(context, run.prompt, scope.messageId)];
-  return { set: { runId, model, stream, inbox, attempts: 1, startedAt: policy.now(), ...transcript } };
+  const inbox = run.prompt === undefined ? [] : [toLetter(context, run.prompt, scope.messageId)];
+  const turns = branch?.turns ?? 0;
+  return { set: { runId, model, stream, inbox, turns, attempts: 1, startedAt: policy.now(), ...transcript } };
 }
 
 export function systemPromptOf({ systemPrompt }: Pick<Policy, 'systemPrompt'>, run: Run): string | undefined {

@@ -4,7 +4,7 @@ import { readHistory } from '../../transcript/history.js';
 import { readLog } from '../../transcript/log.js';
 import type { LoopContext } from '../context.js';
 import { CONTEXT_PARTS } from '../context-parts.js';
-import type { StartInput } from '../events.js';
+import type { ResumeInput, StartInput } from '../events.js';
 import { restoredContext } from '../saving/restore.js';
 import { openScope, type Provisions } from '../scope.js';
 import { anInput, aResumeInput } from './input.js';
@@ -24,9 +24,7 @@ export function initialContext(input: StartInput, own: Provisions | undefined): 
   fresh.seq = scope.after?.seq ?? 0;
   fresh.model = input.model ?? fresh.model;
   fresh.stream = input.stream ?? fresh.stream;
-  return withFastShape(
-    input.checkpoint === undefined ? fresh : restoredContext(fresh, input.checkpoint, input.answers),
-  );
+  return withFastShape(input.checkpoint === undefined ? fresh : restoredContext(fresh, input as ResumeInput));
 }
 
 /**

@@ -2,6 +2,7 @@ import { aBoolean, anything, type Check, shape, someText } from '../../internal/
 import { readHistory } from '../../transcript/history.js';
 import type { ContentPart, Message } from '../../transcript/message.js';
 import { aPrompt, attachmentOf, type Prompt, type PromptPart } from '../../transcript/prompt.js';
+import { aBudget } from '../budgets/context.js';
 import type { MachineEvent, RunInput, StartInput } from '../events.js';
 import type { Policy } from '../policy.js';
 
@@ -15,13 +16,19 @@ export const RUN_FIELDS: Record<string, Check> = {
 
 export const anInput: Check = shape({ ...RUN_FIELDS, prompt: anything, type: anything, provisions: anything });
 
-export const aResumeInput: Check = shape({
-  checkpoint: anything,
+export const RESUME_FIELDS: Record<string, Check> = {
   answers: anything,
-  isCancelled: aBoolean,
-  provisions: anything,
+  retry: aBoolean,
+  budget: aBudget,
   context: anything,
   stream: aBoolean,
+};
+
+export const aResumeInput: Check = shape({
+  ...RESUME_FIELDS,
+  checkpoint: anything,
+  isCancelled: aBoolean,
+  provisions: anything,
 });
 
 /** The events that a machine's input stands for. With none, it waits in `idle` for `run`. */
@@ -39,9 +46,9 @@ export function openingEvents({
 }
 
 /** Refuses what cannot be run, before any model call. It gives the history in our own shape. */
-export function checkRun({ prompt, history: given = [], model }: RunInput, policy: Policy): Message[] {
+export function checkRun({ prompt, history: given = [], model }: RunInput, policy: Policy, isFork = false): Message[] {
   const history = readHistory(given, 'history');
-  checkPrompt(prompt, policy);
+  if (!isFork || prompt !== undefined) checkPrompt(prompt, policy);
   if (!(model || policy.model)) {
     throw new TypeError("No model is set; give `model` in the loop's options, the agent's spec or the run's options.");
   }
