@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { type Agent, agent, createToolkit, defineTool } from 'loopchart';
+import { agent, createToolkit, defineTool, rule } from 'loopchart';
 import { ExplorationError, type ExploreOptions, explore, type Invariant } from 'loopchart/testing';
 
 // The model and the tools' results are scripted, so none of these runs.
@@ -26,47 +26,20 @@ const deploysOnlyTestedCode: Invariant = ({ steps }) => {
 // #endregion
 
 // #region hole
-function releaser(): Agent {
-  let isTested = false;
-  return agent('releaser', {
-    guardrails: [({ name }) => (name === 'deploy' && !isTested ? 'run the tests first' : 'allow')],
-    hooks: {
-      afterTool({ name, result }) {
-        if (name === 'test') isTested = !result.isError;
-        if (name === 'edit') isTested = false;
-      },
-    },
-  });
-}
+const releaser = agent('releaser', { rules: [rule.requires('deploy', { after: 'test' })] });
 
-const options: ExploreOptions = { agent: releaser, toolkit, invariants: [deploysOnlyTestedCode], real: ['hooks'] };
+const options: ExploreOptions = { agent: releaser, toolkit, invariants: [deploysOnlyTestedCode] };
 const found: unknown = await explore({ ...options, seed: 1 }).catch((error: unknown) => error);
 // #endregion
 
 assert.ok(found instanceof ExplorationError);
 console.log(found.message);
 assert.deepEqual(found.scenario, {
-  turns: [{ calls: [{ name: 'test' }] }, { calls: [{ name: 'edit' }, { name: 'deploy' }] }],
+  turns: [{ calls: [{ name: 'test' }, { name: 'edit' }] }, { calls: [{ name: 'deploy' }] }],
 });
 
 // #region mended
-function mendedReleaser(): Agent {
-  let editedIn = -1;
-  let passedIn = -1;
-  return agent('releaser', {
-    guardrails: [
-      ({ name, turn }) => {
-        if (name === 'edit') editedIn = turn;
-        return name === 'deploy' && passedIn <= editedIn ? 'run the tests after your last edit' : 'allow';
-      },
-    ],
-    hooks: {
-      afterTool({ name, result, turn }) {
-        if (name === 'test') passedIn = result.isError ? -1 : turn;
-      },
-    },
-  });
-}
+const mendedReleaser = agent('releaser', { rules: [rule.requires('deploy', { after: 'test', resetBy: 'edit' })] });
 
 const { runs, neverStarted } = await explore({ ...options, agent: mendedReleaser, seed: 1 });
 // #endregion

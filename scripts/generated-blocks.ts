@@ -1,6 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { agent, createLoopMachine, toMermaid } from 'loopchart';
+import type { AnyStateMachine } from 'xstate';
 import { STAGES } from '../src/machines/calls/stages.js';
 import { exampleBlock } from './example-block.js';
 
@@ -10,6 +12,7 @@ type Generator = (argument: string, root: string) => string | Promise<string>;
 const generators: Record<string, Generator> = {
   example: exampleBlock,
   diagram: diagramBlock,
+  machine: machineBlock,
   stages: stagesBlock,
 };
 
@@ -55,6 +58,14 @@ function diagramBlock(argument: string): string {
   // The machine is never started, so no request is made.
   const machine = createLoopMachine(agent('agent', {}), { model: 'none', apiKey: 'none' });
   return toMermaid(machine, { depth: Number(depth) });
+}
+
+/** A machine that an example exports, as `examples/FILE.ts#NAME`. */
+async function machineBlock(argument: string, root: string): Promise<string> {
+  const [file = '', name = ''] = argument.split('#');
+  const machine = ((await import(pathToFileURL(join(root, file)).href)) as Record<string, AnyStateMachine>)[name];
+  if (!machine) throw new Error(`${file} exports no machine "${name}".`);
+  return toMermaid(machine);
 }
 
 /** The stages of a call, from the table that the compiler holds the chart to. */

@@ -17,7 +17,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   providers: VALUES,
   tools: VALUES,
   verifiers: ['tools', ...VALUES],
-  diagram: VALUES,
+  diagram: ['rules', ...VALUES],
   actors: ['machines', ...UNDER_ACTORS],
   runtime: ['actors', 'machines', ...UNDER_ACTORS],
   threads: ['runtime', 'actors', 'machines', ...UNDER_ACTORS],
@@ -36,6 +36,7 @@ const MAY_IMPORT: Record<string, string[]> = {
 /** Where `import type` may point the other way, since a type lives beside the code that it describes. */
 const MAY_IMPORT_TYPES: Record<string, string[]> = {
   domain: ['stores', 'transcript'],
+  rules: ['tools'],
   machines: ['verifiers', 'actors'],
 };
 

@@ -1,5 +1,6 @@
 import { isGranted, isSuspension, type Need, wereShown } from '../domain/pending.js';
 import { capped, errorResult, type ToolResult, toToolResult } from '../domain/tool-result.js';
+import { deniedOutput } from '../guards/guardrails.js';
 import { copy, defined, type Fields, isRecord, toJson } from '../internal/json.js';
 import { scrub, scrubFault } from '../internal/secrets.js';
 import type { HookFault, RunMemberOutput, RunToolInput } from '../machines/actor-types.js';
@@ -7,6 +8,7 @@ import { argsOf } from '../machines/scope.js';
 import type { Tool, ToolContext } from '../tools/define-tool.js';
 import { executeTool, noBackground } from '../tools/execute.js';
 import { callHook, type HookResult, withRun } from './hooks.js';
+import { denialOfChange } from './rules.js';
 import type { Step, Work } from './services.js';
 import { wrapped } from './step.js';
 import { memberHookFault } from './team.js';
@@ -47,6 +49,8 @@ async function throughHooks(input: RunToolInput, step: Step, execution: Executio
         toJson(before.args, (what) => (hidden = what)),
         secrets,
       );
+    const denial = changed && denialOfChange(input, changed, step);
+    if (denial) return { ...errorResult(deniedOutput(denial.reason)), args: changed, skipped: true, denial };
     const wasApproved = grants.some(({ request }) => request.kind === 'approval');
     if (hidden && wasApproved) {
       const why = `The call was not run: a hook put a ${hidden} in its arguments, which cannot be shown to the approver.`;

@@ -8,6 +8,7 @@ import { judgeCall } from './guardrails.js';
 import { screenPrompt } from './inbox.js';
 import { jobStarter, runJob } from './jobs.js';
 import { callModel } from './model.js';
+import { consultRules } from './rules.js';
 import { journal } from './saving.js';
 import type { Step } from './services.js';
 import { stepOf } from './step.js';
@@ -34,6 +35,7 @@ export const LOCAL_ACTORS: LoopActors = {
   screenPrompt: fromPromise((args) => screenPrompt(args.input, stepOf(args))),
   judgeCall: fromPromise((args) => judgeCall(args.input, stepOf(args))),
   parseOutput: fromPromise((args) => parseOutput(args.input, stepOf(args))),
+  consultRules: fromPromise(async (args) => consultRules(args.input, stepOf(args))),
   runJob: fromPromise((args) => runJob(args.input, stepOf(args))),
   verify: fromPromise((args) => verify(args.input, stepOf(args))),
   journal,

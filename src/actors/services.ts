@@ -5,6 +5,7 @@ import type { CallModelInput, PausedMember, RunToolInput, VerifyInput, VerifyOut
 import type { RunScope } from '../machines/scope.js';
 import type { Limits } from '../providers/limits.js';
 import type { Provider } from '../providers/provider.js';
+import type { Rulebook } from '../rules/consult.js';
 import type { Store } from '../stores/store.js';
 import type { ToolIndex } from '../tools/execute.js';
 import type { Checked } from '../tools/schema.js';
@@ -26,6 +27,7 @@ export interface Services {
   inputGuardrails: readonly InputGuardrail[];
   verify?: SpecCompletion['verify'];
   validateOutput?: (value: unknown) => Promise<Checked>;
+  rulebook?: Rulebook;
   toolTimeoutMs?: number;
   store?: Store;
   waitFor?: WaitFor;

@@ -20,10 +20,14 @@ export type MemberTool = Tool & {
   [MEMBER]: {
     names: string[];
     secrets: readonly string[];
+    /** Each tool that these agents have, and those below them. */
+    reach: () => Reach;
     /** Starts the run of the agent that these arguments name, and gives its context once it ends or pauses. */
     start: (args: Fields, start: MemberStart) => Promise<{ outcome: Outcome; context: LoopContext }>;
   };
 };
+
+export type Reach = { agent: string; tool: string }[];
 
 export interface MemberStart {
   input: LoopInput;
@@ -35,6 +39,10 @@ export interface MemberStart {
 
 export function isMemberTool(tool: Tool | undefined): tool is MemberTool {
   return tool !== undefined && MEMBER in tool;
+}
+
+export function reachOf(agent: string, tools: Tool[]): Reach {
+  return tools.flatMap((tool) => [{ agent, tool: tool.name }, ...(isMemberTool(tool) ? tool[MEMBER].reach() : [])]);
 }
 
 /** Runs a member as a child actor, until it ends or waits for an answer. */

@@ -1,4 +1,4 @@
-import { MEMBER, type MemberTool, resultOf } from '../actors/team.js';
+import { MEMBER, type MemberTool, reachOf, resultOf } from '../actors/team.js';
 import type { Outcome } from '../domain/outcome.js';
 import { anObject } from '../internal/check.js';
 import type { LoopEvent } from '../machines/events.js';
@@ -108,6 +108,7 @@ export class Agent<Output = unknown> {
       [MEMBER]: {
         names: [this.name],
         secrets: assembly.policy.secrets,
+        reach: () => reachOf(this.name, assembly.services.toolkit.tools()),
         start: (_, start) => startMember(assembly, start),
       },
     };

@@ -1,5 +1,7 @@
 import type { AnyStateMachine, AnyStateNode, AnyTransitionDefinition } from 'xstate';
 import { defined, isRecord } from '../internal/json.js';
+import { MAY_FINISH } from '../rules/rule.js';
+import { phaseIn } from '../rules/state.js';
 
 /** A machine as plain data, for drawing it and for counting what was covered. */
 export interface ChartGraph {
@@ -17,6 +19,8 @@ export interface ChartState {
   isInitial: boolean;
   description?: string;
   invokes: string[];
+  /** What it means in a rule: that the run may finish there, and the parts of its phase. */
+  notes?: string[];
 }
 
 export interface ChartTransition {
@@ -44,6 +48,7 @@ export function graphOf(machine: AnyStateMachine): ChartGraph {
         isInitial: node.parent?.type === 'compound' && node.parent.initial.target[0] === node,
         description: node.description,
         invokes: node.invoke.map(({ src, id }) => (isNamed(src) ? src : id)),
+        notes: notesOn(node),
       }),
     ),
     transitions: [...transitionIds(machine)].map(([transition, id]) =>
@@ -83,6 +88,17 @@ export function labelOf({ trigger, guard }: ChartTransition): string {
 
 function descendantsOf(node: AnyStateNode): AnyStateNode[] {
   return [node, ...Object.values(node.states).flatMap(descendantsOf)];
+}
+
+function notesOn(node: AnyStateNode): string[] | undefined {
+  const { instructions, tools, model } = phaseIn(node);
+  const notes = [
+    ...(instructions ? ['gives instructions'] : []),
+    ...(Array.isArray(tools) ? [`tools [${tools.join(', ')}]`] : []),
+    ...(typeof model === 'string' ? [`model ${model}`] : []),
+    ...(node.tags.includes(MAY_FINISH) ? ['may finish'] : []),
+  ];
+  return notes.length > 0 ? notes : undefined;
 }
 
 function isNamed(src: unknown): src is string {

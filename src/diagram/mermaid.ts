@@ -1,5 +1,6 @@
 import type { AnyStateMachine } from 'xstate';
 import { anIntegerFrom, aString, listOf, shape } from '../internal/check.js';
+import { rulesBeside } from '../rules/beside.js';
 import { type ChartState, type ChartTransition, graphOf, labelOf } from './graph.js';
 
 /** What `toMermaid` takes. */
@@ -21,16 +22,28 @@ const MISSED_STYLE = 'fill:#ffe3e3,stroke:#c92a2a,stroke-width:2px,color:#7d1414
 
 /**
  * Draws a machine as a Mermaid state diagram. A transition that stays in its state is a line in that state's box,
- * marked `↻`. A parent's own transitions to its children start from a box named `any state`.
+ * marked `↻`, or `⊘` if it forbids its event. A parent's own transitions to its children start from a box named
+ * `any state`. A loop's rules are drawn beside it, each in a frame of its own.
  *
  * @example
  * writeFileSync('loop.mmd', toMermaid(createLoopMachine(writer, options, toolkit)));
  */
 export function toMermaid(machine: AnyStateMachine, options: MermaidOptions = {}): string {
   checkOptions(options, 'options');
-  const { depth = Infinity, missed } = options;
+  const rules = rulesBeside(machine).flatMap(({ name, machine: rule }, index) => {
+    const { states, arrows } = drawingOf(rule, `r${index}s`, { depth: options.depth });
+    return [`state "rule ${escaped(name)}" as r${index} {`, ...indented([...states, ...arrows]), '}'];
+  });
+  const { states, arrows, styles } = drawingOf(machine, 's', options);
+  return ['stateDiagram-v2', ...indented([...states, ...arrows, ...rules, ...styles])].join('\n');
+}
+
+type Drawing = Record<'states' | 'arrows' | 'styles', string[]>;
+
+/** The lines of one machine. The name of each of its boxes starts with `prefix`. */
+function drawingOf(machine: AnyStateMachine, prefix: string, { depth = Infinity, missed }: MermaidOptions): Drawing {
   const graph = graphOf(machine);
-  const boxes = boxesOf(graph.states, depth);
+  const boxes = boxesOf(graph.states, prefix, depth);
   const boxOf = (id: string): Box => boxes.get(id) as Box;
   const root = boxOf(machine.root.id);
   const red = new Set(missed?.states.flatMap((id) => boxes.get(id) ?? []));
@@ -51,7 +64,7 @@ export function toMermaid(machine: AnyStateMachine, options: MermaidOptions = {}
     const from = isInward ? `${source.name}_any` : source.name;
     source.hasAny ||= isInward;
     if (!target || target === source) {
-      source.lines.push(`${mark}↻ ${stayOf(transition)}`);
+      source.lines.push(`${mark}${isForbidding(transition) ? '⊘' : '↻'} ${stayOf(transition)}`);
       continue;
     }
     // Arrows with the same ends are drawn as one, or their labels would crowd the chart.
@@ -62,16 +75,12 @@ export function toMermaid(machine: AnyStateMachine, options: MermaidOptions = {}
   }
 
   red.delete(root);
-  return [
-    'stateDiagram-v2',
-    ...indented([
-      ...insideOf(root),
-      ...[...arrows].map(([ends, labels]) => `${ends} : ${labels.map(folded).join(',<br>')}`),
-      ...(red.size > 0
-        ? [`classDef missed ${MISSED_STYLE}`, ...[...red].map(({ name }) => `class ${name} missed`)]
-        : []),
-    ]),
-  ].join('\n');
+  const marks = [...red].map(({ name }) => `class ${name} missed`);
+  return {
+    states: insideOf(root),
+    arrows: [...arrows].map(([ends, labels]) => `${ends} : ${labels.map(folded).join(',<br>')}`),
+    styles: marks.length > 0 ? [`classDef missed ${MISSED_STYLE}`, ...marks] : [],
+  };
 }
 
 /** A state that is drawn. */
@@ -81,14 +90,14 @@ interface Box {
   state: ChartState;
   level: number;
   children: Box[];
-  /** The transitions that stay in it. */
+  /** Its notes, and the transitions that stay in it. */
   lines: string[];
   /** Whether it needs an `any state` box. */
   hasAny: boolean;
 }
 
 /** For each state, its own box, or below `depth` that of its nearest ancestor that is drawn. */
-function boxesOf(states: ChartState[], depth: number): Map<string, Box> {
+function boxesOf(states: ChartState[], prefix: string, depth: number): Map<string, Box> {
   const boxes = new Map<string, Box>();
   for (const [index, state] of states.entries()) {
     const parent = state.parent === undefined ? undefined : boxes.get(state.parent);
@@ -96,7 +105,9 @@ function boxesOf(states: ChartState[], depth: number): Map<string, Box> {
       boxes.set(state.id, parent);
       continue;
     }
-    const box = { name: `s${index}`, state, level: (parent?.level ?? -1) + 1, children: [], lines: [], hasAny: false };
+    const lines = state.notes?.map(escaped) ?? [];
+    const level = (parent?.level ?? -1) + 1;
+    const box = { name: prefix + index, state, level, children: [], lines, hasAny: lines.length > 0 };
     parent?.children.push(box);
     boxes.set(state.id, box);
   }
@@ -135,6 +146,10 @@ function declarationOf(box: Box): string[] {
 
 function leafOf(name: string, title: string, lines: string[]): string[] {
   return [`state "${title}" as ${name}`, ...lines.map((line) => `${name} : ${line}`)];
+}
+
+function isForbidding({ trigger, target, actions }: ChartTransition): boolean {
+  return trigger !== '' && target === undefined && actions.length === 0;
 }
 
 /** With neither a target nor a guard to tell what it is for, its first action does. */

@@ -1,5 +1,5 @@
 import { anAnswer, approvalOf, expiryOf, isGranted, type PendingRequest } from '../domain/pending.js';
-import { type Call, firstAt, isIn } from '../machines/calls/stages.js';
+import { type Call, firstAt, isIn, isQueueDue } from '../machines/calls/stages.js';
 import type { LoopContext } from '../machines/context.js';
 import { policyIn } from '../machines/scope.js';
 import { callToVet } from './calls.js';
@@ -47,11 +47,12 @@ export function nextExpiry(context: LoopContext): number {
   return openRequests(context).reduce((first, request) => Math.min(first, expiryOf(request)), Infinity);
 }
 
-/** Every call has a result or a request, and some have a request. */
+/** Every call has a result or a request, or is queued behind a request, and some have a request. */
 export function isOnlyWaiting({ calls }: LoopContext): boolean {
   return (
-    calls.every(({ stage }) => stage === 'suspended' || stage === 'settled') &&
-    firstAt(calls, 'suspended') !== undefined
+    calls.every(({ stage }) => stage === 'suspended' || stage === 'settled' || stage === 'queued') &&
+    firstAt(calls, 'suspended') !== undefined &&
+    !isQueueDue(calls)
   );
 }
 

@@ -6,9 +6,11 @@ import { type Fields, isRecord } from '../internal/json.js';
 import { randomId } from '../internal/random-id.js';
 import { isLoop } from '../machines/is-loop.js';
 import { machineOf, parentOf, transitionsOf } from '../machines/xstate-internals.js';
+import type { RuleChange } from '../rules/consult.js';
 import { aliasFor } from './aliases.js';
 import { type CompactOptions, compact } from './compact.js';
 import { type InspectedEvent, type InspectedPayload, type InspectedSnapshot, PROTOCOL_VERSION } from './protocol.js';
+import { ruleActorAfter, stopRuleActors } from './rule-actors.js';
 
 type Body<Each = InspectedEvent> = Each extends InspectedEvent
   ? Omit<Each, '_version' | 'id' | 'createdAt' | 'sessionId' | 'rootId'>
@@ -78,7 +80,20 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
     const payload = copyOf(actor, event, options) as InspectedPayload;
     if (event.type === 'loop.pending' && Array.isArray(event.requests))
       payload.requests = event.requests.map((request: unknown) => shownRequest(actor, request));
+    const isRuleChange = event.type === 'rule' && isLoop(machineOf(actor));
+    // It goes in the rule's own snapshot, where none of its fields can pass for the loop's and escape `redact`.
+    if (isRuleChange) delete payload.context;
     send(actor, { type: '@xstate.event', event: payload, emitted: true });
+    if (isRuleChange) showRule(actor, event as AnyEventObject & RuleChange);
+  };
+
+  const showRule = (loop: AnyActor, change: RuleChange): void => {
+    const shown = ruleActorAfter(loop, change);
+    if (!shown) return;
+    if (!seen.has(shown)) introduce(shown);
+    const event = { type: change.event ?? 'xstate.init' };
+    if (change.event) send(shown, { type: '@xstate.event', event, sourceId: idOf(loop) });
+    onSnapshot(shown, shown.getSnapshot() as Fields, event);
   };
 
   // A model could push an argument past a cut, so whoever approves must know whether there was one.
@@ -113,7 +128,11 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
   const translate = (inspected: InspectionEvent): void => {
     const actor = inspected.actorRef as AnyActor;
     if (!seen.has(actor)) introduce(actor);
-    if (inspected.type === '@xstate.snapshot') onSnapshot(actor, inspected.snapshot, inspected.event);
+    if (inspected.type === '@xstate.snapshot') {
+      const rules = inspected.snapshot.status === 'active' ? [] : stopRuleActors(actor);
+      for (const rule of rules) onSnapshot(rule, rule.getSnapshot() as Fields, { type: 'xstate.stop' });
+      onSnapshot(actor, inspected.snapshot, inspected.event);
+    }
     if (inspected.type === '@xstate.microstep') {
       const ids = transitionIds(machineOf(actor) as AnyStateMachine);
       const taken = transitionsOf(inspected).flatMap((transition) => ids.get(transition) ?? []);

@@ -6,6 +6,7 @@ import type { ToolResult } from '../domain/tool-result.js';
 import type { ToolCall } from '../guards/guardrails.js';
 import type { Fault } from '../internal/fault.js';
 import type { Fields } from '../internal/json.js';
+import type { Consultation, RuleDenial, Ruling, Standing } from '../rules/consult.js';
 import type { Message, ToolChoice, ToolDeclaration } from '../transcript/message.js';
 import type { Prompt } from '../transcript/prompt.js';
 import type { ModelReply } from '../transcript/reply.js';
@@ -43,6 +44,8 @@ export interface RunToolInput extends ToolCall {
   callKey: string;
   /** The requests of this call that were answered with `ok`, oldest first. */
   grants?: Grant[];
+  /** Where the agent's rules stand, if it has any. */
+  standings?: Standing[];
 }
 
 /** The output of the `runTool` actor: a result, or `pending(...)`. A rejection becomes an error result. */
@@ -53,6 +56,8 @@ export interface FinishedCall extends ToolResult {
   args?: Fields;
   /** The tool itself did not run, so the call does not count against `maxToolCalls`. */
   skipped?: boolean;
+  /** A rule denied the arguments that `beforeTool` gave. */
+  denial?: RuleDenial;
   /** A hook failed, which ends the run. */
   fault?: HookFault;
 }
@@ -89,6 +94,10 @@ export interface Denial {
   reason?: string;
 }
 
+/** `read` is the length of the log, which may have grown by the time that the ruling comes. */
+export type ConsultRulesInput = Consultation & { read: number };
+export type ConsultRulesOutput = Ruling & { read: number };
+
 export type ValidateCallsInput = {
   id: string;
   name: string;
@@ -117,6 +126,7 @@ export type LoopActors = {
   judgeCall: PromiseActorLogic<Denial, JudgeCallInput>;
   parseOutput: PromiseActorLogic<ParsedOutput, { text: string }>;
   runTool: PromiseActorLogic<RunToolOutput, RunToolInput>;
+  consultRules: PromiseActorLogic<ConsultRulesOutput, ConsultRulesInput>;
   runMember: PromiseActorLogic<RunMemberOutput, RunMemberInput>;
   runJob: PromiseActorLogic<ToolResult, Job>;
   verify: PromiseActorLogic<VerifyOutput, VerifyInput>;

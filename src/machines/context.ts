@@ -8,6 +8,7 @@ import type { InboxContext } from './inbox/context.js';
 import type { JobsContext } from './jobs/context.js';
 import type { ModelContext } from './model/context.js';
 import type { ResumingContext } from './resuming/context.js';
+import type { RulesContext } from './rules/context.js';
 import type { SavingContext } from './saving/context.js';
 import type { RunScope } from './scope.js';
 import type { StoppingContext } from './stopping/context.js';
@@ -23,6 +24,7 @@ export interface LoopContext
     InboxContext,
     JobsContext,
     TeamContext,
+    RulesContext,
     SavingContext,
     ResumingContext,
     StoppingContext {

@@ -5,6 +5,7 @@ import type { ToolResult } from '../domain/tool-result.js';
 import type { Fault } from '../internal/fault.js';
 import type { Fields } from '../internal/json.js';
 import type { Opaque } from '../internal/opaque.js';
+import type { RuleChange } from '../rules/consult.js';
 import type { Checkpoint } from '../stores/checkpoint.js';
 import type { Message } from '../transcript/message.js';
 import type { Prompt } from '../transcript/prompt.js';
@@ -13,6 +14,7 @@ import type { RunContext } from '../transcript/run.js';
 import type { Verdict } from '../verifiers/verifier.js';
 import type {
   CallModelOutput,
+  ConsultRulesOutput,
   Denial,
   ParsedOutput,
   RunMemberOutput,
@@ -77,6 +79,7 @@ export type MachineEvent =
   | Ended<'screenPrompt', Denial>
   | Ended<'judgeCall', Denial>
   | Ended<'parseOutput', ParsedOutput>
+  | Ended<'consultRules', ConsultRulesOutput>
   | { type: 'objection'; reason: string }
   | { type: 'startJob'; job: Job }
   | { type: 'memberSpent'; usage: Usage; agent: string }
@@ -106,7 +109,9 @@ export type LoopEvent<Output = unknown> =
   | { type: 'usage'; usage: Usage; total: Usage; turn: number; agent?: string }
   | { type: 'retry'; retry: number; delayMs: number; error: Fault }
   | { type: 'toolCall'; id: string; name: string; args: Fields; turn: number }
-  | { type: 'denial'; id: string; name: string; guardrail: string; reason: string }
+  // If a rule denies the call, `guardrail` and `rule` both name it.
+  | { type: 'denial'; id: string; name: string; guardrail: string; reason: string; rule?: string; state?: string }
+  | ({ type: 'rule' } & RuleChange)
   | ({ type: 'toolResult'; id: string; name: string; ms: number } & ToolResult)
   | ({ type: 'verdict'; attempt: number } & Verdict)
   | { type: 'jobStarted'; id: string; name: string }

@@ -13,7 +13,8 @@ import { finalOutcome } from './stopping/outcome.js';
 
 /** The agent loop. A turn is in `running.ts`; each guard and action is in the files of its feature. */
 export function createLoopChart(shape: Shape, actors: Partial<LoopActors>, provisions?: Provisions) {
-  const judge = shape.hasOutput ? 'running.parsingOutput' : 'verifying';
+  const parse = shape.hasOutput ? 'running.parsingOutput' : 'verifying';
+  const judge = shape.rules.length > 0 ? 'running.consultingRules' : parse;
   const states = {
     idle: {
       description: 'Waits for a prompt, or goes on from a checkpoint.',
@@ -66,7 +67,7 @@ export function createLoopChart(shape: Shape, actors: Partial<LoopActors>, provi
       },
       on: {
         objection: only(
-          shape.hasOutput || shape.hasVerifier,
+          shape.hasOutput || shape.hasVerifier || shape.rules.some(({ gatesDone }) => gatesDone),
           { guard: 'hasAttemptsLeft', target: 'retry', actions: 'recordObjection' },
           { target: 'running.stopping', actions: ['recordObjection', stop('completion')] },
         ),

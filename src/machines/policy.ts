@@ -1,4 +1,5 @@
 import type { Guardrail } from '../guards/guardrails.js';
+import type { RuleOutline } from '../rules/events.js';
 import type { ToolDeclaration } from '../transcript/message.js';
 import type { Attachment } from '../transcript/prompt.js';
 import type { Run } from '../transcript/run.js';
@@ -10,6 +11,7 @@ import type { LoopEvent } from './events.js';
 export interface Shape {
   agent: string;
   guardrails: { index: number; label: string; isAsync?: true }[];
+  rules: RuleOutline[];
   /** There is a store, and the chart waits for its writes. */
   isDurable: boolean;
   /** There is a `waitFor` to answer requests. */
@@ -68,6 +70,7 @@ export function policyOf(
   return {
     shape: {
       guardrails: [],
+      rules: [],
       isDurable: false,
       waitsInline: false,
       hasMembers: false,

@@ -3,6 +3,7 @@ import type { LoopContext } from './context.js';
 import { promptToScreen } from './inbox/actions.js';
 import { modelCall } from './model/actions.js';
 import { only, onlyStates, type Shape } from './policy.js';
+import { consultation } from './rules/actions.js';
 import type { LoopState } from './setup.js';
 import { stop } from './stopping/actions.js';
 
@@ -16,7 +17,12 @@ export function running(shape: Shape) {
     { guard: { type: 'isDeniedBy', params }, actions: { type: 'denyCall', params } } as const,
   ]);
   const hasAsyncGuardrail = shape.guardrails.some(({ isAsync }) => isAsync);
-  const judge = shape.hasOutput ? 'parsingOutput' : '#loop.verifying';
+  const rules = shape.rules.map(
+    ({ name: label }) => ({ guard: { type: 'isDeniedByRule', params: { label } }, actions: 'denyByRule' }) as const,
+  );
+  const hasRules = rules.length > 0;
+  const parse = shape.hasOutput ? 'parsingOutput' : '#loop.verifying';
+  const judge = hasRules ? 'consultingRules' : parse;
 
   return {
     description: 'Goes between the model and its tools until the model gives its final reply.',
@@ -29,6 +35,11 @@ export function running(shape: Shape) {
         always: [
           ...only(shape.screensInput, { guard: 'hasUnscreenedMessage', target: 'screening' }),
           { guard: 'hasUnreadMessage', actions: 'readInbox' },
+          ...only(
+            hasRules,
+            { guard: 'areRulesBehind', target: 'consultingRules' },
+            { guard: 'hasInstructions', actions: 'giveInstructions' },
+          ),
           { guard: 'askedForTooManyCalls', target: 'stopping', actions: stop('maxToolCalls') },
           { guard: 'isOutOfTime', target: 'stopping', actions: 'stopAtDeadline' },
           { guard: 'isOutOfTokens', target: 'stopping', actions: stop('maxTokens') },
@@ -96,7 +107,13 @@ export function running(shape: Shape) {
           { guard: 'isInvalid', actions: 'rejectCall' },
           { guard: 'mayFitLater', actions: 'deferCall' },
           { guard: 'isOverBudget', actions: 'refuseSurplusCall' },
+          ...only(
+            hasRules,
+            { guard: 'mustWaitItsTurn', actions: 'queueCall' },
+            { guard: 'needsRuling', target: 'consultingRules' },
+          ),
           ...guardrails,
+          ...rules,
           { guard: 'needsApproval', actions: 'askForApproval' },
           { guard: 'isPermitted', actions: 'allowCall' },
           { guard: 'areAllVetted', target: 'callingTools' },
@@ -115,6 +132,23 @@ export function running(shape: Shape) {
           },
         },
       }),
+      ...onlyStates(hasRules, {
+        consultingRules: {
+          description: 'Tells the rules what has happened, and hears what they allow next.',
+          tags: 'repeatable',
+          invoke: {
+            id: 'consultRules',
+            src: 'consultRules',
+            input: ({ context }: Args) => consultation(context),
+            onDone: [
+              { guard: 'hasOpenCalls', target: 'vetting', actions: 'recordRuling' },
+              { guard: 'isReadyToVerify', target: parse, actions: 'recordRuling' },
+              { target: 'ready', actions: 'recordRuling' },
+            ],
+            onError: { target: 'stopping', actions: 'stopOnRulesFault' },
+          },
+        },
+      }),
       callingTools: {
         description: 'Saves its intent, then runs the allowed calls in parallel, one actor each.',
         entry: 'claimCalls',
@@ -122,6 +156,7 @@ export function running(shape: Shape) {
           { guard: 'areCallsOvertaken', actions: 'skipUnstartedCalls' },
           { guard: 'canStartTools', actions: 'startTools' },
           { guard: 'haveAllSettled', target: 'ready', actions: 'reportResults' },
+          ...only(hasRules, { guard: 'isQueueDue', target: 'vetting', actions: 'reopenQueue' }),
           { guard: 'hasCallsToReopen', target: 'vetting' },
           { guard: 'isOnlyWaiting', target: '#loop.pending' },
         ],

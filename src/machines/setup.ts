@@ -7,6 +7,7 @@ import { completionGuards } from '../guards/completion.js';
 import { inboxGuards } from '../guards/inbox.js';
 import { jobsGuards } from '../guards/jobs.js';
 import { modelGuards } from '../guards/model.js';
+import { rulesGuards } from '../guards/rules.js';
 import { savingGuards } from '../guards/saving.js';
 import { stoppingGuards } from '../guards/stopping.js';
 import type { LoopActors } from './actor-types.js';
@@ -20,6 +21,7 @@ import type { LoopEvent, MachineEvent, StartInput } from './events.js';
 import { inboxActions } from './inbox/actions.js';
 import { jobsActions } from './jobs/actions.js';
 import { modelActions, modelDelays } from './model/actions.js';
+import { rulesActions } from './rules/actions.js';
 import { savingActions } from './saving/actions.js';
 import { startingActions } from './starting/actions.js';
 import { stoppingActions } from './stopping/actions.js';
@@ -48,6 +50,7 @@ export function setupLoop(actors: Partial<LoopActors>) {
       ...budgetsGuards,
       ...inboxGuards,
       ...jobsGuards,
+      ...rulesGuards,
       ...savingGuards,
       ...stoppingGuards,
     },
@@ -62,6 +65,7 @@ export function setupLoop(actors: Partial<LoopActors>) {
       ...inboxActions,
       ...jobsActions,
       ...teamActions,
+      ...rulesActions,
       ...savingActions,
       ...stoppingActions,
     },

@@ -9,6 +9,7 @@ export type RunningState =
   | 'backingOff'
   | 'vetting'
   | 'judging'
+  | 'consultingRules'
   | 'callingTools'
   | 'awaitingJobs'
   | 'parsingOutput'

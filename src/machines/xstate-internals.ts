@@ -32,3 +32,14 @@ export function transitionsOf(step: InspectionEvent & { type: '@xstate.microstep
 export function activeStatesOf(snapshot: AnyMachineSnapshot): AnyStateNode[] {
   return snapshot._nodes;
 }
+
+/** All that an inspector reads of a child actor, for a machine that is never run. It takes no events and emits none. */
+export function standInActor(
+  logic: AnyStateMachine,
+  id: string,
+  parent: AnyActor,
+  getSnapshot: () => unknown,
+): AnyActor {
+  const sessionId = `${parent.sessionId}:${id}`;
+  return { logic, id, sessionId, _parent: parent, getSnapshot, on() {}, send() {} } as unknown as AnyActor;
+}

@@ -1,9 +1,11 @@
-import { copy, type Fields, isRecord, tryParse } from '../internal/json.js';
+import { type Fields, isRecord, tryParse } from '../internal/json.js';
 import type { LogEntry } from '../transcript/log.js';
 import type { AssistantMessage, MessageToolCall } from '../transcript/message.js';
 
 export const MESSAGE = 'loop.message';
 export const ANSWER = 'loop.answer';
+/** The model was given the instructions of the rule in `args.rule`. This is bookkeeping, which no machine hears. */
+export const INSTRUCTED = 'loop.instructed';
 
 /**
  * What a rule hears: `NAME` when a call of that tool starts, `NAME.done` or `NAME.error` when it ends,
@@ -30,17 +32,19 @@ export interface RuleOutline {
   events: string[];
   /** Some state lists the only tools that are allowed in it. */
   limitsTools: boolean;
+  /** It has a final state or the tag `mayFinish`, and so has a say in when a run is done. */
+  gatesDone: boolean;
 }
 
 export const doneOf = (tool: string): string => `${tool}.done`;
 export const errorOf = (tool: string): string => `${tool}.error`;
 
 export function startOf({ name, args }: RuledCall): RuleEvent {
-  return { type: name, args: copy(args) };
+  return { type: name, args };
 }
 
 export function endOf({ name, args }: RuledCall, { output, isError }: { output: string; isError: boolean }): RuleEvent {
-  return { type: isError ? errorOf(name) : doneOf(name), args: copy(args), output };
+  return { type: isError ? errorOf(name) : doneOf(name), args, output };
 }
 
 /** No tool's name has a dot, and every other event's has. */
@@ -77,8 +81,10 @@ export function eventsOf(entry: LogEntry): RuleEvent[] {
   switch (entry.type) {
     case 'prompt':
       return [{ type: MESSAGE, args: {} }];
+    case 'note':
+      return entry.rule === undefined ? [] : [{ type: INSTRUCTED, args: { rule: entry.rule } }];
     case 'reply':
-      return answerIn(entry.message);
+      return entry.isUnfinished ? [] : answerIn(entry.message);
     case 'result':
       return entry.ran ? [startOf(entry), endOf(entry, { output: entry.message.content, isError: entry.isError })] : [];
     case 'history':

@@ -1,6 +1,7 @@
 import { type AnyStateMachine, assign, setup } from 'xstate';
 import { aCount, type Check, expecting, shape, someText } from '../internal/check.js';
 import { type Fields, isRecord, sortedJson } from '../internal/json.js';
+import type { TypedTool } from '../tools/define-tool.js';
 import { doneOf, type RuleEvent } from './events.js';
 import { MAY_FINISH } from './rule.js';
 
@@ -10,7 +11,7 @@ type Named = string | { readonly name: string };
 
 /** The arguments that all of these tools have. A tool that is given by name may have any. */
 export type KeyOf<Given> = keyof ArgsOf<Given extends readonly (infer Each)[] ? Each : Given> & string;
-type ArgsOf<Tool> = Tool extends { run(args: infer Args, ...rest: never[]): unknown } ? Args : Fields;
+type ArgsOf<Tool> = Tool extends TypedTool<infer Args> ? (unknown extends Args ? Fields : Args) : Fields;
 
 const isNamed = (tool: unknown): boolean => /^[\w-]+$/.test(nameOf(tool as Named) ?? '');
 const someTools: Check = expecting("a tool, a tool's name, or a list of those that is not empty", (value) => {
@@ -150,36 +151,43 @@ function atMost<const Tool extends Tools>(
   aCount(count, 'rule.atMost: count');
   shape({ key: someText })(options, 'rule.atMost: options');
   const { key } = options;
-  if (key !== undefined) checkKey(key, tool, 'rule.atMost: options');
-  const tallyOf = (event: RuleEvent): string => (key === undefined ? 'all' : keyIn(event, key));
-  const [id, governed] = [`at most ${count} ${inWords(tool)}${key ? ` for each ${key}` : ''}`, namesOf(tool)];
-  const times = count === 1 ? 'once' : `${count} times`;
-  const description = `Call ${inWords(tool)} at most ${times}${key ? ` with the same ${key}` : ''}.`;
+  const governed = namesOf(tool);
+  const id = `at most ${count} ${inWords(tool)}`;
+  const limit = `Call ${inWords(tool)} at most ${count === 1 ? 'once' : `${count} times`}`;
 
-  const counter = setup({
-    types: {} as { context: { starts: Record<string, number> }; events: RuleEvent },
-    guards: {
-      hasRoom: ({ context, event }) => (context.starts[tallyOf(event)] ?? 0) < count,
-      isSpent: ({ context }) => (context.starts.all ?? 0) >= count,
-    },
-    actions: {
-      count: assign(({ context: { starts }, event }) => ({
-        starts: { ...starts, [tallyOf(event)]: (starts[tallyOf(event)] ?? 0) + 1 },
-      })),
-    },
-  });
-  const common = { id, description, context: { starts: {} } };
-  if (key !== undefined) {
-    const counting = { on: each(governed, { guard: 'hasRoom', actions: 'count' }) };
-    return counter.createMachine({ ...common, initial: 'counting', states: { counting } });
+  if (key === undefined) {
+    return setup({
+      types: {} as { context: { starts: number }; events: RuleEvent },
+      guards: { isSpent: ({ context }) => context.starts >= count },
+      actions: { count: assign(({ context }) => ({ starts: context.starts + 1 })) },
+    }).createMachine({
+      id,
+      description: `${limit}.`,
+      context: { starts: 0 },
+      initial: 'available',
+      states: {
+        available: { always: { guard: 'isSpent', target: 'spent' }, on: each(governed, { actions: 'count' }) },
+        spent: { on: each(governed, FORBIDDEN) },
+      },
+    });
   }
-  return counter.createMachine({
-    ...common,
-    initial: 'available',
-    states: {
-      available: { always: { guard: 'isSpent', target: 'spent' }, on: each(governed, { actions: 'count' }) },
-      spent: { on: each(governed, FORBIDDEN) },
+
+  checkKey(key, tool, 'rule.atMost: options');
+  return setup({
+    types: {} as { context: { started: string[] }; events: RuleEvent },
+    guards: {
+      hasRoom({ context, event }) {
+        const value = keyIn(event, key);
+        return context.started.filter((other) => other === value).length < count;
+      },
     },
+    actions: { count: assign(({ context, event }) => ({ started: [...context.started, keyIn(event, key)].sort() })) },
+  }).createMachine({
+    id: `${id} for each ${key}`,
+    description: `${limit} with the same ${key}.`,
+    context: { started: [] },
+    initial: 'counting',
+    states: { counting: { on: each(governed, { guard: 'hasRoom', actions: 'count' }) } },
   });
 }
 

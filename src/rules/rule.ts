@@ -13,8 +13,6 @@ export interface Rule extends RuleOutline {
   machine: AnyStateMachine;
   /** How it begins. */
   initial: Move;
-  /** It has a final state or the tag `mayFinish`, and so has a say in when a run is done. */
-  gatesDone: boolean;
 }
 
 const UNNAMED = '(machine)';
@@ -47,7 +45,7 @@ function toRule(machine: AnyStateMachine, name: string): Rule {
     machine,
     events: [...named].filter((type) => !type.startsWith('xstate.') && !raised.includes(type)),
     limitsTools: states.some((state) => phaseIn(state).tools),
-    gatesDone: canEnd(machine.root) || states.some(({ tags }) => tags.includes(MAY_FINISH)),
+    gatesDone: gatesDone(machine),
     initial: initialMove(machine, name),
   };
 }
@@ -77,6 +75,10 @@ function effectIn(state: AnyStateNode): string | undefined {
   return actions.some(({ delay }) => delay !== undefined) ? 'a delayed event' : undefined;
 }
 
+export function gatesDone({ root }: AnyStateMachine): boolean {
+  return canEnd(root) || statesOf(root).some(({ tags }) => tags.includes(MAY_FINISH));
+}
+
 /** A final state that is nested ends only its parent. */
 function canEnd({ type, states }: AnyStateNode): boolean {
   const children = Object.values(states).filter((child) => child.type !== 'history');
@@ -93,21 +95,18 @@ function initialMove(machine: AnyStateMachine, name: string): Move {
 
 /** A misspelt tool would leave the real one ungoverned, in silence. */
 export function checkTools(rule: Rule, tools: readonly string[]): void {
-  const has = tools.length > 0 ? `Its tools are: ${tools.join(', ')}.` : 'It has no tools.';
-  const refuse = (tool: string): never => {
-    throw new TypeError(`The rule "${rule.name}" names the tool "${tool}", which the agent lacks. ${has}`);
-  };
-  const sent = [MESSAGE, ANSWER, ...tools.flatMap((tool) => [tool, doneOf(tool), errorOf(tool)])];
-  for (const event of rule.events) {
-    if (sent.some((type) => matches(event, type))) continue;
-    const [tool = ''] = event.split('.');
-    if (tool !== 'loop' && !tools.includes(tool)) refuse(tool);
-    throw new TypeError(
-      `The rule "${rule.name}" waits for the event "${event}", which is never sent. ` +
-        `A rule hears NAME, NAME.done and NAME.error for each tool, and ${MESSAGE} and ${ANSWER}.`,
-    );
+  const lacking = toolsNamedBy(rule).find((tool) => !tools.includes(tool));
+  if (lacking !== undefined) {
+    const has = tools.length > 0 ? `Its tools are: ${tools.join(', ')}.` : 'It has no tools.';
+    throw new TypeError(`The rule "${rule.name}" names the tool "${lacking}", which the agent lacks. ${has}`);
   }
-  for (const tool of toolListsOf(rule).flat()) if (!tools.includes(tool)) refuse(tool);
+  const sent = [MESSAGE, ANSWER, ...tools.flatMap((tool) => [tool, doneOf(tool), errorOf(tool)])];
+  const unsent = rule.events.find((event) => !sent.some((type) => matches(event, type)));
+  if (unsent === undefined) return;
+  throw new TypeError(
+    `The rule "${rule.name}" waits for the event "${unsent}", which is never sent. ` +
+      `A rule hears NAME, NAME.done and NAME.error for each tool, and ${MESSAGE} and ${ANSWER}.`,
+  );
 }
 
 /** The `meta.tools` of each state that has them. */
@@ -117,6 +116,12 @@ export function toolListsOf({ machine }: Rule): (readonly string[])[] {
     .filter((tools) => tools !== undefined);
 }
 
-export function outlineOf({ name, events, limitsTools }: Rule): RuleOutline {
-  return { name, events, limitsTools };
+/** The tools that the rule cannot do without. */
+export function toolsNamedBy(rule: Rule): string[] {
+  const heard = rule.events.map((event) => event.replace(/\..*/, '')).filter((tool) => tool !== '*' && tool !== 'loop');
+  return [...new Set([...heard, ...toolListsOf(rule).flat()])];
+}
+
+export function outlineOf({ machine: _, initial: __, ...outline }: Rule): RuleOutline {
+  return outline;
 }

@@ -1,6 +1,6 @@
 import { type AnyMachineSnapshot, type AnyStateNode, getMicrosteps } from 'xstate';
 import { messageOf } from '../internal/fault.js';
-import { hears, isStart, type RuleEvent } from './events.js';
+import { hears, INSTRUCTED, isStart, type RuleEvent } from './events.js';
 import { activeIn, statesOf } from './parts.js';
 import type { Rule } from './rule.js';
 import { type Move, moveOf, type RuleState, snapshotOf } from './state.js';
@@ -25,7 +25,7 @@ function reenteredBy(snapshot: AnyMachineSnapshot, event: RuleEvent): AnyStateNo
 /** The rule after something that has happened. It ignores an event that it cannot take, and it never throws. */
 export function step(rule: Rule, state: RuleState, event: RuleEvent): Move {
   const unmoved = { state, entered: [] };
-  if (state.fault !== undefined || !hears(rule, event.type)) return unmoved;
+  if (state.fault !== undefined || event.type === INSTRUCTED || !hears(rule, event.type)) return unmoved;
   try {
     return take(rule, state, event) ?? unmoved;
   } catch (error) {

@@ -8,6 +8,7 @@ import { secretsAmong } from '../internal/secrets.js';
 import { warnOnce } from '../internal/warn.js';
 import type { Bounds } from '../machines/budgets/context.js';
 import { type Policy, policyOf } from '../machines/policy.js';
+import { gatesDone, outlineOf } from '../rules/rule.js';
 import type { ToolIndex } from '../tools/execute.js';
 import { toolWarnings } from '../tools/tool-warnings.js';
 import { declare } from '../tools/toolkit.js';
@@ -15,6 +16,7 @@ import type { RunContext } from '../transcript/run.js';
 import { connect } from './connect.js';
 import { type LoopOptions, someOptions } from './options.js';
 import { compileOutput } from './output.js';
+import { rulebookOf } from './rulebook.js';
 import { type AgentDefinition, aCompletion, anAgent, aSpec, type Spec } from './spec.js';
 
 /** An agent with its options and tools, ready to run: the chart gets the policy, and the actors the services. */
@@ -48,6 +50,8 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
   const output = spec.output && compileOutput(spec.output);
   const tools = toolkit.tools();
   const members = tools.filter(isMemberTool);
+  const hooks = spec.hooks ?? options.hooks ?? {};
+  const rulebook = rulebookOf(spec.rules ?? [], tools, hooks);
   const warn = warnOnce(options.onWarning);
   for (const warning of [...hookWarnings(agent, options), ...toolWarnings(tools, provider.name)]) warn(warning);
 
@@ -58,6 +62,7 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
       label: labelOf(guardrail, index),
       ...(isAsync(guardrail) && { isAsync: true as const }),
     })),
+    rules: rulebook?.rules.map(outlineOf) ?? [],
     isDurable: store !== undefined,
     waitsInline: waitFor !== undefined,
     hasMembers: members.length > 0,
@@ -88,7 +93,8 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
       provider,
       limits,
       toolkit,
-      hooks: spec.hooks ?? options.hooks ?? {},
+      hooks,
+      rulebook,
       inputGuardrails: [...inputGuardrails],
       verify: completion?.verify?.bind(completion),
       validateOutput: output?.validate,
@@ -101,8 +107,8 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
 }
 
 /** Whether the spec holds a final reply to something other than a verifier. */
-function gatesItself({ output }: Spec): boolean {
-  return output !== undefined;
+function gatesItself({ output, rules = [] }: Spec): boolean {
+  return output !== undefined || rules.some(gatesDone);
 }
 
 function joinedPrompt(soul: Spec['soul'], instructions: string | undefined): Policy['systemPrompt'] {

@@ -1,4 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { AnyStateMachine } from 'xstate';
 import { type RunHooks, someHooks } from '../actors/hooks.js';
 import type { OnMetric } from '../actors/metrics.js';
 import type { WaitFor } from '../actors/services.js';
@@ -16,6 +17,7 @@ import {
 } from '../internal/check.js';
 import { type Fields, isRecord } from '../internal/json.js';
 import { aBudget, type Budget } from '../machines/budgets/context.js';
+import { aMachine } from '../rules/rule.js';
 import type { Tool } from '../tools/define-tool.js';
 import { isStandard } from '../tools/schema.js';
 import type { Run } from '../transcript/run.js';
@@ -38,6 +40,8 @@ export interface Spec<Member = AgentDefinition, Output = unknown> {
   budget?: Budget;
   /** Policy for its tool calls. The first denial wins. */
   guardrails?: readonly Guardrail[];
+  /** Policy for the order of its calls: pure machines, such as the `rule` helpers make. */
+  rules?: readonly AnyStateMachine[];
   /** Policy for what people send it. A denial ends the run before the message is logged or sent. */
   inputGuardrails?: readonly InputGuardrail[];
   /** A Standard Schema or a JSON Schema that its final reply must fit. The value is the outcome's `output`. */
@@ -67,6 +71,7 @@ export const aSpec: Check = shape({
   model: someText,
   budget: aBudget,
   guardrails: listOf(aFunction),
+  rules: listOf(aMachine),
   inputGuardrails: listOf(aFunction),
   output: expecting('a Standard Schema or a JSON Schema', (value) => isRecord(value) || isStandard(value)),
   completion: shape({ verify: aFunction, maxAttempts: anIntegerFrom(1) }, ['maxAttempts']),

@@ -1,7 +1,9 @@
-import { MEMBER, type MemberTool } from '../actors/team.js';
+import { MEMBER, type MemberTool, type Reach } from '../actors/team.js';
 import { defineTool } from '../tools/define-tool.js';
 import { type MemberAssembly, startMember } from './members.js';
 import type { AgentDefinition } from './spec.js';
+
+export const TASK = 'task';
 
 const PURPOSE = 'Give a task to a member of your team, who sees only your prompt, and get the answer.';
 
@@ -9,13 +11,14 @@ const PURPOSE = 'Give a task to a member of your team, who sees only your prompt
 export function taskTool(
   team: readonly AgentDefinition[],
   assemble: (member: AgentDefinition) => MemberAssembly,
+  reach: () => Reach,
 ): MemberTool {
   const names = team.map(({ name }) => name);
   const twin = names.find((name, index) => names.indexOf(name) !== index);
   if (twin !== undefined) throw new TypeError(`Two members of the team are named "${twin}"; rename one.`);
   const roster = team.map(({ name, spec }) => `\n- ${name}${spec.does ? `: ${spec.does}` : ''}`).join('');
   const tool = defineTool({
-    name: 'task',
+    name: TASK,
     description: `${PURPOSE} The members:${roster}`,
     inputSchema: {
       type: 'object',
@@ -32,6 +35,7 @@ export function taskTool(
     [MEMBER]: {
       names,
       secrets: [],
+      reach,
       start(args, start) {
         const at = names.indexOf(args.agent as string);
         // Not before it is needed, since a team may lead back to its lead.

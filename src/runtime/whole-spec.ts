@@ -1,4 +1,5 @@
 import type { OnMetric } from '../actors/metrics.js';
+import { type Reach, reachOf } from '../actors/team.js';
 import { aFunction, anObject, type Check, listOf, shape } from '../internal/check.js';
 import { ignoreFailure } from '../internal/ignore-failure.js';
 import { copy, defined } from '../internal/json.js';
@@ -7,7 +8,7 @@ import { BUILTINS, compiled, type Toolkit, toolkitOf } from '../tools/toolkit.js
 import { type Assembly, assemble, aToolkit } from './assemble.js';
 import type { LoopOptions } from './options.js';
 import { type AgentDefinition, anAgent } from './spec.js';
-import { taskTool } from './task-tool.js';
+import { TASK, taskTool } from './task-tool.js';
 
 /** A loop's options, and the toolkit in which `uses.tools` looks names up. */
 export interface AgentOptions extends LoopOptions {
@@ -58,7 +59,22 @@ export function readWholeSpec(
 function teamTools(team: readonly AgentDefinition[], given: AgentOptions): Tool[] {
   if (team.length === 0) return [];
   const shared = memberOptions(given);
-  return [taskTool(team, (member) => ({ ...assembleWhole(member, shared), spec: member.spec, sharesActors: true }))];
+  const assembled = (member: AgentDefinition) => ({
+    ...assembleWhole(member, shared),
+    spec: member.spec,
+    sharesActors: true,
+  });
+  return [taskTool(team, assembled, () => reachOfTeam(team, given.toolkit ?? toolkitOf(BUILTINS)))];
+}
+
+/** Read off the specs, since a team may lead back to its lead, and assembling it would then have no end. */
+function reachOfTeam(team: readonly AgentDefinition[], toolkit: Toolkit): Reach {
+  const members = new Set(team);
+  for (const { spec } of members) for (const member of spec.team ?? []) members.add(member);
+  return [...members].flatMap((member) => [
+    ...reachOf(member.name, toolsOf(member, toolkit)),
+    ...(member.spec.team?.length ? [{ agent: member.name, tool: TASK }] : []),
+  ]);
 }
 
 /** A member shares its lead's server, hooks and tools. Its prompt, model and turns are its own spec's to set. */

@@ -19,8 +19,8 @@ const ENTRIES: Record<LogEntry['type'], Check> = {
   run: exactly({ type: anything, runId: someText }),
   system: withMessage(),
   prompt: withMessage({ id: optional(someText) }),
-  note: withMessage(),
-  reply: withMessage(),
+  note: withMessage({ rule: optional(someText) }),
+  reply: withMessage({ isUnfinished: optional(aBoolean) }),
   result: withMessage({
     name: aString,
     args: anObject,

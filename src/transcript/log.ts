@@ -21,10 +21,17 @@ export type LogEntry =
   | { type: 'system'; message: SystemMessage }
   // What a person said, and their name for it.
   | { type: 'prompt'; message: UserMessage; id?: string }
-  // What the loop told the model.
-  | { type: 'note'; message: UserMessage }
-  | { type: 'reply'; message: AssistantMessage }
+  // What the loop told the model. `rule` is set on the instructions of that rule's phase.
+  | { type: 'note'; message: UserMessage; rule?: string }
+  | ReplyEntry
   | ResultEntry;
+
+export interface ReplyEntry {
+  type: 'reply';
+  message: AssistantMessage;
+  /** It has no calls and yet is no final reply: it was cut off or filtered, or is a call written as text. */
+  isUnfinished?: boolean;
+}
 
 /** A call's one result. Results are logged as they come, which need not be the order of their calls. */
 export interface ResultEntry extends Omit<ToolResult, 'output' | 'parts'> {

@@ -8,18 +8,19 @@ export const chart: Command = command(
     flags: {
       json: { help: "Print the definition that Stately's editor imports" },
       depth: { value: 'N', help: 'How many levels of states Mermaid draws; all by default' },
-      agent: { value: 'FILE', help: "Draw this agent's chart, with its guardrails" },
+      agent: { value: 'FILE', help: "Draw this agent's chart, with its guardrails and its rules" },
+      rule: { value: 'NAME', help: "Draw only this one of the agent's rules" },
     },
     example: 'loopchart chart --depth 1 > loop.mmd',
   },
   async (_, values, { screen }) => {
     const depth = integerOf('depth', values.depth, 1);
     if (depth && values.json) throw new UsageError('--depth is for Mermaid; leave it out with --json.');
-    const { agent, createLoopMachine, toDefinition, toMermaid } = await import('../../index.js');
+    const { toDefinition, toMermaid } = await import('../../index.js');
     const { loadAgent } = await import('../files/agent-file.js');
-    const { name, spec } = await loadAgent(values.agent);
-    // Tools do not shape the chart, and those that are named would need their servers.
-    const machine = createLoopMachine(agent(name, { ...spec, uses: undefined, team: undefined }));
+    const { chartOf, ruleOf } = await import('../charts.js');
+    const agent = await loadAgent(values.agent);
+    const machine = values.rule === undefined ? chartOf(agent) : ruleOf(agent, values.rule);
     await (values.json ? screen.json(toDefinition(machine)) : screen.result(toMermaid(machine, { depth })));
     return EXIT.done;
   },

@@ -8,6 +8,7 @@ import type { FinishedCall, RunToolInput } from '../actor-types.js';
 import { suspend } from '../approvals/actions.js';
 import type { LoopContext } from '../context.js';
 import { keptForRetry } from '../resuming/context.js';
+import { denialEvent } from '../rules/actions.js';
 import { policyIn } from '../scope.js';
 import { stopOnFault } from '../stopping/actions.js';
 import { memberToResume, suspendMember } from '../team/actions.js';
@@ -28,7 +29,8 @@ function callOf({ calls }: LoopContext, { type }: { type: string }): CallAt<'sta
 
 function toolInput(context: LoopContext, call: Call): RunToolInput {
   const { name, args, id, grants } = call;
-  return defined({ name, args, id, turn: turnOfCalls(context), callKey: callKeyOf(context, call), grants });
+  const standings = context.rules?.standings;
+  return defined({ name, args, id, turn: turnOfCalls(context), callKey: callKeyOf(context, call), grants, standings });
 }
 
 /** Picks the allowed calls that there is room for. Only these are saved as started, so a crash spares the rest. */
@@ -60,6 +62,7 @@ function recordResult(context: LoopContext, call: Call, output: FinishedCall | u
   );
   const result = given.parts ? withValidParts(given) : given;
   const { set, emit } = settle(context, output?.args ? { ...call, args: output.args } : call, result, !output?.skipped);
+  if (output?.denial) emit.unshift(denialEvent(call, output.denial));
   return { set: output?.skipped ? { callsRun: context.callsRun - 1, ...set } : set, emit };
 }
 

@@ -1,6 +1,7 @@
 import type { Grant, PendingRequest, readApproval } from '../../domain/pending.js';
 import type { ToolResult } from '../../domain/tool-result.js';
 import type { Fields } from '../../internal/json.js';
+import type { CallRuling } from '../../rules/consult.js';
 import type { Member } from '../team/context.js';
 
 /**
@@ -11,7 +12,9 @@ export const STAGES = {
   // An answer's edit that is invalid sends it back to its request.
   new: { phase: 'vetting', next: ['valid', 'invalid', 'suspended'] },
   invalid: { phase: 'vetting', next: [] },
-  valid: { phase: 'vetting', next: ['allowed', 'suspended', 'deferred'] },
+  valid: { phase: 'vetting', next: ['allowed', 'suspended', 'deferred', 'queued'] },
+  // A rule has it wait for the results of the calls that it is `behind`.
+  queued: { phase: 'waiting', next: ['deferred'] },
   // It waits for an answer.
   suspended: { phase: 'waiting', next: ['deferred'] },
   // It has its answer, or waits for room in the budget, and is vetted again once no call is active.
@@ -32,7 +35,13 @@ type StageFields =
   | { stage: 'allowed' | 'claimed' }
   | { stage: 'invalid'; problem: string }
   // `judged` is the verdict of the last async guardrail that was asked. Those before it have all allowed the call.
-  | { stage: 'valid'; needsApproval?: ReturnType<typeof readApproval>; judged?: { index: number; reason?: string } }
+  | {
+      stage: 'valid';
+      needsApproval?: ReturnType<typeof readApproval>;
+      judged?: { index: number; reason?: string };
+      ruling?: CallRuling;
+    }
+  | { stage: 'queued'; behind: number[] }
   | { stage: 'suspended'; request: PendingRequest }
   | { stage: 'started'; startedAt: number }
   | { stage: 'settled'; result: ToolResult };
@@ -86,6 +95,12 @@ export function allAt<At extends Stage>(calls: readonly Call[], stage: At): Call
 
 export function isIn(phase: Phase, { stage }: Call): boolean {
   return STAGES[stage].phase === phase;
+}
+
+/** Some queued call has nothing left to wait for. */
+export function isQueueDue(calls: readonly Call[]): boolean {
+  const isDue = ({ behind }: CallAt<'queued'>): boolean => behind.every((index) => calls[index]?.stage === 'settled');
+  return allAt(calls, 'queued').some(isDue) && !calls.some((call) => isIn('active', call));
 }
 
 /** A member that has paused has done work, so its call has been executed, and stays counted. */

@@ -64,7 +64,7 @@ function recordValidation({ calls }: LoopContext, validations: Validation[]): Up
 }
 
 /** An action on the valid call that its guard has just judged. */
-function onVetted<Params extends object | undefined = undefined>(
+export function onVetted<Params extends object | undefined = undefined>(
   update: (context: LoopContext, call: CallAt<'valid'>, params: Params) => Update,
 ): (context: LoopContext, params: Params) => Update {
   return (context, params) => update(context, callToVet(context, 'valid') as CallAt<'valid'>, params);

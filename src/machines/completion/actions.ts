@@ -1,4 +1,5 @@
 import { type Answer, expiryOf, type Need, type PendingRequest, toRequest } from '../../domain/pending.js';
+import { hadPassed } from '../../guards/completion.js';
 import { defined } from '../../internal/json.js';
 import type { Verdict } from '../../verifiers/verifier.js';
 import type { VerifyInput } from '../actor-types.js';
@@ -19,8 +20,10 @@ export function workToVerify(context: LoopContext): VerifyInput {
 }
 
 /** Why the final reply fails before any verifier is asked, if it does. A sign-off that is still open has expired. */
-function objectionTo({ objection, signOff }: LoopContext): string | undefined {
-  return objection ?? (signOff && EXPIRED);
+function objectionTo(context: LoopContext): string | undefined {
+  const { objection, signOff, rules } = context;
+  // A finished run stays finished, even under a rule that is new.
+  return (hadPassed(context) ? undefined : rules?.objection) ?? objection ?? (signOff && EXPIRED);
 }
 
 function recordVerdict(context: LoopContext, given: Partial<Verdict> | undefined): Update {

@@ -3,7 +3,7 @@ import type { GuardArgs } from '../../guards/guard-args.js';
 import { hasText, hasToolCalls, replyIn, retryAfterMsOf } from '../../guards/model.js';
 import { toFault } from '../../internal/fault.js';
 import { isRecord } from '../../internal/json.js';
-import { appended } from '../../transcript/log.js';
+import { appended, type ReplyEntry } from '../../transcript/log.js';
 import type { AssistantMessage } from '../../transcript/message.js';
 import { addUsage, type Delta, type ModelReply, NO_USAGE, type Usage } from '../../transcript/reply.js';
 import { viewOf } from '../../transcript/view.js';
@@ -11,6 +11,7 @@ import type { CallModelInput, CallModelOutput } from '../actor-types.js';
 import { NO_FINAL_REPLY } from '../completion/context.js';
 import type { LoopContext } from '../context.js';
 import type { LoopEvent } from '../events.js';
+import { toolsOfPhase } from '../rules/context.js';
 import { policyIn } from '../scope.js';
 import { stopOnFault, stopShort } from '../stopping/actions.js';
 import { act, apply, applyOn, type Update } from '../update.js';
@@ -33,13 +34,25 @@ const CALL_AS_TEXT = {
 
 export function modelCall(context: LoopContext): CallModelInput {
   const { model, turns, stream, failedCallIds } = context;
-  return { messages: viewOf(context), tools: policyIn(context).tools, model, turn: turns, stream, failedCallIds };
+  return {
+    messages: viewOf(context),
+    tools: toolsOfPhase(context),
+    model: context.rules?.model ?? model,
+    turn: turns,
+    stream,
+    failedCallIds,
+  };
 }
 
 /** Adds a message in the loop's own words, which the model has yet to reply to. */
 export function tellModel(context: LoopContext, text: string): Partial<LoopContext> {
   const message = { role: 'user', content: text.toWellFormed() } as const;
   return { ...NO_FINAL_REPLY, ...appended(context, { type: 'note', message }) };
+}
+
+function replyEntry(message: AssistantMessage, { finishReason, isCallAsText }: CallModelOutput): ReplyEntry {
+  const isUnfinished = isCallAsText || finishReason === 'length' || finishReason === 'contentFilter';
+  return isUnfinished && !message.tool_calls ? { type: 'reply', message, isUnfinished } : { type: 'reply', message };
 }
 
 function recordReply(context: LoopContext, reply: CallModelOutput): Update {
@@ -66,7 +79,7 @@ function recordReply(context: LoopContext, reply: CallModelOutput): Update {
       retries: 0,
       ...spent.set,
       // Servers refuse an assistant message that has neither text nor calls.
-      ...((content !== null || calls.length > 0) && appended(context, { type: 'reply', message })),
+      ...((content !== null || calls.length > 0) && appended(context, replyEntry(message, reply))),
     },
     emit: [
       ...(reply.restated ? [{ type: 'discard' } as const] : []),

@@ -20,6 +20,7 @@ const EVENT_CALLBACKS: Record<LoopEvent['type'], Check> = {
   retry: aFunction,
   toolCall: aFunction,
   denial: aFunction,
+  rule: aFunction,
   toolResult: aFunction,
   jobStarted: aFunction,
   jobResult: aFunction,
