@@ -46,7 +46,7 @@ export type {
   VerifyOutput,
 } from './machines/actor-types.js';
 export type { Budget } from './machines/budgets/context.js';
-export type { LoopCommand, LoopEvent, LoopInput, PendingEvent, RunInput } from './machines/events.js';
+export type { CompactionEvent, LoopCommand, LoopEvent, LoopInput, PendingEvent, RunInput } from './machines/events.js';
 export type { LoopMachine } from './machines/loop-machine.js';
 export { toCheckpoint } from './machines/saving/to-checkpoint.js';
 export type { StateName } from './machines/state-path.js';
@@ -57,6 +57,7 @@ export type { Style } from './providers/styles.js';
 export type { RuleEvent } from './rules/events.js';
 export { rule } from './rules/helpers.js';
 export type { Phase } from './rules/state.js';
+export type { CompactionOptions } from './runtime/compaction.js';
 export { loadCheckpoint } from './runtime/load-checkpoint.js';
 export type { LoopOptions } from './runtime/options.js';
 export type { AgentOptions } from './runtime/whole-spec.js';

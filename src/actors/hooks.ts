@@ -32,10 +32,10 @@ export type HookResult = string | (Partial<ToolResult> & { output: string });
 export interface Hooks<With = { run?: Run }> {
   /** May change the messages, the tools, the model or the tool choice of this one model call. The log stays as it is. */
   beforeLLM?(
-    event: Pick<CallModelInput, 'messages' | 'tools' | 'model' | 'turn'> & With,
+    event: Pick<CallModelInput, 'messages' | 'tools' | 'model' | 'turn' | 'purpose'> & With,
   ): Returns<{ messages?: Message[]; tools?: ToolDeclaration[]; model?: string; toolChoice?: ToolChoice }>;
   /** Observes each reply. */
-  afterLLM?(event: { response: ModelReply; model: string; turn: number } & With): unknown;
+  afterLLM?(event: { response: ModelReply; model: string; turn: number; purpose?: 'summary' } & With): unknown;
   /**
    * Runs only if every guardrail allowed the call. May answer for the tool, change its arguments, or return
    * `pending(...)`.

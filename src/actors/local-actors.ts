@@ -3,6 +3,7 @@ import type { LoopActors, RunMemberOutput, RunToolInput, RunToolOutput } from '.
 import { parentOf } from '../machines/xstate-internals.js';
 import { waitFor } from './approvals.js';
 import { type Execution, runTool } from './calls.js';
+import { summarize } from './compaction.js';
 import { parseOutput, verify } from './completion.js';
 import { judgeCall } from './guardrails.js';
 import { screenPrompt } from './inbox.js';
@@ -21,6 +22,7 @@ export const LOCAL_ACTORS: LoopActors = {
   callModel: fromPromise((args) =>
     callModel(args.input, stepOf(args), (deltas) => parentOf(args.self)?.send({ type: 'deltas', deltas })),
   ),
+  summarize: fromPromise((args) => summarize(args.input, stepOf(args))),
   validateCalls: fromPromise((args) => validateCalls(args.input, stepOf(args))),
   runTool: fromPromise((args) => {
     const step = stepOf(args);

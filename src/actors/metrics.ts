@@ -7,7 +7,7 @@ import type { Wrapper } from './services.js';
 
 /** One measurement: of a model call, of a tool call, or of a run. */
 export type Metric = { ms: number } & (
-  | { event: 'llm'; model: string; turn: number; isError: boolean; usage: Usage }
+  | { event: 'llm'; model: string; turn: number; isError: boolean; usage: Usage; purpose?: 'summary' }
   | { event: 'tool'; name: string; id: string; isError: boolean }
   | {
       event: 'run';
@@ -31,12 +31,15 @@ function report(onMetric: OnMetric, metric: Metric): void {
 /** Times the provider's own work, without the hooks around it. */
 export function measuringModel(onMetric: OnMetric): Wrapper {
   return {
-    async model({ model, turn }, { signal }, proceed) {
+    async model({ model, turn, purpose }, { signal }, proceed) {
       const startedAt = Date.now();
       let reply: ModelReply | undefined;
       const finish = (): void => {
         const usage = reply?.usage ?? NO_USAGE;
-        report(onMetric, { event: 'llm', ms: Date.now() - startedAt, model, turn, isError: !reply, usage });
+        report(
+          onMetric,
+          defined({ event: 'llm', ms: Date.now() - startedAt, model, turn, isError: !reply, usage, purpose }),
+        );
       };
       // A cancelled model call may never settle.
       signal.addEventListener('abort', finish);

@@ -1,4 +1,4 @@
-import { toFault } from '../internal/fault.js';
+import { type Fault, toFault } from '../internal/fault.js';
 import { copy, defined, isRecord } from '../internal/json.js';
 import { scrub, scrubFault } from '../internal/secrets.js';
 import { excerpt } from '../internal/text.js';
@@ -21,7 +21,7 @@ export async function callModel(
 ): Promise<CallModelOutput> {
   const { secrets, signal } = step;
   const { hooks, provider, limits } = step.services;
-  const { turn, stream } = input;
+  const { turn, stream, purpose } = input;
   const relay = relayDeltas((deltas) => signal.aborted || sendDeltas(deltas), secrets);
   let reply: ModelReply | undefined;
   try {
@@ -35,7 +35,7 @@ export async function callModel(
     signal.throwIfAborted();
     if (hooks.afterLLM) {
       await callHook('afterLLM', secrets, () =>
-        hooks.afterLLM?.(withRun({ response: copy(response), model: request.model, turn }, step.run)),
+        hooks.afterLLM?.(withRun(defined({ response: copy(response), model: request.model, turn, purpose }), step.run)),
       );
     }
     return {
@@ -46,18 +46,22 @@ export async function callModel(
     };
   } catch (error) {
     relay.close();
-    const { retryable, retryAfterMs, hook, usage } = isRecord(error) ? error : {};
-    const failure = scrubFault(defined({ ...toFault(error), retryable, retryAfterMs, hook, usage }), secrets);
-    // Shortened after it is scrubbed, or the cut could leave half of a key.
-    const message = excerpt(failure.message, MAX_MESSAGE_CHARS);
     // A reply that afterLLM failed on was paid for, and is kept.
-    throw defined({ ...failure, message, streamed: relay.hasSent, reply });
+    throw defined({ ...modelFailure(error, secrets), streamed: relay.hasSent, reply });
   }
 }
 
-async function throughHook(input: CallModelInput, { services, secrets, run }: Step): Promise<CallModelInput> {
-  const { messages, tools, model, turn } = input;
-  const event = withRun(copy({ messages, tools, model, turn }), run);
+/** What was thrown, as plain data that holds no secret. */
+export function modelFailure(error: unknown, secrets: readonly string[]): Fault {
+  const { retryable, retryAfterMs, hook, usage } = isRecord(error) ? error : {};
+  const failure = scrubFault(defined({ ...toFault(error), retryable, retryAfterMs, hook, usage }), secrets);
+  // Shortened after it is scrubbed, or the cut could leave half of a key.
+  return { ...failure, message: excerpt(failure.message, MAX_MESSAGE_CHARS) };
+}
+
+export async function throughHook(input: CallModelInput, { services, secrets, run }: Step): Promise<CallModelInput> {
+  const { messages, tools, model, turn, purpose } = input;
+  const event = withRun(copy(defined({ messages, tools, model, turn, purpose })), run);
   const changed = await callHook('beforeLLM', secrets, () => services.hooks.beforeLLM?.(event));
   const { toolChoice } = changed;
   const request = {

@@ -12,6 +12,7 @@ import type { Checked } from '../tools/schema.js';
 import type { ModelReply } from '../transcript/reply.js';
 import type { Run } from '../transcript/run.js';
 import type { SpecCompletion } from '../verifiers/verifier.js';
+import type { Summarize } from './compaction.js';
 import type { RunHooks } from './hooks.js';
 
 type InlineAnswer = Omit<Answer, 'id'> & { id?: string };
@@ -28,6 +29,7 @@ export interface Services {
   verify?: SpecCompletion['verify'];
   validateOutput?: (value: unknown) => Promise<Checked>;
   rulebook?: Rulebook;
+  summarize?: Summarize;
   toolTimeoutMs?: number;
   store?: Store;
   waitFor?: WaitFor;

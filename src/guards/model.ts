@@ -37,6 +37,10 @@ function isTransient(error: unknown): boolean {
   return typeof error.retryable === 'boolean' ? error.retryable : isTransientStatus(toFault(error).status);
 }
 
+export function canRetry(context: LoopContext, error: unknown): boolean {
+  return hasRetriesLeft(context) && isTransient(error);
+}
+
 export function retryAfterMsOf(error: unknown): number | undefined {
   const ms = isRecord(error) ? error.retryAfterMs : undefined;
   return typeof ms === 'number' && ms >= 0 ? ms : undefined;
@@ -53,5 +57,5 @@ export const modelGuards = {
   isFinalReplyWithJobs: ({ context, event }: GuardArgs): boolean => context.jobs.length > 0 && hasText(replyIn(event)),
   hasRetriesLeft: ({ context }: GuardArgs): boolean => hasRetriesLeft(context),
   canRetry: ({ context, event }: GuardArgs): boolean =>
-    event.type === 'xstate.error.actor.callModel' && hasRetriesLeft(context) && isTransient(event.error),
+    event.type === 'xstate.error.actor.callModel' && canRetry(context, event.error),
 };

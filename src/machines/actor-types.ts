@@ -9,7 +9,7 @@ import type { Fields } from '../internal/json.js';
 import type { Consultation, RuleDenial, Ruling, Standing } from '../rules/consult.js';
 import type { Message, ToolChoice, ToolDeclaration } from '../transcript/message.js';
 import type { Prompt } from '../transcript/prompt.js';
-import type { ModelReply } from '../transcript/reply.js';
+import type { ModelReply, Usage } from '../transcript/reply.js';
 import type { Judgement } from '../verifiers/verifier.js';
 import type { SavedRun } from './saving/to-checkpoint.js';
 import type { Member } from './team/context.js';
@@ -26,6 +26,21 @@ export interface CallModelInput {
   failedCallIds: string[];
   /** Set only by `beforeLLM`. */
   toolChoice?: ToolChoice;
+  /** Set if the call is no turn of the run, but writes a summary for compaction. */
+  purpose?: 'summary';
+}
+
+/** Its messages are those to summarise. */
+export interface SummarizeInput extends CallModelInput {
+  /** How long the summary should be. */
+  maxChars: number;
+  /** How much of the messages one model call can take. */
+  maxMaterialChars: number;
+}
+
+export interface SummarizeOutput {
+  summary: string;
+  usage?: Usage;
 }
 
 /** The output of the `callModel` actor. To have the chart retry, reject with a retryable `ModelError`. */
@@ -121,6 +136,7 @@ export type Validation = { id: string } & (
 /** All I/O of a run. */
 export type LoopActors = {
   callModel: PromiseActorLogic<CallModelOutput, CallModelInput>;
+  summarize: PromiseActorLogic<SummarizeOutput, SummarizeInput>;
   validateCalls: PromiseActorLogic<Validation[], ValidateCallsInput>;
   screenPrompt: PromiseActorLogic<Denial, Prompt>;
   judgeCall: PromiseActorLogic<Denial, JudgeCallInput>;

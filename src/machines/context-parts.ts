@@ -1,5 +1,6 @@
 import { budgetsPart } from './budgets/context.js';
 import { callsPart } from './calls/context.js';
+import { compactionPart } from './compaction/context.js';
 import { completionPart } from './completion/context.js';
 import { inboxPart } from './inbox/context.js';
 import { jobsPart } from './jobs/context.js';
@@ -12,6 +13,7 @@ import { teamPart } from './team/context.js';
 /** Every feature's part of the context, in the order in which they are restored. */
 export const CONTEXT_PARTS = [
   modelPart,
+  compactionPart,
   completionPart,
   budgetsPart,
   callsPart,

@@ -3,6 +3,7 @@ import type { Opaque } from '../internal/opaque.js';
 import type { OpenReply, Transcript } from '../transcript/log.js';
 import type { BudgetsContext } from './budgets/context.js';
 import type { CallsContext } from './calls/context.js';
+import type { CompactionContext } from './compaction/context.js';
 import type { CompletionContext } from './completion/context.js';
 import type { InboxContext } from './inbox/context.js';
 import type { JobsContext } from './jobs/context.js';
@@ -18,6 +19,7 @@ import type { TeamContext } from './team/context.js';
 export interface LoopContext
   extends Transcript,
     ModelContext,
+    CompactionContext,
     CallsContext,
     CompletionContext,
     BudgetsContext,

@@ -11,6 +11,7 @@ import type { Message } from '../transcript/message.js';
 import type { Prompt } from '../transcript/prompt.js';
 import type { Delta, Usage } from '../transcript/reply.js';
 import type { RunContext } from '../transcript/run.js';
+import type { Compaction } from '../transcript/view.js';
 import type { Verdict } from '../verifiers/verifier.js';
 import type {
   CallModelOutput,
@@ -18,6 +19,7 @@ import type {
   Denial,
   ParsedOutput,
   RunMemberOutput,
+  SummarizeOutput,
   Validation,
   VerifyOutput,
 } from './actor-types.js';
@@ -72,6 +74,7 @@ export type MachineEvent =
   | { type: 'deadline' }
   | { type: 'deltas'; deltas: Delta[] }
   | Ended<'callModel', CallModelOutput | undefined>
+  | Ended<'summarize', SummarizeOutput>
   | Ended<'validateCalls', Validation[]>
   | Ended<'tool.*', RunMemberOutput | undefined>
   | Ended<'job.*', ToolResult>
@@ -100,6 +103,20 @@ export interface PendingEvent {
   checkpoint: Checkpoint;
 }
 
+/** The view was shortened, and stays so from this turn until the next such event. */
+export interface CompactionEvent {
+  type: 'compaction';
+  turn: number;
+  /** Whether a new summary was made. */
+  summarized: boolean;
+  /** Estimates of the view, and the window that it was fitted to. */
+  tokens: { before: number; after: number; window: number };
+  /** What the model now sees of the messages. Under `holdText` it has no `summary` or `todos`. */
+  view: Compaction;
+  /** Why a summary failed. The run goes on without it. */
+  error?: Fault;
+}
+
 /** The events that the machine emits. */
 export type LoopEvent<Output = unknown> =
   | { type: 'state'; state: StateName }
@@ -118,5 +135,6 @@ export type LoopEvent<Output = unknown> =
   | ({ type: 'jobResult'; id: string; name: string } & ToolResult)
   // A message that was sent during the run has joined the log, and the next model call holds it.
   | { type: 'steered'; id?: string }
+  | CompactionEvent
   | PendingEvent
   | { type: 'outcome'; outcome: Outcome<Output> };

@@ -18,6 +18,7 @@ export interface Shape {
   waitsInline: boolean;
   hasMembers: boolean;
   screensInput: boolean;
+  compacts: boolean;
   hasOutput: boolean;
   /** There is a verifier, which may ask for a sign-off. */
   hasVerifier: boolean;
@@ -42,6 +43,7 @@ export interface Policy {
   stream: boolean;
   /** Text is emitted only once its verdict has passed. */
   holdsText: boolean;
+  compaction?: { windowTokens?: number; summarizes: boolean };
   /** Whether the provider can carry such a part of a prompt. */
   accepts?: (attachment: Attachment) => boolean;
   /** Names the provider in a refusal. */
@@ -75,6 +77,7 @@ export function policyOf(
       waitsInline: false,
       hasMembers: false,
       screensInput: false,
+      compacts: false,
       hasOutput: false,
       hasVerifier: false,
       ...shape,

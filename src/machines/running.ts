@@ -1,4 +1,5 @@
 import { callsToValidate, callToJudge } from './calls/vetting.js';
+import { summaryCall } from './compaction/actions.js';
 import type { LoopContext } from './context.js';
 import { promptToScreen } from './inbox/actions.js';
 import { modelCall } from './model/actions.js';
@@ -44,6 +45,7 @@ export function running(shape: Shape) {
           { guard: 'isOutOfTime', target: 'stopping', actions: 'stopAtDeadline' },
           { guard: 'isOutOfTokens', target: 'stopping', actions: stop('maxTokens') },
           { guard: 'isOutOfTurns', target: 'stopping', actions: stop('maxTurns') },
+          ...only(shape.compacts, { guard: 'needsCompaction', target: 'compacting' }),
           { target: 'callingModel' },
         ],
       },
@@ -59,6 +61,25 @@ export function running(shape: Shape) {
               { target: 'ready', actions: 'passMessage' },
             ],
             onError: { target: 'stopping', actions: 'stopOnScreeningFault' },
+          },
+        },
+      }),
+      ...onlyStates(shape.compacts, {
+        compacting: {
+          description: 'Shortens what the model is sent: hides old results, and summarises if that is not enough.',
+          tags: 'repeatable',
+          always: { guard: 'needsNoSummary', target: 'ready', actions: 'shortenView' },
+          invoke: {
+            id: 'summarize',
+            src: 'summarize',
+            input: ({ context }: Args) => summaryCall(context),
+            onDone: { target: 'ready', actions: 'recordSummary' },
+            onError: [
+              { guard: 'canRetrySummary', target: 'backingOff', actions: 'retrySummary' },
+              { guard: 'wasSummaryTooLarge', target: 'ready', actions: 'narrowWindow' },
+              { guard: 'fitsWithoutSummary', target: 'ready', actions: 'skipSummary' },
+              { target: 'stopping', actions: 'stopOnSummaryFault' },
+            ],
           },
         },
       }),
@@ -81,11 +102,17 @@ export function running(shape: Shape) {
             { target: 'stopping', actions: 'stopOnEmptyReply' },
           ],
           onError: [
+            ...only(
+              shape.compacts,
+              { guard: 'didOverflowAndCanShorten', target: 'ready', actions: 'learnWindow' },
+              { guard: 'didOverflow', target: 'stopping', actions: 'stopOnOverflow' },
+            ),
             { guard: 'canRetry', target: 'backingOff', actions: 'scheduleRetry' },
             { target: 'stopping', actions: 'stopOnModelFault' },
           ],
         },
         on: { deltas: { actions: 'emitDeltas' } },
+        exit: only(shape.compacts, 'measureView'),
       },
       backingOff: {
         description: 'Waits before a failed model call is made again.',

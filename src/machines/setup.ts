@@ -3,6 +3,7 @@ import type { Outcome } from '../domain/outcome.js';
 import { approvalsGuards } from '../guards/approvals.js';
 import { budgetsGuards } from '../guards/budgets.js';
 import { callsGuards } from '../guards/calls.js';
+import { compactionGuards } from '../guards/compaction.js';
 import { completionGuards } from '../guards/completion.js';
 import { inboxGuards } from '../guards/inbox.js';
 import { jobsGuards } from '../guards/jobs.js';
@@ -15,6 +16,7 @@ import { approvalsActions } from './approvals/actions.js';
 import { budgetsActions } from './budgets/actions.js';
 import { callsActions } from './calls/actions.js';
 import { vettingActions } from './calls/vetting.js';
+import { compactionActions } from './compaction/actions.js';
 import { completionActions, completionDelays } from './completion/actions.js';
 import type { LoopContext } from './context.js';
 import type { LoopEvent, MachineEvent, StartInput } from './events.js';
@@ -44,6 +46,7 @@ export function setupLoop(actors: Partial<LoopActors>) {
     delays: { ...modelDelays, ...completionDelays },
     guards: {
       ...modelGuards,
+      ...compactionGuards,
       ...callsGuards,
       ...approvalsGuards,
       ...completionGuards,
@@ -57,6 +60,7 @@ export function setupLoop(actors: Partial<LoopActors>) {
     actions: {
       ...startingActions,
       ...modelActions,
+      ...compactionActions,
       ...vettingActions,
       ...callsActions,
       ...approvalsActions,

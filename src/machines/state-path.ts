@@ -5,6 +5,7 @@ export type TopState = 'idle' | 'pending' | 'verifying' | 'retry' | 'done' | 'in
 export type RunningState =
   | 'ready'
   | 'screening'
+  | 'compacting'
   | 'callingModel'
   | 'backingOff'
   | 'vetting'

@@ -13,6 +13,7 @@ import type { ToolIndex } from '../tools/execute.js';
 import { toolWarnings } from '../tools/tool-warnings.js';
 import { declare } from '../tools/toolkit.js';
 import type { RunContext } from '../transcript/run.js';
+import { readCompaction } from './compaction.js';
 import { connect } from './connect.js';
 import { type LoopOptions, someOptions } from './options.js';
 import { compileOutput } from './output.js';
@@ -48,6 +49,7 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
   // A gate with nothing in it would pass anything.
   if (completion && !gatesItself(spec)) aCompletion(completion, 'spec.completion');
   const output = spec.output && compileOutput(spec.output);
+  const { compaction, summarize } = readCompaction(options.compaction);
   const tools = toolkit.tools();
   const members = tools.filter(isMemberTool);
   const hooks = spec.hooks ?? options.hooks ?? {};
@@ -66,6 +68,7 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
     isDurable: store !== undefined,
     waitsInline: waitFor !== undefined,
     hasMembers: members.length > 0,
+    compacts: compaction !== undefined,
     screensInput: inputGuardrails.length > 0,
     hasOutput: output !== undefined,
     hasVerifier: completion?.verify !== undefined,
@@ -74,6 +77,7 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
     context: options.context,
     policy: policyOf(shape, {
       systemPrompt: joinedPrompt(options.systemPrompt ?? spec.soul, output?.instructions),
+      compaction,
       holdsText: options.holdText ?? false,
       model: [options.model, spec.model].find((model) => model !== undefined && model !== 'inherit'),
       stream: options.stream ?? false,
@@ -98,6 +102,7 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
       inputGuardrails: [...inputGuardrails],
       verify: completion?.verify?.bind(completion),
       validateOutput: output?.validate,
+      summarize,
       toolTimeoutMs,
       store,
       waitFor,

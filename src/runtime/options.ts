@@ -26,6 +26,7 @@ import { aClient } from '../providers/send/client.js';
 import { STYLES, type Style } from '../providers/styles.js';
 import type { Store } from '../stores/store.js';
 import type { RunContext } from '../transcript/run.js';
+import { aCompaction, type CompactionOptions } from './compaction.js';
 
 /** With what an agent runs. Where the spec has a like field, the option wins; `hooks` is the exception. */
 export interface LoopOptions extends EndpointOptions {
@@ -46,6 +47,8 @@ export interface LoopOptions extends EndpointOptions {
   context?: RunContext;
   /** No text is emitted until its verdict passes, and rejected text never is. */
   holdText?: boolean;
+  /** Shortens what the model is sent before it fills the context window. Off by default, except in a thread. */
+  compaction?: boolean | CompactionOptions;
   /** How often a failed request is sent again; 2 by default. */
   retries?: number;
   /** The first wait before a retry, which doubles each time; 500 by default. `Retry-After` wins. */
@@ -132,6 +135,7 @@ export const someOptions: Check = shape({
   hooks: someHooks,
   context: anything,
   holdText: aBoolean,
+  compaction: aCompaction,
   retries: anIntegerFrom(0),
   retryBaseMs: expecting(
     'a number of milliseconds from 0 up',

@@ -51,7 +51,7 @@ export function settingsOf(agent: AgentDefinition, threadId: string, given: Thre
   aDuration(leaseMs, 'options.leaseMs');
   aDuration(pollMs, 'options.pollMs');
   anIntegerFrom(1)(maxMessageChars, 'options.maxMessageChars');
-  const assembly = assembleWhole(agent, options);
+  const assembly = assembleWhole(agent, { ...options, compaction: options.compaction ?? true });
   const timing = { leaseMs, pollMs: Math.min(pollMs, leaseMs / 8) };
   return { agent: agent.name, threadId, assembly, store, inspect, stream, maxMessageChars, ...timing };
 }

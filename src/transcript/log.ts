@@ -10,6 +10,7 @@ import {
   type UserMessage,
 } from './message.js';
 import { toContentPart } from './prompt.js';
+import type { Compaction } from './view.js';
 
 /** One thing that happened. The log is a list of these, and only grows. */
 export type LogEntry =
@@ -22,8 +23,10 @@ export type LogEntry =
   // What a person said, and their name for it.
   | { type: 'prompt'; message: UserMessage; id?: string }
   // What the loop told the model. `rule` is set on the instructions of that rule's phase.
-  | { type: 'note'; message: UserMessage; rule?: string }
+  | { type: 'note'; message: UserMessage; rule?: string; isVerdict?: boolean }
   | ReplyEntry
+  // The view was shortened.
+  | ({ type: 'compaction' } & Compaction)
   | ResultEntry;
 
 export interface ReplyEntry {
@@ -54,6 +57,8 @@ export interface Transcript {
   failedCallIds: string[];
   /** The last text that the model wrote in this run. */
   text: string;
+  /** The latest compaction. */
+  compaction?: Compaction;
 }
 
 /** The latest reply while some of its calls have no result, and the results that the others have. */
@@ -74,6 +79,8 @@ export function readLog(log: LogEntry[]): { transcript: Transcript; open?: OpenR
       throw new TypeError(`the log has no result for a call of the reply before its ${entry.type} entry.`);
     } else if (entry.type === 'run') {
       Object.assign(transcript, { toolCalls: [], text: '' });
+    } else if (entry.type === 'compaction') {
+      transcript.compaction = fitting(entry, messages);
     } else if (entry.type === 'system') {
       messages.splice(0, isSystem(messages[0]) ? 1 : 0, entry.message);
     } else {
@@ -84,6 +91,14 @@ export function readLog(log: LogEntry[]): { transcript: Transcript; open?: OpenR
     }
   }
   return { transcript, open };
+}
+
+function fitting(compaction: Compaction, messages: Message[]): Compaction {
+  const { from, hiddenBefore, kept, length } = compaction;
+  const start = isSystem(messages[0]) ? 1 : 0;
+  const isInside = from <= hiddenBefore && hiddenBefore <= length && kept.every((at) => at < length);
+  if (isInside && start + length === messages.length && messages[start + from]?.role !== 'tool') return compaction;
+  throw new TypeError("the log's compaction does not fit the messages before it.");
 }
 
 function afterResult(transcript: Transcript, open: OpenReply | undefined, entry: ResultEntry): OpenReply | undefined {

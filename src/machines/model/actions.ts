@@ -15,6 +15,7 @@ import { toolsOfPhase } from '../rules/context.js';
 import { policyIn } from '../scope.js';
 import { stopOnFault, stopShort } from '../stopping/actions.js';
 import { act, apply, applyOn, type Update } from '../update.js';
+import { modelIn } from './context.js';
 import { readCalls } from './read-calls.js';
 
 const REPLIED = 'xstate.done.actor.callModel';
@@ -33,11 +34,11 @@ const CALL_AS_TEXT = {
 };
 
 export function modelCall(context: LoopContext): CallModelInput {
-  const { model, turns, stream, failedCallIds } = context;
+  const { turns, stream, failedCallIds } = context;
   return {
     messages: viewOf(context),
     tools: toolsOfPhase(context),
-    model: context.rules?.model ?? model,
+    model: modelIn(context),
     turn: turns,
     stream,
     failedCallIds,
@@ -45,9 +46,9 @@ export function modelCall(context: LoopContext): CallModelInput {
 }
 
 /** Adds a message in the loop's own words, which the model has yet to reply to. */
-export function tellModel(context: LoopContext, text: string): Partial<LoopContext> {
+export function tellModel(context: LoopContext, text: string, isVerdict = false): Partial<LoopContext> {
   const message = { role: 'user', content: text.toWellFormed() } as const;
-  return { ...NO_FINAL_REPLY, ...appended(context, { type: 'note', message }) };
+  return { ...NO_FINAL_REPLY, ...appended(context, { type: 'note', message, ...(isVerdict && { isVerdict }) }) };
 }
 
 function replyEntry(message: AssistantMessage, { finishReason, isCallAsText }: CallModelOutput): ReplyEntry {
@@ -113,7 +114,7 @@ function retryEmptyReply(context: LoopContext, reply: CallModelOutput): Update {
   return { set: context.turnsThisAttempt > 0 ? { ...set, ...tellModel(context, GO_ON) } : set, emit };
 }
 
-function scheduleRetry(context: LoopContext, error: unknown): Update {
+export function scheduleRetry(context: LoopContext, error: unknown): Update {
   const { retries, bounds } = context;
   const backoff = Math.min(bounds.retryBaseMs * 2 ** retries, Math.max(MAX_BACKOFF_MS, bounds.retryBaseMs));
   const delayMs = retryAfterMsOf(error) ?? backoff;
@@ -134,14 +135,14 @@ function stopOnModelFault(context: LoopContext, error: unknown): Update {
 }
 
 /** A failed model call may have streamed text, and cost tokens. */
-function afterFailure(context: LoopContext, error: unknown, { set, emit = [] }: Update): Update {
+export function afterFailure(context: LoopContext, error: unknown, { set, emit = [] }: Update): Update {
   const { usage, streamed } = (isRecord(error) ? error : {}) as { usage?: Usage; streamed?: boolean };
   const spent = usage ? spend(context, usage) : { set: {}, emit: [] };
   const discard: LoopEvent[] = streamed ? [{ type: 'discard' }] : [];
   return { set: { ...spent.set, ...set }, emit: [...discard, ...spent.emit, ...emit] };
 }
 
-function spend(context: LoopContext, usage: Usage = NO_USAGE): Required<Update> {
+export function spend(context: LoopContext, usage: Usage = NO_USAGE): Required<Update> {
   const total = addUsage(context.usage, usage);
   return { set: { usage: total }, emit: [{ type: 'usage', usage, total, turn: context.turns }] };
 }

@@ -1,6 +1,6 @@
 import { aCount, anAmount, exactly, optional, someText } from '../../internal/check.js';
 import { NO_USAGE, type Usage } from '../../transcript/reply.js';
-import type { ContextPart } from '../context.js';
+import type { ContextPart, LoopContext } from '../context.js';
 
 export interface ModelContext {
   model: string;
@@ -15,6 +15,11 @@ export interface ModelContext {
   /** Failures of the current model call. */
   retries: number;
   backoffMs: number;
+}
+
+/** The model that is next asked. */
+export function modelIn({ rules, model }: LoopContext): string {
+  return rules?.model ?? model;
 }
 
 export const modelPart: ContextPart<ModelContext> = {

@@ -2,6 +2,7 @@ import type { ContextFrom } from 'xstate';
 import { copy, type Fields } from '../../internal/json.js';
 import { CHECKPOINT_FORMAT, CHECKPOINT_VERSION, type Checkpoint } from '../../stores/checkpoint.js';
 import type { SavedCalls } from '../calls/context.js';
+import type { CompactionContext } from '../compaction/context.js';
 import type { LoopContext } from '../context.js';
 import { CONTEXT_PARTS } from '../context-parts.js';
 import type { SavedInbox } from '../inbox/context.js';
@@ -17,6 +18,7 @@ export interface SavedRun
     SavedStop,
     SavedInbox,
     ResumingContext,
+    CompactionContext,
     Pick<LoopContext, 'log' | 'usage' | 'turns' | 'attempts' | 'verdict' | 'signOff' | 'jobs' | 'wallMs' | 'budget'> {}
 
 /**

@@ -27,6 +27,7 @@ const EVENT_CALLBACKS: Record<LoopEvent['type'], Check> = {
   verdict: aFunction,
   'loop.pending': aFunction,
   steered: aFunction,
+  compaction: aFunction,
   outcome: aFunction,
 };
 

@@ -1,0 +1,113 @@
+import { openTodos } from '../../domain/todos.js';
+import { type Fault, toFault } from '../../internal/fault.js';
+import { defined, isRecord } from '../../internal/json.js';
+import { recordOf } from '../../transcript/log.js';
+import type { Usage } from '../../transcript/reply.js';
+import { cutText } from '../../transcript/shorten.js';
+import type { Compaction } from '../../transcript/view.js';
+import type { SummarizeInput, SummarizeOutput } from '../actor-types.js';
+import type { LoopContext } from '../context.js';
+import { afterFailure, modelCall, scheduleRetry, spend } from '../model/actions.js';
+import { policyIn } from '../scope.js';
+import { stopOnFault } from '../stopping/actions.js';
+import { act, apply, applyOn, commit, inSequence, UNCHANGED, type Update } from '../update.js';
+import { materialFor } from './material.js';
+import { readOverflow } from './overflow.js';
+import { draftFor, type Plan, planFor } from './plan.js';
+import { afterCount, afterRefusal, gaugeOf, tokensInView, windowOf, withGauge } from './window.js';
+
+const SUMMARIZED = 'xstate.done.actor.summarize';
+const FAILED = 'xstate.error.actor.summarize';
+const REFUSED = 'xstate.error.actor.callModel';
+/** What is left of the window when a summary's own call overflows it, and the server names no smaller one. */
+const AFTER_REFUSED_SUMMARY = 0.7;
+
+const NOTHING_CAN_GO =
+  'nothing more can be left out of the conversation; shorten the prompt, the system prompt or the tools, ' +
+  'or use a model with a larger window';
+
+/** The chart is in `compacting` only with a plan. */
+const planIn = (context: LoopContext): Plan => planFor(context) as Plan;
+
+/** XState makes an actor's input even if its state is left at once, as it is when there is nothing to summarise. */
+export function summaryCall(context: LoopContext): SummarizeInput {
+  const { compaction, summaryChars: maxChars = 0 } = planIn(context);
+  const { messages = [], allowed = 0 } = maxChars > 0 ? materialFor(context, compaction) : {};
+  const call = { ...modelCall(context), messages, tools: [], failedCallIds: [] };
+  return { ...call, purpose: 'summary', maxChars, maxMaterialChars: allowed };
+}
+
+function record(context: LoopContext, compaction: Compaction, error?: Fault): Update {
+  const entry = { type: 'compaction', ...compaction } as const;
+  const tokens = { before: tokensInView(context), after: tokensInView({ ...context, compaction: entry }) };
+  const { summary, todos, ...places } = compaction;
+  return {
+    set: { log: context.log.concat(entry), compaction: entry, hasSummaryFailed: error && true },
+    emit: [
+      defined({
+        type: 'compaction',
+        turn: context.turns,
+        summarized: compaction.from > (context.compaction?.from ?? 0),
+        tokens: { ...tokens, window: windowOf(context) },
+        // A summary may quote a reply that was rejected.
+        view: policyIn(context).holdsText ? places : compaction,
+        error,
+      } as const),
+    ],
+  };
+}
+
+function recordSummary(context: LoopContext, { summary, usage }: SummarizeOutput): Update {
+  const { compaction, summaryChars = 0 } = planIn(context);
+  const summarized = {
+    ...compaction,
+    from: materialFor(context, compaction).end,
+    // Models overshoot a length that they are given, and a little of that does no harm.
+    summary: cutText(summary, Math.floor(summaryChars * 1.5)),
+    todos: openTodos(context.log.flatMap((entry) => (entry.type === 'result' ? recordOf(entry) : []))),
+  };
+  return inSequence(context, [
+    (before) => (usage ? spend(before, usage) : UNCHANGED),
+    (before) => record(before, draftFor(before, summarized).compaction),
+    () => ({ set: { retries: 0 } }),
+  ]);
+}
+
+function skipSummary(context: LoopContext, error: unknown): Update {
+  const { set, emit } = record(context, planIn(context).compaction, toFault(error));
+  return afterFailure(context, error, { set: { ...set, retries: 0 }, emit });
+}
+
+function narrowWindow(context: LoopContext, error: unknown): Update {
+  const { limit = Infinity } = readOverflow(toFault(error).message);
+  const window = windowOf(context);
+  const windowTokens = limit < window ? limit : Math.floor(window * AFTER_REFUSED_SUMMARY);
+  return afterFailure(context, error, { set: withGauge(context, { ...gaugeOf(context), windowTokens }) });
+}
+
+function stopWith(context: LoopContext, error: unknown, reason: string): Update {
+  const fault = toFault(error);
+  const isHook = isRecord(error) && error.hook !== undefined;
+  const { set } = stopOnFault('model', isHook ? error : { ...fault, message: `${reason}: ${fault.message}` });
+  // No call has fitted the window that was learnt, so the refusal may have had another cause.
+  return afterFailure(context, error, { set: { ...set, ...withGauge(context, { model: gaugeOf(context).model }) } });
+}
+
+export const compactionActions = {
+  measureView: act(({ context, event, enqueue }) => {
+    const usage: Usage | undefined = event.type === 'xstate.done.actor.callModel' ? event.output?.usage : undefined;
+    if (usage) commit(context, { set: withGauge(context, afterCount(context, usage.promptTokens)) }, enqueue);
+  }),
+  learnWindow: applyOn(REFUSED, (context, { error }) =>
+    afterFailure(context, error, { set: withGauge(context, afterRefusal(context, toFault(error).message)) }),
+  ),
+  shortenView: apply((context) => record(context, planIn(context).compaction)),
+  recordSummary: applyOn(SUMMARIZED, (context, { output }) => recordSummary(context, output)),
+  retrySummary: applyOn(FAILED, (context, { error }) => scheduleRetry(context, error)),
+  narrowWindow: applyOn(FAILED, (context, { error }) => narrowWindow(context, error)),
+  skipSummary: applyOn(FAILED, (context, { error }) => skipSummary(context, error)),
+  stopOnSummaryFault: applyOn(FAILED, (context, { error }) =>
+    stopWith(context, error, 'the conversation does not fit the context window without a summary, which failed'),
+  ),
+  stopOnOverflow: applyOn(REFUSED, (context, { error }) => stopWith(context, error, NOTHING_CAN_GO)),
+};
