@@ -24,6 +24,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   agent: ['threads', 'runtime', 'actors', 'machines', ...UNDER_ACTORS],
   combinators: ['agent', 'runtime', 'actors', 'machines', ...UNDER_ACTORS],
   'index.ts': CORE,
+  'ai-sdk': CORE,
   inspect: CORE,
   react: CORE,
   temporal: CORE,

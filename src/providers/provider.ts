@@ -1,6 +1,7 @@
 import type { Message, ToolChoice, ToolDeclaration } from '../transcript/message.js';
 import type { Attachment } from '../transcript/prompt.js';
 import type { Delta, ModelReply } from '../transcript/reply.js';
+import type { Limits } from './limits.js';
 
 /** One request to a model. */
 export interface ModelRequest {
@@ -21,6 +22,8 @@ export interface ProviderContext {
   signal: AbortSignal;
   /** Reports text or reasoning as it arrives. The reply must still hold all of the text. */
   onDelta(this: void, delta: Delta): void;
+  /** The loop's limits, with which to end an endless stream early. The whole reply is held to them in any case. */
+  limits?: Limits;
 }
 
 /**
@@ -36,6 +39,8 @@ export interface ProviderContext {
 export interface Provider {
   /** Tells this provider's `native` data from any other's. */
   name: string;
+  /** The model to ask for when neither the options nor the spec name one. */
+  model?: string;
   complete(request: ModelRequest, ctx: ProviderContext): Promise<ModelReply> | ModelReply;
   /** Whether a request can carry such an attachment. Without this method, it can carry all. */
   accepts?(attachment: Attachment): boolean;

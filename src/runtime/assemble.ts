@@ -79,7 +79,7 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
       systemPrompt: joinedPrompt(options.systemPrompt ?? spec.soul, output?.instructions),
       compaction,
       holdsText: options.holdText ?? false,
-      model: [options.model, spec.model].find((model) => model !== undefined && model !== 'inherit'),
+      model: [options.model, spec.model, provider.model].find((model) => model !== undefined && model !== 'inherit'),
       stream: options.stream ?? false,
       accepts: provider.accepts?.bind(provider),
       carrier,

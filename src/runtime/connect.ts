@@ -31,7 +31,7 @@ export function connect(options: LoopOptions): Connection {
   const limits = { ...DEFAULT_LIMITS, ...defined(options.limits ?? {}) };
   if (provider) {
     return {
-      provider: withOwnCopy(provider),
+      provider: withOwnCopy(provider, limits),
       carrier: `the provider "${provider.name}"`,
       limits,
       secrets: secretsAmong([options.apiKey]),
@@ -64,13 +64,14 @@ function refuseUnused(options: LoopOptions): void {
 }
 
 /** A provider that rewrites messages in place must not rewrite the transcript. */
-function withOwnCopy(provider: Provider): Provider {
+function withOwnCopy(provider: Provider, limits: Limits): Provider {
   const copiesOf = mapGrowing(copy<Message>);
   return {
     name: provider.name,
+    model: provider.model,
     accepts: provider.accepts?.bind(provider),
     readsToolParts: provider.readsToolParts,
     complete: ({ messages, ...request }, ctx) =>
-      provider.complete({ messages: [...copiesOf(messages)], ...copy(request) }, ctx),
+      provider.complete({ messages: [...copiesOf(messages)], ...copy(request) }, { ...ctx, limits: { ...limits } }),
   };
 }

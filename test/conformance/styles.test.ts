@@ -1,6 +1,8 @@
-// Every style, streamed and not, must behave alike. The replies are scripted, by a server that refuses a bad history.
+// Every style and AI SDK model, streamed and not, must behave alike.
+// The replies are scripted, by a server that refuses a bad history.
 import { historyFault, reply } from 'loopchart/testing';
 import { describe, expect, it } from 'vitest';
+import { PACKAGES, setUpThrough } from '../ai-sdk/models.js';
 import { collect, STYLES, textsOf } from '../streaming/streams.js';
 import { fastForward, simulateClock } from '../support/clock.js';
 import { callAdd, callEach, deferred, fails, setUp, throwing, tool, toolOutputs } from '../support/loop.js';
@@ -25,11 +27,18 @@ const PARTS: [string, string, string, readonly string[]][] = [
   ['audio', 'audio/flac', 'data', []],
 ];
 
-describe.each(STYLES.flatMap((style) => [false, true].map((stream) => ({ style, stream }))))(
-  'the style $style, with stream: $stream,',
-  ({ style, stream }) => {
-    const prepare = (script, config = {}) =>
-      setUp(script, { ...config, options: { style, stream, ...config.options } });
+const WAYS = [...STYLES.map((style) => ({ style })), ...PACKAGES].map((way) => ({
+  name: way.sdk ?? way.style,
+  ...way,
+}));
+
+describe.each(WAYS.flatMap((way) => [false, true].map((stream) => ({ ...way, stream }))))(
+  '$name, with stream: $stream,',
+  ({ style, stream, create }) => {
+    function prepare(script, config = {}) {
+      const whole = { ...config, options: { style, stream, ...config.options } };
+      return create && !config.options?.style ? setUpThrough(create, script, whole) : setUp(script, whole);
+    }
     async function run(script, config?) {
       const parts = await prepare(script, config);
       const events = await collect(parts.loop.stream('go'));
@@ -169,25 +178,30 @@ describe.each(STYLES.flatMap((style) => [false, true].map((stream) => ({ style, 
       expect(JSON.stringify([events, textsOf(events).join(''), model.requests[1].body])).not.toContain(apiKey);
     });
 
-    it.each(PARTS)('sends or refuses by name the %s %s, given by %s', async (type, mimeType, source, carriers) => {
-      const value = source === 'data' ? DATA : URL_OF_PART;
-      const part = { type, mimeType, name: 'mine', [source]: value };
-      const prompt = [{ type: 'text', text: 'BEFORE' }, part, { type: 'text', text: 'AFTER' }];
-      const isCarried = carriers.includes(style);
-      const { loop, sent } = await prepare(isCarried ? [reply.text('Seen')] : []);
-      const running = loop.run(prompt).then(() => JSON.stringify(sent(0)), String);
-      const refusal = `TypeError: prompt\\[1\\] is the ${type} "mine".*the style "${style}" cannot carry`;
-      expect(await running).toMatch(new RegExp(isCarried ? `BEFORE.*${value}.*AFTER` : refusal));
-    });
+    // What an AI SDK model can carry is its own affair, which test/ai-sdk covers.
+    it.each(create ? [] : PARTS)(
+      'sends or refuses by name the %s %s, given by %s',
+      async (type, mimeType, source, carriers) => {
+        const value = source === 'data' ? DATA : URL_OF_PART;
+        const part = { type, mimeType, name: 'mine', [source]: value };
+        const prompt = [{ type: 'text', text: 'BEFORE' }, part, { type: 'text', text: 'AFTER' }];
+        const isCarried = carriers.includes(style);
+        const { loop, sent } = await prepare(isCarried ? [reply.text('Seen')] : []);
+        const running = loop.run(prompt).then(() => JSON.stringify(sent(0)), String);
+        const refusal = `TypeError: prompt\\[1\\] is the ${type} "mine".*the style "${style}" cannot carry`;
+        expect(await running).toMatch(new RegExp(isCarried ? `BEFORE.*${value}.*AFTER` : refusal));
+      },
+    );
 
     it('refuses a part in a history that it cannot carry', async () => {
       const content = [{ type: 'input_audio', input_audio: { data: DATA, format: 'flac' } }];
-      const { loop } = await prepare([]);
+      const { loop } = await prepare([], { settings: { accepts: ({ type }) => type !== 'audio' } });
       await expect(loop.run('go', { history: [{ role: 'user', content }] })).rejects.toThrow('history[0].content[0]');
     });
 
     describe('with signed reasoning', () => {
-      const think = () => run([thinkingReply(style, stream), reply.text('Noted')], { tools: [note] });
+      const dialect = create && style === 'openai' ? 'gemini' : style;
+      const think = () => run([thinkingReply(dialect, stream), reply.text('Noted')], { tools: [note] });
       async function continued(options) {
         const history = JSON.parse(JSON.stringify((await think()).outcome.result.messages));
         const { loop, sent } = await prepare([reply.text('Again')], { options, tools: [note] });
@@ -212,9 +226,10 @@ describe.each(STYLES.flatMap((style) => [false, true].map((stream) => ({ style, 
       });
 
       it.each([
-        ...STYLES.filter((other) => other !== style).map((other) => ({ style: other })),
+        ...STYLES.filter((other) => create || other !== style).map((other) => ({ style: other })),
         { model: 'another' },
-        { baseUrl: 'http://another.invalid/v1' },
+        // An AI SDK model does not tell its server.
+        ...(create ? [] : [{ baseUrl: 'http://another.invalid/v1' }]),
       ])('is continued under %j without it', async (options) => {
         const body = await continued(options);
         expect(body).not.toContain(THOUGHT);

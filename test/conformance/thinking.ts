@@ -9,15 +9,21 @@ export const ARGS = [{ note: 'ünï 🎉', list: [1, { deep: '}\\"' }] }, { note
 const pieces = (text) => text.match(/.{1,3}/gsu);
 const texts = ARGS.map((args) => JSON.stringify(args));
 
-function openai() {
+/** Gemini signs a reply's first call, and the AI SDK looks nowhere else. */
+function openai(signsCall = false) {
   const { begin, text, openCall, args, endCall } = EVENTS.openai;
   const signed = { extra_content: { google: { thought_signature: SIGNATURE } } };
   const tool_calls = texts.map((json, at) => ({
     id: `c${at}`,
     type: 'function',
     function: { name: 'note', arguments: json },
+    ...(signsCall && at === 0 && signed),
   }));
   const message = { role: 'assistant', content: TEXT, reasoning_content: THOUGHT, ...signed, tool_calls };
+  const open = (at) =>
+    signsCall
+      ? chunk({ tool_calls: [{ ...tool_calls[at], index: at, function: { name: 'note', arguments: '' } }] })
+      : openCall(at, 'note');
   const usage = { prompt_tokens: 1, completion_tokens: 1 };
   return {
     body: { choices: [{ index: 0, message, finish_reason: 'tool_calls' }], usage },
@@ -26,7 +32,7 @@ function openai() {
       ...pieces(THOUGHT).map((reasoning_content) => chunk({ reasoning_content })),
       chunk(signed),
       ...pieces(TEXT).map((piece) => text(piece)),
-      ...texts.flatMap((json, at) => [openCall(at, 'note'), ...pieces(json).map((piece) => args(at, piece))]),
+      ...texts.flatMap((json, at) => [open(at), ...pieces(json).map((piece) => args(at, piece))]),
       ...endCall(),
       { choices: [], usage },
     ],
@@ -96,10 +102,12 @@ function anthropic() {
 }
 
 /** One scripted reply in each style: signed reasoning, multi-byte text and two calls of `note`. */
-const THINKING = { openai: openai(), responses: responses(), anthropic: anthropic() };
+const THINKING = { openai: openai(), gemini: openai(true), responses: responses(), anthropic: anthropic() };
 
 export function thinkingStream(style, eol = '\n') {
-  return framed(THINKING[style].events, eol) + (style === 'openai' ? `data: [DONE]${eol}${eol}` : '');
+  return (
+    framed(THINKING[style].events, eol) + (style === 'openai' || style === 'gemini' ? `data: [DONE]${eol}${eol}` : '')
+  );
 }
 
 export function thinkingReply(style, stream) {

@@ -20,6 +20,7 @@ const NEEDS = {
   'loopchart/postgres': 'pg',
   'loopchart/react': '@xstate/react',
   'loopchart/mcp': '@modelcontextprotocol/client',
+  'loopchart/ai-sdk': 'ai',
   'loopchart/temporal': '@temporalio/activity',
   'loopchart/temporal/workflow': '@temporalio/workflow',
 };

@@ -1,6 +1,8 @@
 // The model is untrained: these runs prove the protocol and the loop's promises, never the quality of an answer.
+import { fromLanguageModel } from 'loopchart/ai-sdk';
 import { historyFault } from 'loopchart/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { PACKAGES } from '../ai-sdk/models.js';
 import { isFinished, MAX_ATTEMPTS, MAX_TOOL_CALLS, MAX_TURNS, type SeededRun, seededRun } from './seeded-run.js';
 import { describeWith } from './services.js';
 
@@ -12,6 +14,7 @@ const variants = [
   { style: 'openai', tokenLimit: 'max_tokens' } as const,
   { style: 'responses', tokenLimit: 'max_output_tokens' } as const,
   { style: 'anthropic', tokenLimit: 'max_tokens' } as const,
+  ...PACKAGES.filter(({ style }) => style === 'openai').map(({ sdk, create }) => ({ style: sdk, create })),
 ].flatMap((row) => [false, true].map((stream) => ({ ...row, stream })));
 
 /** Every fifth run has too few tokens for a tool call, so that the server cuts replies short. */
@@ -53,12 +56,17 @@ describeWith('llama-server', 'seeded runs against a real model server', (baseUrl
     expect(response.ok).toBe(false);
   });
 
-  describe.each(variants)('the style $style, with stream: $stream', ({ style, stream, tokenLimit }) => {
+  describe.each(variants)('$style, with stream: $stream', ({ style, stream, tokenLimit, create }) => {
     const runs: SeededRun[] = [];
 
     beforeAll(async () => {
       for (let seed = 1; !areEnough(runs); seed += 1) {
-        runs.push(await seededRun(seed, { style, stream, baseUrl, requestParams: { [tokenLimit]: tokensFor(seed) } }));
+        const maxOutputTokens = tokensFor(seed);
+        const connect = (sending) =>
+          create
+            ? { provider: fromLanguageModel(create({ baseURL: baseUrl, ...sending })('tiny'), { maxOutputTokens }) }
+            : { style, baseUrl, ...sending, requestParams: { [tokenLimit]: maxOutputTokens } };
+        runs.push(await seededRun(seed, (sending) => ({ stream, ...connect(sending) })));
       }
     }, 300_000);
 

@@ -17,7 +17,10 @@ export interface Ledger {
 export const isFinished = ({ ran }: Ledger) => ran.length >= 2;
 
 /** One run of a guarded and gated agent. The seed decides what the model does. */
-export async function seededRun(seed: number, options: Partial<LoopOptions>) {
+export async function seededRun(
+  seed: number,
+  optionsFor: (sending: Pick<LoopOptions, 'headers' | 'fetch'>) => LoopOptions,
+) {
   const ledger: Ledger = { ran: [], denied: [], verdicts: [], responses: [] };
 
   const deny = (reason: string) => {
@@ -63,7 +66,7 @@ export async function seededRun(seed: number, options: Partial<LoopOptions>) {
   // these runs allow no retry, which could hide a fault.
   const headers = { connection: 'close' };
   const outcome = await clerk
-    .loop({ model: 'tiny', retries: 0, headers, fetch: recordingFetch, ...options }, toolkit)
+    .loop({ model: 'tiny', retries: 0, ...optionsFor({ headers, fetch: recordingFetch }) }, toolkit)
     .run('Handle two files.');
   return { seed, outcome, ledger };
 }
