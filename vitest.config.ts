@@ -20,6 +20,7 @@ const SLOW = [
   'test/streaming/limits.test.ts',
   'test/temporal/**/*.test.ts',
   'test/testing/agent-under-test.test.ts',
+  'test/threads/processes.test.ts',
 ];
 
 /** These mock or reload a module, so each needs a process of its own. */

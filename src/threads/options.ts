@@ -27,6 +27,12 @@ export interface SendOptions {
   context?: RunContext;
 }
 
+/** How a thread is resumed. */
+export interface ThreadResumeOptions {
+  /** With false, a live worker or sender keeps its work, and only what is stalled is picked up. */
+  takeOver?: boolean;
+}
+
 export const someSendOptions: Check = shape({
   id: someText,
   whenBusy: oneOf(['queue', 'steer', 'reject']),
@@ -40,6 +46,10 @@ export interface Settings
   agent: string;
   threadId: string;
   assembly: Assembly;
+}
+
+export function withContext(settings: Settings, context: RunContext | undefined): Settings {
+  return context === undefined ? settings : { ...settings, assembly: { ...settings.assembly, context } };
 }
 
 export function settingsOf(agent: AgentDefinition, threadId: string, given: ThreadOptions): Settings {

@@ -21,11 +21,15 @@ export class Silence {
     this.#settings = settings;
   }
 
+  /** How long this process has listened since the last sign of life. */
+  get ms(): number {
+    return this.#pulse === this.#folded.pulse ? this.#heardMs : 0;
+  }
+
   get hasLapsed(): boolean {
     const { leaseMs } = this.#settings;
     const ms = this.#folded.lease?.ms ?? leaseMs;
-    if (this.#pulse !== this.#folded.pulse) return false;
-    return this.#heardMs >= (msToLapse(this.#folded, leaseMs) <= 0 ? ms / 2 : ms);
+    return this.ms >= (msToLapse(this.#folded, leaseMs) <= 0 ? ms / 2 : ms);
   }
 
   async during(wait: Promise<void>): Promise<void> {

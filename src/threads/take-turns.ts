@@ -1,7 +1,8 @@
 import type { Outcome } from '../domain/outcome.js';
+import type { RunContext } from '../transcript/run.js';
 import type { Entry } from './entries.js';
 import type { Folded, Rest, SavedInput } from './folded.js';
-import type { Settings } from './options.js';
+import { type Settings, withContext } from './options.js';
 import type { Replica } from './replica.js';
 import { Silence } from './silence.js';
 import { ThreadError } from './thread-error.js';
@@ -14,6 +15,8 @@ export interface Errand {
   inputs: readonly SavedInput[];
   /** Where the run came to rest with all that the caller wants, once it has. */
   rest: () => Rest | undefined;
+  /** It is for the caller's own run, and for the work of others only if the thread has none. */
+  context?: RunContext;
   /** It takes the lease at once, whoever holds it. */
   takesOver?: boolean;
 }
@@ -30,7 +33,15 @@ export async function takeTurns(replica: Replica, settings: Settings, errand: Er
 
   const isTurn = (): boolean => {
     const { lease, next } = folded;
-    return takesOver || silence.hasLapsed || (!lease && (!next || inputs.includes(next) || dead.has(next.by)));
+    if (takesOver || silence.hasLapsed) return true;
+    // A process that has fallen silent once gets only a few looks at the store in which to come back.
+    return !lease && (!next || inputs.includes(next) || (dead.has(next.by) && silence.ms >= 3 * settings.pollMs));
+  };
+  const begin = (): Worker => {
+    const { next, took } = folded;
+    const isOwn = next ? inputs.includes(next) : inputs.some(({ seq }) => seq <= took);
+    const takesContext = isOwn || settings.assembly.context === undefined;
+    return new Worker(replica, takesContext ? withContext(settings, errand.context) : settings);
   };
   const claim = (now: Folded): Entry | undefined => {
     if (now !== folded || errand.rest() || !isTurn()) return undefined;
@@ -45,7 +56,7 @@ export async function takeTurns(replica: Replica, settings: Settings, errand: Er
       await silence.during(replica.changed(settings.pollMs));
       continue;
     }
-    const worker = await replica.append(settings.agent, claim, () => new Worker(replica, settings));
+    const worker = await replica.append(settings.agent, claim, begin);
     takesOver = false;
     const ending = await worker?.work();
     if (!ending) continue;

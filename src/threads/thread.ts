@@ -1,6 +1,6 @@
 import type { Outcome } from '../domain/outcome.js';
 import { type Answer, anAnswer } from '../domain/pending.js';
-import { aCount, aSignal, listOf, shape } from '../internal/check.js';
+import { aBoolean, aCount, aSignal, listOf, shape } from '../internal/check.js';
 import { toJson } from '../internal/json.js';
 import { randomId } from '../internal/random-id.js';
 import { scrub } from '../internal/secrets.js';
@@ -11,7 +11,15 @@ import { denialOf, refuseUnknown, toSavedPrompt } from './admit.js';
 import type { Input } from './entries.js';
 import type { NumberedEvent, ThreadOutcome } from './events.js';
 import type { Folded, Rest, SavedInput } from './folded.js';
-import { type SendOptions, type Settings, settingsOf, someSendOptions, type ThreadOptions } from './options.js';
+import {
+  type SendOptions,
+  type Settings,
+  settingsOf,
+  someSendOptions,
+  type ThreadOptions,
+  type ThreadResumeOptions,
+  withContext,
+} from './options.js';
 import { messagesOf, outcomeOf, stateOf, statusOf, type ThreadMessage, type ThreadState } from './reading.js';
 import { Replica } from './replica.js';
 import { type Errand, takeTurns } from './take-turns.js';
@@ -43,11 +51,11 @@ export class Thread<Output = unknown> {
    */
   async send(given: Prompt, options: SendOptions = {}): Promise<ThreadOutcome<Output>> {
     someSendOptions(options, 'sendOptions');
-    const { id = randomId(), whenBusy, context = this.#settings.assembly.context } = options;
-    const settings = { ...this.#settings, assembly: { ...this.#settings.assembly, context } };
+    const { id = randomId(), whenBusy, context } = options;
+    const settings = withContext(this.#settings, context);
     const message = { prompt: toSavedPrompt(given, settings), runId: randomId() };
 
-    const outcome = await this.#submit(settings, async (replica) => {
+    const outcome = await this.#submit(async (replica) => {
       const isNew = (): boolean => !replica.folded.messages.has(id);
       const denial = isNew() && (await denialOf(message, replica.folded, settings));
       if (denial) return denial;
@@ -58,7 +66,7 @@ export class Thread<Output = unknown> {
         }
         return { type: 'message', by: replica.by, id, ...message, ...(whenBusy === 'steer' && { steers: true }) };
       });
-      return saved ?? errandOf(replica.folded, replica.folded.messages.get(id) as SavedInput);
+      return { ...(saved ?? errandOf(replica.folded, replica.folded.messages.get(id) as SavedInput)), context };
     });
     return outcome as ThreadOutcome<Output>;
   }
@@ -72,7 +80,7 @@ export class Thread<Output = unknown> {
     if (given.length === 0) throw new TypeError('answers is an empty list; give at least one answer.');
     const { assembly } = this.#settings;
     const answers = scrub(toJson(given), assembly.policy.secrets);
-    const outcome = await this.#submit(this.#settings, async (replica) => {
+    const outcome = await this.#submit(async (replica) => {
       const { run } = replica.folded;
       if (run) await checkEdits(assembly, run, answers);
       return this.#save(replica, (folded) => {
@@ -85,7 +93,7 @@ export class Thread<Output = unknown> {
 
   /** Ends the run that is under way or pending, and resolves to its outcome, if there is one. Queued messages stay. */
   cancel(): Promise<ThreadOutcome<Output> | undefined> {
-    return this.#submit(this.#settings, (replica) =>
+    return this.#submit((replica) =>
       this.#save(replica, ({ isBusy, isPaused }) =>
         isBusy || isPaused ? { type: 'cancel', by: replica.by } : undefined,
       ),
@@ -96,13 +104,20 @@ export class Thread<Output = unknown> {
    * Takes the thread over at once, even from a live worker, and does all the work that is waiting. It resolves to the
    * latest outcome, or to nothing if the thread has had no message.
    */
-  resume(): Promise<ThreadOutcome<Output> | undefined> {
-    return this.#submit(this.#settings, async ({ folded }) => {
+  async resume(options: ThreadResumeOptions = {}): Promise<ThreadOutcome<Output> | undefined> {
+    shape({ takeOver: aBoolean })(options, 'resumeOptions');
+    const { takeOver: takesOver = true } = options;
+    return this.#submit(async ({ folded }) => {
       const [inputs, { lastRest }] = [[...folded.open], folded];
       // A paused run is restored too, since a request may have expired.
       if (!folded.isBusy && !folded.isPaused) return lastRest;
       const isDone = (): boolean => folded.lastRest !== lastRest && inputs.every(({ rest }) => rest);
-      return { folded, inputs, takesOver: true, rest: () => (isDone() ? folded.lastRest : undefined) };
+      return {
+        folded,
+        inputs: takesOver ? inputs : [],
+        takesOver,
+        rest: () => (isDone() ? folded.lastRest : undefined),
+      };
     });
   }
 
@@ -138,10 +153,8 @@ export class Thread<Output = unknown> {
   }
 
   /** Inputs are saved in the order of their calls, however long each takes to check. */
-  async #submit(
-    settings: Settings,
-    admit: (replica: Replica) => Promise<Admitted>,
-  ): Promise<ThreadOutcome<Output> | undefined> {
+  async #submit(admit: (replica: Replica) => Promise<Admitted>): Promise<ThreadOutcome<Output> | undefined> {
+    const settings = this.#settings;
     const replica = Replica.open(settings.store, this.id);
     const admission = this.#lastAdmission.then(() => this.#read(admit));
     this.#lastAdmission = admission.catch(() => {});

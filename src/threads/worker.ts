@@ -4,6 +4,7 @@ import { toFault } from '../internal/fault.js';
 import { scrubFault } from '../internal/secrets.js';
 import type { LoopCommand, LoopEvent, LoopInput } from '../machines/events.js';
 import type { Provisions } from '../machines/scope.js';
+import { checkPrompt } from '../machines/starting/input.js';
 import { stopActor } from '../machines/xstate-internals.js';
 import { sharedChart } from '../runtime/machine.js';
 import { type RunHandle, startRun } from '../runtime/start-run.js';
@@ -106,6 +107,8 @@ export class Worker {
       this.#show({ type: 'message', id, prompt });
       return start({ prompt, runId }, { after: saved, messageId: id });
     }
+    // The chart would pass over a message that this process's provider cannot carry, and it would be next for ever.
+    if (next?.type === 'message') checkPrompt(next.prompt, assembly.policy);
     const handle = start({ checkpoint: saved as NonNullable<typeof saved> }, { checked: saved });
     if (next?.type === 'message') this.#deliver(handle, next.seq);
     return handle;
@@ -119,8 +122,11 @@ export class Worker {
     const end = (): void => ended.abort();
     handle.ending.then(end, end);
     while (!ended.signal.aborted) {
-      // A run that has lost its thread ends at its next write, so a call that it is making can finish.
-      if (!this.#isHolder) return undefined;
+      if (!this.#isHolder) {
+        // A call that is under way may finish, and the run then ends at its next write.
+        if (!handle.actor.getSnapshot().matches({ running: 'callingTools' })) handle.send({ type: 'cancel' });
+        return undefined;
+      }
       this.#forward();
       if (this.#latest && handle.actor.getSnapshot().matches('pending')) {
         stopActor(handle.actor);

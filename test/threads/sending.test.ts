@@ -1,7 +1,8 @@
-import { agent, memoryStore } from 'loopchart';
+import { agent, memoryStore, pending } from 'loopchart';
 import { reply } from 'loopchart/testing';
-import { describe, expect, it } from 'vitest';
-import { toolOutputs } from '../support/loop.js';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { z } from 'zod';
+import { tool, toolOutputs } from '../support/loop.js';
 import { said, saved, setUp, until } from './support.js';
 
 describe('a message', () => {
@@ -76,6 +77,14 @@ describe('a message', () => {
     const { open } = await setUp({ script: [reply.text('{"n":1}')], spec: { output } });
     expect((await open().send('Count.', { id: 'm1' })).output).toEqual({ n: 1 });
     expect((await open().send('Count.', { id: 'm1' })).output).toEqual({ n: 1 });
+  });
+
+  it('gives what a schema made of the output, such as a Date, in every process', async () => {
+    const output = z.object({ due: z.string().transform((text) => new Date(text)) });
+    const { open } = await setUp({ script: [reply.text('{"due":"2030-01-02"}')], spec: { output } });
+    for (const thread of [open(), open()]) {
+      expect((await thread.send('When?', { id: 'm1' })).output).toEqual({ due: new Date('2030-01-02') });
+    }
   });
 
   it('goes on after a run that failed', async () => {
@@ -170,6 +179,29 @@ describe('a request', () => {
     const { requests } = await open().state();
     expect(await open().answer([{ id: requests[0].id, ok: true }])).toEqual(await sent);
     expect(ran).toEqual([{ name: 'pay', cents: 5, context: 'a' }]);
+  });
+
+  it('for a sign-off is answered, cancelled, or refused by a message', async () => {
+    const verify = () => pending({ kind: 'signOff', prompt: 'Send it?' });
+    const { open } = await setUp({ spec: { completion: { verify, maxAttempts: 2 } } });
+    const first = await open().send('One.');
+    const second = await open().send('Two.');
+    expect([second.text, (await open().state()).requests]).toEqual(['re: Two.', second.requests]);
+    expect(second.requests[0].id).not.toBe(first.requests[0].id);
+    expect((await open().answer([{ id: second.requests[0].id, ok: true }])).status).toBe('done');
+    await open().send('Three.');
+    expect((await open().cancel()).cause).toBe('cancelled');
+    expect((await saved(open())).filter(({ event }) => event.type === 'loop.pending')).toHaveLength(3);
+  });
+
+  it('that has expired is closed by resume', async () => {
+    const ask = tool('ask', () => pending({ kind: 'login', prompt: 'Sign in.', expiresAt: Date.now() + 60_000 }));
+    const { open } = await setUp({ script: [reply.call('ask', {}), reply.text('Too late.')], tools: [ask] });
+    const paused = await open().send('Go.');
+    expect(await open().resume()).toEqual(paused);
+    vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 61_000);
+    onTestFinished(() => vi.restoreAllMocks());
+    expect((await open().resume()).text).toBe('Too late.');
   });
 
   it("is a team member's", async () => {

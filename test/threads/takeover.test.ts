@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { reply } from 'loopchart/testing';
 import { expect, it } from 'vitest';
 import { toolOutputs } from '../support/loop.js';
 import { said, saved, setUp, until, watching } from './support.js';
@@ -55,6 +56,38 @@ it("takes over at once with resume, and the first sender gets the new worker's o
   await sleep(20);
   expect(await open().resume()).toEqual(outcome);
   expect(await store.load('ticket')).toEqual(entries);
+});
+
+it('leaves a live worker alone with takeOver: false, and picks up from a dead one', async () => {
+  const live = await midCall();
+  const resumed = live.open().resume({ takeOver: false });
+  await sleep(50);
+  live.finishSlow();
+  expect((await resumed).text).toBe('re: slow ok');
+
+  const dead = await midCall({ leaseMs: 100 });
+  dead.worker.link.isDown = true;
+  expect((await dead.open().resume({ takeOver: false })).text).toContain('interrupted');
+});
+
+it("runs a dead sender's message with the thread's context, and not with that of a later message", async () => {
+  const { open, ran, finishSlow } = await midCall();
+  const sender = open();
+  const lost = sender.send('look 1', { context: 'alice' }).catch((error) => error.code);
+  await until(async () => (await open().state()).queued).toHaveLength(1);
+  sender.link.isDown = true;
+  expect(await lost).toBe('store');
+  finishSlow();
+  await open({ context: 'shared', leaseMs: 100 }).send('look 2', { context: 'bob' });
+  expect(ran.slice(1).map(({ context }) => context)).toEqual(['shared', 'bob']);
+});
+
+it('aborts the model call of a worker that was taken over', async () => {
+  const { open, model } = await setUp({ script: [reply.stall(), reply.text('Hello.')] });
+  const sent = open().send('Hi.');
+  await until(() => model.requests).toHaveLength(1);
+  await open().resume();
+  expect([(await sent).text, model.requests[0].signal.aborted]).toEqual(['Hello.', true]);
 });
 
 it('cancels the run of a dead worker, with no model call', async () => {
