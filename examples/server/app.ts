@@ -1,68 +1,76 @@
-import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { type ListableStore, type LoopEvent, type LoopOptions, ResumeError, type Toolkit } from 'loopchart';
+import { type AgentOptions, ResumeError, type Thread, ThreadError, type ThreadOutcome } from 'loopchart';
 import { z } from 'zod';
+import { desk } from './desk.js';
 import { HttpError, localHandler, readJson, sendJson } from './http.js';
-import { support } from './support.js';
+import type { Shop } from './shop.js';
 
-const aRun = z.strictObject({ prompt: z.string().trim().min(1) });
+const aMessage = z.strictObject({
+  text: z.string().trim().min(1),
+  id: z.string().trim().min(1).optional(),
+  whenBusy: z.enum(['queue', 'steer', 'reject']).optional(),
+});
 const anAnswer = z.strictObject({
-  id: z.string().min(1),
+  id: z.string().trim().min(1),
   ok: z.boolean(),
-  data: z.json().optional(),
+  args: z.record(z.string(), z.json()).optional(),
   reason: z.string().optional(),
 });
-const aResume = z.strictObject({ answers: z.array(anAnswer).optional() });
+
+/** Stands in for your login: a token is simply a name. Sam works at the shop. */
+const USERS = new Map([
+  ['Bearer alice', { id: 'alice', isStaff: false }],
+  ['Bearer bob', { id: 'bob', isStaff: false }],
+  ['Bearer sam', { id: 'sam', isStaff: true }],
+]);
+
+const ROUTE = /^\/tickets\/(?<customer>\w+)\/(?<ticket>[\w-]+)(?<action>\/\w+)?$/;
+const ROUTES = 'Under /tickets/CUSTOMER/TICKET, the routes are GET, GET /events, POST /messages, /answers and /cancel.';
+const STATUSES: Record<string, number> = { busy: 409, unknownRequest: 409, invalidArgs: 422, deleted: 410 };
 
 export interface BackEnd {
   url: string;
   close: () => Promise<void>;
 }
 
-/** Serves the support agent. A run that waits holds no connection and no memory: it is only in the store. */
-export async function startBackEnd(
-  options: LoopOptions & { store: ListableStore },
-  toolkit: Toolkit,
-  port = 0,
-): Promise<BackEnd> {
-  const working = new Set<string>();
+/** One instance of the help desk. It keeps nothing of a conversation, so any instance can serve any request. */
+export async function startBackEnd(options: AgentOptions, { store, db }: Shop, port = 0): Promise<BackEnd> {
+  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { customer, ticket, action = '' } = ROUTE.exec(request.url ?? '')?.groups ?? {};
+    if (!customer) throw new HttpError(404, ROUTES);
+    const caller = USERS.get(request.headers.authorization ?? '');
+    if (!caller) throw new HttpError(401, 'Send the header "Authorization: Bearer alice", or bob or sam.');
+    if (caller.id !== customer && !caller.isStaff) throw new HttpError(403, "That is another customer's ticket.");
 
-  async function relay(runId: string, events: AsyncIterable<LoopEvent>, response: ServerResponse): Promise<void> {
-    // A resume would take the run over, and its tool's result would be lost.
-    if (working.has(runId)) throw new HttpError(409, 'This run is at work; try again when it has paused or ended.');
-    working.add(runId);
-    try {
-      await sendEvents(runId, events, response);
-    } catch (error) {
-      if (!(error instanceof ResumeError)) throw error;
-      throw new HttpError(error.code === 'unknownRun' ? 404 : 409, error.message);
-    } finally {
-      working.delete(runId);
+    // #region routes
+    // The context is the ticket's customer, whoever calls: an approval goes on with that customer's run.
+    const context = { user: { id: customer }, db };
+    const thread = desk.thread(`${customer}/${ticket}`, { ...options, store, context, stream: true });
+    switch (`${request.method} ${action}`) {
+      case 'POST /messages': {
+        const { text, ...how } = await readJson(request, aMessage);
+        return sendOutcome(response, await thread.send(text, how));
+      }
+      case 'POST /answers':
+        if (!caller.isStaff) throw new HttpError(403, 'Only staff may approve a refund.');
+        return sendOutcome(response, await thread.answer(await readJson(request, z.array(anAnswer).min(1))));
+      case 'POST /cancel':
+        return sendOutcome(response, await thread.cancel());
+      case 'GET /events':
+        return sendEvents(thread, request, response);
+      case 'GET ': {
+        const messages = (await thread.messages()).filter(({ by }) => by !== 'loop');
+        return sendJson(response, 200, { ...(await thread.state()), messages });
+      }
     }
+    // #endregion
+    throw new HttpError(404, ROUTES);
   }
 
-  const server = createServer(
-    localHandler(async (request, response) => {
-      const route = `${request.method} ${request.url}`;
-      if (route === 'GET /runs') return sendJson(response, 200, await options.store.list());
-      // #region routes
-      // A loop runs one run at a time, so each request has its own.
-      const loop = support.loop(options, toolkit);
-      if (route === 'POST /runs') {
-        const { prompt } = await readJson(request, aRun);
-        const runId = randomUUID();
-        return relay(runId, loop.stream(prompt, { runId }), response);
-      }
-      const runId = /^POST \/runs\/([\w-]+)$/.exec(route)?.[1];
-      if (runId) return relay(runId, loop.resumeStream(runId, await readJson(request, aResume)), response);
-      // #endregion
-      throw new HttpError(404, 'The routes are GET /runs, POST /runs and POST /runs/ID.');
-    }),
-  );
+  const server = createServer(localHandler((request, response) => serve(request, response).catch(toHttpError)));
   await once(server.listen(port, '127.0.0.1'), 'listening');
-
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     async close() {
@@ -72,19 +80,33 @@ export async function startBackEnd(
   };
 }
 
-async function sendEvents(runId: string, events: AsyncIterable<LoopEvent>, response: ServerResponse): Promise<void> {
-  for await (const event of events) {
-    // Reading on lets the run finish: a dropped connection is no reason to cut off an approved refund.
-    if (response.destroyed) continue;
-    // Not sooner, since a refused resume rejects the first read and needs a status of its own.
-    if (!response.headersSent) {
-      response.writeHead(200, {
-        'content-type': 'text/event-stream',
-        'cache-control': 'no-store',
-        location: `/runs/${runId}`,
-      });
-    }
-    response.write(`data: ${JSON.stringify(event)}\n\n`);
+/** An outcome's `result` holds the system prompt, so the fields for a browser are picked by name. */
+function sendOutcome(response: ServerResponse, outcome: ThreadOutcome | undefined): void {
+  const { status = 'idle', text, cause, stoppedBy, requests } = outcome ?? {};
+  sendJson(response, 200, { status, text, cause, stoppedBy, requests });
+}
+
+async function sendEvents(thread: Thread, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const after = Number(request.headers['last-event-id'] ?? 0);
+  if (!Number.isSafeInteger(after) || after < 0) throw new HttpError(400, "Last-Event-ID must be an event's id.");
+  // #region events
+  const left = new AbortController();
+  response.on('close', () => left.abort());
+  // A run whose instance has died goes on here.
+  if ((await thread.state()).status === 'stalled') thread.resume({ takeOver: false }).catch(console.error);
+  response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-store' }).flushHeaders();
+  for await (const { seq, event } of thread.watch({ after, signal: left.signal })) {
+    response.write(`id: ${seq}\ndata: ${JSON.stringify(event)}\n\n`);
   }
   response.end();
+  // #endregion
+}
+
+function toHttpError(error: unknown): never {
+  if (!(error instanceof ThreadError || error instanceof ResumeError)) throw error;
+  const status = STATUSES[error.code];
+  if (status) throw new HttpError(status, error.message);
+  if (error.code !== 'store') throw error;
+  console.error(error);
+  throw new HttpError(503, 'The database is away; send the message again with the same id.');
 }

@@ -16,7 +16,8 @@ export function refundScript({ body }: ScriptedRequest): Reply {
     const refund = { name: 'refund', args: { order: '1042', cents: 2400 } };
     return reply.calls([refund], { text: 'I found your teapot. I will ask for a full refund.' });
   }
-  return reply.text(last.content.startsWith('Refunded') ? 'I refunded $24.00.' : 'The refund did not go through.');
+  const cents = /Refunded (\d+)/.exec(last.content)?.[1];
+  return reply.text(cents ? `I refunded $${(Number(cents) / 100).toFixed(2)}.` : 'The refund did not go through.');
 }
 
 /** The server that the environment names, or else the script. */
