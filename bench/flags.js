@@ -1,8 +1,8 @@
 import { parseArgs } from 'node:util';
 import { CONTENDERS } from './contenders.js';
-import { RACES, SOLOS } from './rows.js';
+import { DUELS, RACES, SOLOS } from './rows.js';
 
-const ROWS = Object.keys({ ...RACES, ...SOLOS });
+const ROWS = Object.keys({ ...RACES, ...DUELS, ...SOLOS });
 const ROUNDS = 5;
 
 export const USAGE = `Usage: npm run bench -- [flags]

@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { readFlags, USAGE } from './flags.js';
 import { report } from './report.js';
-import { RACES, SOLOS } from './rows.js';
+import { DUELS, RACES, SOLOS } from './rows.js';
 
 const PAGE = new URL('../docs/benchmarks.md', import.meta.url);
 const PROFILES = fileURLToPath(new URL('../.cache/bench', import.meta.url));
@@ -55,10 +55,18 @@ for (let round = 0; round < rounds && raceRows.length > 0; round++) {
   }
 }
 
+const duels = {};
+for (const row of rows.filter((name) => name in DUELS)) {
+  duels[row] = [];
+  for (const contender of ['loopchart', DUELS[row].rival]) {
+    duels[row].push(await inFreshProcess(`${row}-${contender}`, { ...DUELS[row].input, contender }));
+  }
+}
+
 const solos = {};
 for (const row of rows.filter((name) => name in SOLOS)) solos[row] = await inFreshProcess(row, SOLOS[row].input);
 
-const tables = report({ races, solos, contenders, rounds });
+const tables = report({ races, duels, solos, contenders, rounds });
 console.log(`\n${tables}`);
 if (write) {
   const page = readFileSync(PAGE, 'utf8');

@@ -3,14 +3,14 @@ import { CONTENDERS } from './contenders.js';
 import { amount, table } from './format.js';
 import { median } from './meters.js';
 import { installedVersion, PINNED } from './packages.js';
-import { RACES, SOLOS } from './rows.js';
+import { DUELS, RACES, SOLOS } from './rows.js';
 
 const TARGETS = { framework: 'no slower than the best framework', hand: 'no slower than by hand' };
 const FRAMEWORKS = Object.keys(CONTENDERS).filter((name) => CONTENDERS[name].isFramework);
 const verdict = (isMet) => (isMet ? 'met' : '**missed**');
 
-/** Markdown for `races`, which holds each round's result by row and contender, and `solos`, which holds one by row. */
-export function report({ races, solos, contenders, rounds }) {
+/** Markdown for `races`, which holds each round's result by row and contender, and for `duels` and `solos`, by row. */
+export function report({ races, duels, solos, contenders, rounds }) {
   const lines = Object.entries(races).flatMap(([row, results]) =>
     RACES[row].lines.map((line) => ({
       ...line,
@@ -31,6 +31,14 @@ export function report({ races, solos, contenders, rounds }) {
     table(
       ['Ratio of medians', 'loopchart ÷ by hand', 'loopchart ÷ best framework', 'Target', 'Result'],
       contenders.includes('loopchart') && contenders.length > 1 ? lines.map(ratios) : [],
+    ),
+    ...Object.entries(duels).map(([row, results]) =>
+      table(
+        [`A saved ${row}`, 'loopchart', CONTENDERS[DUELS[row].rival].label, 'Target', 'Result'],
+        DUELS[row]
+          .judge(...results)
+          .map(({ label, figures, target, isMet }) => [label, ...figures, target, verdict(isMet)]),
+      ),
     ),
     table(
       ['loopchart alone', 'Measured', 'Target', 'Result'],

@@ -4,6 +4,7 @@ import { SHORT_RUN } from './task.js';
 const RUNS = 10_000;
 const CONCURRENT_RUNS = 1000;
 const LENGTHS = [100, 1000];
+const MESSAGES = [10, 100];
 /** The smallest object takes this much, so less than this a run is no object kept for each. */
 const LEAK_BYTES = 16;
 
@@ -97,6 +98,36 @@ export const SOLOS = {
       flat("The loop's own CPU time", cpuUs, 'µs', 1.25),
       flat('Stored bytes', stored, 'B', 1.05),
       flat('Inspection bytes', inspected, 'B', 1.05),
+    ],
+  },
+};
+
+/** Work that loopchart and one `rival` each do once. `judge` turns their two results into lines of the table. */
+export const DUELS = {
+  conversation: {
+    input: { probe: 'conversation', lengths: MESSAGES },
+    rival: 'langchain',
+    judge: (ours, theirs) => [
+      ...MESSAGES.flatMap((length, at) => [
+        {
+          label: `CPU time a message, in ${length} with 1 KB results`,
+          figures: [ours, theirs].map(({ cpuMs }) => amount(cpuMs[at], 'ms')),
+          target: 'a quarter at most',
+          isMet: ours.cpuMs[at] <= theirs.cpuMs[at] / 4,
+        },
+        {
+          label: `Stored bytes a message, in ${length}`,
+          figures: [ours, theirs].map(({ stored }) => amount(stored[at] / 1000, 'kB')),
+          target: 'under 5 kB',
+          isMet: ours.stored[at] < 5000,
+        },
+      ]),
+      {
+        label: `Stored bytes a message, from ${MESSAGES.join(' to ')}`,
+        figures: [ours, theirs].map(({ stored: [short, long] }) => `${(long / short).toFixed(2)}×`),
+        target: '1.1× at most',
+        isMet: ours.stored[1] <= 1.1 * ours.stored[0],
+      },
     ],
   },
 };

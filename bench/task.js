@@ -13,6 +13,10 @@
  * @typedef {object} Contender Each call is a new conversation.
  * @property {() => Promise<string>} run Gives the answer.
  * @property {(onText: (text: string) => void) => Promise<unknown>} stream
+ *
+ * @typedef {object} Conversations They are saved in memory, and each goes on where it left off.
+ * @property {(id: string) => Promise<string>} send Sends one message, and gives the answer.
+ * @property {() => Promise<number>} storedBytes
  */
 
 export const BASE_URL = 'http://model.invalid/v1';

@@ -1,4 +1,4 @@
-import { agent, createToolkit, defineTool } from '../../dist/index.js';
+import { agent, createToolkit, defineTool, memoryStore } from '../../dist/index.js';
 import { API_KEY, BASE_URL, MODEL, PARAMETERS, PROMPT, SYSTEM, TOOL } from '../task.js';
 
 /** What a loop or a machine is made of. @param {import('../task.js').Rig} rig @param {object} [toolFields] */
@@ -15,6 +15,20 @@ export async function parts({ fetch, lookUp, maxTurns }, toolFields) {
 export async function setUp(rig) {
   const { reader, options, toolkit } = await parts(rig);
   return contenderOf(reader.loop(options, toolkit));
+}
+
+/** @param {import('../task.js').Rig} rig @returns {Promise<import('../task.js').Conversations>} */
+export async function setUpSaved(rig) {
+  const { reader, options, toolkit } = await parts(rig);
+  const store = memoryStore();
+  return {
+    // A server opens the thread for each request.
+    send: async (id) => answerOf(await reader.thread(id, { ...options, toolkit, store }).send(PROMPT)),
+    async storedBytes() {
+      const threads = await Promise.all((await store.list()).map(({ runId }) => store.load(runId)));
+      return Buffer.byteLength(threads.flat().join(''));
+    },
+  };
 }
 
 /** @param {import('../../dist/index.js').Loop} loop @param {import('../../dist/index.js').RunOptions} [runOptions] */
