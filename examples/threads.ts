@@ -1,0 +1,45 @@
+import { agent, defineTool, memoryStore } from 'loopchart';
+import { reply, scriptedModel } from 'loopchart/testing';
+import { z } from 'zod';
+
+const { options, assertDone } = scriptedModel([
+  reply.text('It left our warehouse today.'),
+  reply.call('refund', { cents: 2400 }),
+  reply.text('I refunded $12.00.'),
+  reply.text('You are welcome.'),
+]);
+const refund = defineTool({
+  name: 'refund',
+  description: 'Refunds an amount in cents.',
+  inputSchema: z.object({ cents: z.int().positive() }),
+  needsApproval: true,
+  run: ({ cents }) => `Refunded ${cents} cents.`,
+});
+const support = agent('support', { uses: { tools: [refund] } });
+const store = memoryStore();
+console.log('Scripted model.');
+
+// #region send
+const thread = support.thread('ticket-7', { ...options, store, context: { user: 'alice' } });
+await thread.send('Where is my order?');
+const outcome = await thread.send('It is too late. Please refund it.', { id: 'message-2' });
+// #endregion
+
+// #region answer
+if (outcome.status === 'pending') {
+  await thread.answer(outcome.requests.map(({ id }) => ({ id, ok: true, args: { cents: 1200 } })));
+}
+// #endregion
+
+// #region watch
+const { seq: after } = await thread.state();
+const sent = thread.send('Thank you.', { id: 'message-3' });
+let isMine = false;
+for await (const { event } of thread.watch({ after })) {
+  isMine ||= event.type === 'message' && event.id === 'message-3';
+  if (isMine && event.type === 'text') process.stdout.write(event.text);
+  if (isMine && event.type === 'outcome') break;
+}
+// #endregion
+await sent;
+assertDone();
