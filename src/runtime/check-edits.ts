@@ -12,7 +12,7 @@ import type { Assembly } from './assemble.js';
  */
 export async function checkEdits(
   { policy, services }: Assembly,
-  { calls, signOff }: SavedRun,
+  { calls, signOff }: Pick<SavedRun, 'calls' | 'signOff'>,
   answers: readonly Answer[] | undefined,
 ): Promise<void> {
   const refuse = (id: string, why: string): never => {

@@ -1,31 +1,45 @@
 import type { Outcome } from '../domain/outcome.js';
-import type { PendingRequest } from '../domain/pending.js';
+import type { Answer, PendingRequest } from '../domain/pending.js';
 import type { Fields } from '../internal/json.js';
 import type { CallModelInput, RunToolInput, ValidateCallsInput, Validation } from '../machines/actor-types.js';
+import type { LoopContext } from '../machines/context.js';
 import type { RunInput } from '../machines/events.js';
 import type { Policy } from '../machines/policy.js';
-import type { Message } from '../transcript/message.js';
+import type { SavedRun } from '../machines/saving/to-checkpoint.js';
+import type { LogEntry } from '../transcript/log.js';
 import type { Usage } from '../transcript/reply.js';
 
 // These names are in users' workflow histories, so they never change.
 export const ANSWER = 'loopchart.answer';
+export const MESSAGE = 'loopchart.message';
 export const STATE = 'loopchart.state';
 export const READ = 'loopchart.read';
 export const PIECE = 'loopchart.piece';
 export const ANY_DENIAL = 'loopchart.any-denial';
 
-export type Step = 'describe' | 'callModel' | 'validateCalls' | 'runTool' | 'verify';
+/** The chart's actors that are activities. */
+export type ChartStep = 'screenPrompt' | 'callModel' | 'validateCalls' | 'runTool' | 'parseOutput' | 'verify';
+export type Step = ChartStep | 'describe' | 'carryOver' | 'checkEdit' | 'checkMessage';
 
 export function activityName(agent: string, step: Step): string {
   return `loopchart.${agent}.${step}`;
 }
 
 /** What a workflow is started with. */
-export interface LoopWorkflowInput extends Omit<RunInput, 'stream'> {
+export interface LoopWorkflowInput extends Omit<RunInput, 'stream' | 'context'> {
   /** The name of an agent whose `loopActivities` the workers have. */
   agent: string;
   /** How soon a dead worker is noticed, and how soon a cancel reaches a tool; 10000 by default. */
   heartbeatTimeoutMs?: number;
+  /** JSON from which the worker's `contextFor` builds the run's `context`, such as a user's id. The history keeps it. */
+  contextData?: unknown;
+  /** `loopWorkflow` continues as new once its history has grown by this many events; 4000 by default. */
+  maxHistoryEvents?: number;
+}
+
+/** What `loopWorkflow` gives its own next execution. The run itself may not fit a payload, so it is fetched. */
+export interface Continuation extends Omit<LoopWorkflowInput, 'prompt' | 'history'> {
+  continues: { execution: string; state: BriefState };
 }
 
 /** What `loopWorkflow` returns. An outcome may be too large for a payload, so `outcomeOf` fetches the whole. */
@@ -45,10 +59,24 @@ export interface LoopWorkflowState {
 }
 
 /** The state in one payload, however large its requests: they are left out, to be read by these keys. */
-export type BriefState = LoopWorkflowState & { requestKeys?: string[] };
+export type BriefState = LoopWorkflowState & {
+  requestKeys?: string[];
+  /** The run is on its way from the execution before, so its requests cannot be read by key yet. */
+  isContinuing?: true;
+};
 
 /** JSON text on its way between a workflow and an activity: whole if it is short, and otherwise by its key. */
 export type Parcel = { text: string } | { key: string };
+
+/** Where a run stands as its chart asks for a step. */
+export interface Place {
+  /** Which of the execution's loops this is, counted from 0. */
+  loop: number;
+  /** The length of its log. */
+  entries: number;
+  /** The key of the outline that its chart was built from. */
+  outline?: string;
+}
 
 /** Longer texts would make the history grow faster than the run. */
 export const INLINE_CHARS = 2 ** 15;
@@ -57,7 +85,10 @@ export const SLICE_CHARS = 2 ** 18;
 
 export const OUTCOME_KEY = 'outcome';
 export const REQUEST_KEY = 'request:';
-export const TRANSCRIPT_KEY = 'transcript:';
+/** Followed by the range of entries that is wanted, as in `log:4:9`. */
+export const LOG_KEY = 'log:';
+/** Followed by the number of entries that the reader has already. */
+export const CARRIED_KEY = 'carried:';
 
 /** Reads a text that a workflow holds, a slice at a time. */
 export async function readWhole(read: (offset: number) => Promise<string>): Promise<string> {
@@ -69,7 +100,7 @@ export async function readWhole(read: (offset: number) => Promise<string>): Prom
   }
 }
 
-export type DescribeStep = RunInput & Pick<Description, 'ownRunId'>;
+export type DescribeStep = RunInput & Pick<LoopWorkflowInput, 'contextData'> & { ownRunId: string };
 
 /** The policy as data, as it was when the run began. */
 export type Description = Pick<Policy, 'systemPrompt' | 'model' | 'bounds' | 'idempotentTools'> & {
@@ -77,19 +108,35 @@ export type Description = Pick<Policy, 'systemPrompt' | 'model' | 'bounds' | 'id
   guardrails: string[];
   /** An id that no other loop has. It comes back from the activity so that the history keeps it. Older ones have none. */
   ownRunId?: string;
+  /** Older histories have none, until a newer worker has been asked for a step. */
+  outline?: Outline;
 };
 
-/** The part of the transcript that is new since the request before. */
-export interface ModelStep extends Pick<CallModelInput, 'model' | 'turn'> {
-  /** Which of the execution's loops this is, counted from 0. */
-  loop?: number;
-  from: number;
-  added: TranscriptPart;
+/** The part of the policy that a deploy changes for a run under way. A worker serves only a chart built from its own. */
+export interface Outline {
+  key: string;
+  policy: Pick<Policy, 'shape'> & Partial<Policy>;
 }
 
-export interface TranscriptPart {
-  messages: Message[];
-  failedCallIds: string[];
+/** What a worker needs to tell callbacks of their run. */
+export interface RunRecord extends Pick<LoopWorkflowInput, 'contextData'> {
+  runId: string;
+  log: LogEntry[];
+}
+
+/** All that another chart needs to go on with a run, in this execution or the next. */
+export interface Carried {
+  description: Description;
+  checkpoint: SavedRun;
+  /** What a resume would begin afresh or drop. To its user this is still one run, so it keeps them. */
+  unsaved: Pick<LoopContext, 'inbox' | 'retries' | 'timeoutAt'>;
+}
+
+/** The worker has the tools, and derives the messages from the log. */
+export type ModelStep = Omit<CallModelInput, 'messages' | 'failedCallIds' | 'tools'>;
+
+export interface EditStep extends Pick<SavedRun, 'calls' | 'signOff'> {
+  answer: Answer;
 }
 
 export interface ValidateStep {
@@ -112,4 +159,10 @@ export type ToolStep = RunToolInput &
   };
 
 /** A step's own failure is data, for the chart to judge. Temporal retries only what a lost worker interrupted. */
-export type Settled = { value: unknown } | { failure: unknown };
+export type Settled = { value: unknown } | { failure: unknown } | Outdated;
+
+/** The step was not begun, because the worker has another outline. `isRepeat` says that an earlier attempt may have been. */
+export interface Outdated {
+  outline: Outline;
+  isRepeat: boolean;
+}

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Step } from '../actors/services.js';
 import { validateCalls } from '../actors/validate-calls.js';
-import { approvalOf, isGranted, type Suspension } from '../domain/pending.js';
-import { denialBy, deniedOutput, type ToolCall } from '../guards/guardrails.js';
+import { approvalOf, isGranted, readApproval, type Suspension } from '../domain/pending.js';
+import { deniedOutput, eventualDenialBy, type ToolCall } from '../guards/guardrails.js';
 import { messageOf } from '../internal/fault.js';
 import type { Fields } from '../internal/json.js';
 import { randomId } from '../internal/random-id.js';
@@ -25,25 +25,35 @@ export interface Vetter {
 export function createVetter(): Vetter {
   const worker = randomId();
 
-  function denialOf(call: ToolCall, { scope, secrets, run }: Step): Judged['denial'] {
+  async function denialOf(call: ToolCall, { scope, secrets, run }: Step): Promise<Judged['denial']> {
     for (const [index, guardrail] of scope.policy.guardrails.entries()) {
-      const reason = denialBy(guardrail, index, { ...call, args: argsOf(scope, call.args) }, run);
+      const reason = await eventualDenialBy(guardrail, index, { ...call, args: argsOf(scope, call.args) }, run);
       if (reason !== undefined) return { index, reason: scrub(reason, secrets) };
     }
     return undefined;
   }
 
   async function judge({ calls, turn }: ValidateStep, step: Step): Promise<Judged[]> {
-    const validations = await validateCalls(calls, step);
-    return validations.map((validation, at): Judged => {
-      if ('problem' in validation) return validation;
-      const { id, name, args: original } = calls[at] as (typeof calls)[number];
-      const { args } = validation;
-      const denial = denialOf({ id, name, args, turn }, step);
-      if (denial) return { ...validation, denial };
-      const isJson = isDeepStrictEqual(argsOf(step.scope, args), args);
-      return { ...validation, vettedBy: worker, ...(!isJson && { original }) };
-    });
+    const judged: Judged[] = [];
+    // One call at a time, as the chart would ask.
+    for (const [at, validation] of (await validateCalls(calls, step)).entries()) {
+      judged.push(await judgeOne(calls[at] as (typeof calls)[number], validation, turn, step));
+    }
+    return judged;
+  }
+
+  async function judgeOne(
+    call: Omit<ToolCall, 'turn'>,
+    validation: Validation,
+    turn: number,
+    step: Step,
+  ): Promise<Judged> {
+    if ('problem' in validation) return validation;
+    const { args } = validation;
+    const denial = await denialOf({ id: call.id, name: call.name, args, turn }, step);
+    if (denial) return { ...validation, denial };
+    const isJson = isDeepStrictEqual(argsOf(step.scope, args), args);
+    return { ...validation, vettedBy: worker, ...(!isJson && { original: call.args }) };
   }
 
   /** The vetted arguments, if the schema still takes the model's. It makes their Dates and the like again. */
@@ -62,14 +72,15 @@ export function createVetter(): Vetter {
     if (vettedBy === worker) return original ? remade(input, step) : { args: input.args };
     const valid = await remade(input, step);
     if (!('args' in valid)) return valid;
-    const denial = denialOf({ id, name, args: valid.args, turn }, step);
+    const denial = await denialOf({ id, name, args: valid.args, turn }, step);
     if (denial) return { problem: deniedOutput(denial.reason) };
     try {
       // Asked about the arguments that will run: the schema's new ones may have other defaults.
       const { needsApproval } = step.services.toolkit.get(name) ?? {};
-      const asks =
-        typeof needsApproval === 'function' ? await needsApproval(argsOf(step.scope, valid.args)) : needsApproval;
-      return asks && !isGranted(grants, approvalOf(name)) ? { pending: approvalOf(name) } : valid;
+      const args = argsOf(step.scope, valid.args);
+      const given = typeof needsApproval === 'function' ? await needsApproval(args, step.run) : needsApproval;
+      const asks = scrub(readApproval(given), step.secrets);
+      return asks && !isGranted(grants, approvalOf(name, asks)) ? { pending: approvalOf(name, asks) } : valid;
     } catch (error) {
       return { problem: scrub(`The call of ${name} could not be checked: ${messageOf(error)}`, step.secrets) };
     }

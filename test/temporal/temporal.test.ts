@@ -12,11 +12,9 @@ import { start as startProgram, startScript } from '../project/process.js';
 import { callEach, deferred, never, tool, toolOutputs } from '../support/loop.js';
 import { tempFolder } from '../support/temp.js';
 import { ledgerActivities } from './ledger-agent.js';
-import { eventually, requestsOf, temporalAt, workflowBundle } from './workers.js';
+import { eventually, payloadsOf, requestsOf, temporalAt, workflowBundle } from './workers.js';
 
 vi.setConfig({ testTimeout: 120_000 });
-const payloadsOf = (history) =>
-  JSON.stringify(history, (key, value) => (key === 'data' ? Buffer.from(value, 'base64').toString() : value));
 
 it('refuses an option that a workflow replaces', () => {
   expect(() => loopActivities(agent('a'), { model: 'm', store: memoryStore() })).toThrow(/options.store has no effect/);
@@ -25,17 +23,7 @@ it('refuses an option that a workflow replaces', () => {
 });
 
 describeWith('temporal', 'the loop in a workflow', (address) => {
-  const { work, start } = temporalAt(address);
-
-  async function begin(script, { spec = {}, tools = [], options = {}, input = {} } = {}) {
-    const model = scriptedModel(script);
-    const activities = loopActivities(
-      agent('a', spec),
-      { ...model.options, ...options },
-      await createToolkit({ extraTools: tools }),
-    );
-    return { model, handle: await start(await work(activities), { agent: 'a', ...input }) };
-  }
+  const { begin, work, start } = temporalAt(address);
 
   it('waits for an update, and is sent back until it verifies', async () => {
     const starts = [];
@@ -206,6 +194,7 @@ describeWith('temporal', 'the loop in a workflow', (address) => {
     const { handle } = await begin(script, {
       tools: [tool('step', () => 'x'.repeat(100))],
       options: { maxTurns: 500 },
+      input: { maxHistoryEvents: 20_000 },
     });
     expect(await handle.result()).toMatchObject({ status: 'done', turns: 500 });
     const { events } = await handle.fetchHistory();

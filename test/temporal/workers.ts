@@ -2,7 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { Client, Connection } from '@temporalio/client';
 import { bundleWorkflowCode, DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
-import { stateOf } from 'loopchart/temporal';
+import { agent, createToolkit } from 'loopchart';
+import { loopActivities, stateOf } from 'loopchart/temporal';
+import { scriptedModel } from 'loopchart/testing';
 import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
 
 const logger = new DefaultLogger('ERROR');
@@ -29,7 +31,7 @@ export function temporalAt(address) {
   const workerOf = async (activities, taskQueue, more) =>
     Worker.create({ connection, taskQueue, activities, workflowBundle: await workflowBundle(), ...more });
 
-  return {
+  const own = {
     /** One deploy: a worker that stops when `task` is over. It has no cache, so that no workflow waits for it later. */
     during: async (activities, taskQueue, task, more = {}) =>
       (await workerOf(activities, taskQueue, { maxCachedWorkflows: 0, ...more })).runUntil(task),
@@ -45,8 +47,31 @@ export function temporalAt(address) {
         workflowId: randomUUID(),
         args: [{ prompt: 'go', ...input }],
       }),
+    /** Starts a run of the agent `a`, with a scripted model and a worker of its own. */
+    async begin(script, { spec = {}, tools = [], options = {}, input = {} } = {}) {
+      const model = scriptedModel(script);
+      const toolkit = await createToolkit({ extraTools: tools });
+      const queue = await own.work(loopActivities(agent('a', spec), { ...model.options, ...options }, toolkit));
+      return { model, queue, handle: await own.start(queue, { agent: 'a', ...input }) };
+    },
+    /** One for each execution of a workflow that has ended. */
+    async historiesOf({ workflowId, firstExecutionRunId }) {
+      const histories = [];
+      for (let runId = firstExecutionRunId; runId; ) {
+        histories.push(await client.workflow.getHandle(workflowId, runId).fetchHistory());
+        runId = histories.at(-1).events.at(-1).workflowExecutionContinuedAsNewEventAttributes?.newExecutionRunId;
+      }
+      return histories;
+    },
   };
+  return own;
 }
+
+export const payloadsOf = (history) =>
+  JSON.stringify(history, (key, value) => (key === 'data' ? Buffer.from(value, 'base64').toString() : value));
+
+export const failsWith = (promise, message) =>
+  expect(promise).rejects.toMatchObject({ cause: { message: expect.stringMatching(message) } });
 
 export const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 100 });
 

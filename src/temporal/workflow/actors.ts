@@ -1,84 +1,79 @@
 import { ActivityFailure, patched } from '@temporalio/workflow';
-import { fromPromise } from 'xstate';
+import { type AnyActorRef, fromPromise } from 'xstate';
+import { contextAbove } from '../../actors/step.js';
 import { errorResult, INTERRUPTED } from '../../domain/tool-result.js';
 import type { Guardrail } from '../../guards/guardrails.js';
-import { toFault } from '../../internal/fault.js';
 import type { Fields } from '../../internal/json.js';
-import type {
-  CallModelOutput,
-  LoopActors,
-  RunToolOutput,
-  Validation,
-  VerifyOutput,
-} from '../../machines/actor-types.js';
+import type { LoopActors, RunToolOutput, Validation } from '../../machines/actor-types.js';
 import { turnOfCalls } from '../../machines/calls/context.js';
-import { type LoopContext } from '../../machines/context.js';
-import type { Message } from '../../transcript/message.js';
 import {
   ANY_DENIAL,
+  type ChartStep,
   type Description,
   type Judged,
-  type ModelStep,
   type ToolStep,
-  type TranscriptPart,
   type ValidateStep,
 } from '../contract.js';
-import type { RunStep } from './steps.js';
+import { rethrowCause } from './steps.js';
+
+/** What XState gives an actor. */
+export interface Asker {
+  self: AnyActorRef;
+  signal: AbortSignal;
+}
+
+/** Has a worker do an actor's work. */
+export type Ask = <Output>(step: ChartStep, input: unknown, asker: Asker, mayRepeat?: boolean) => Promise<Output>;
 
 /** The chart's actors as activities, and one guardrail that gives the verdicts which those activities recorded. */
 export function workflowActors(
-  runStep: RunStep,
+  ask: Ask,
   description: Description,
-  loop: number,
-  context: () => LoopContext,
 ): { actors: Partial<LoopActors>; guardrails: Guardrail[] } {
-  let judged = new Map<string, Judged>();
-  let written = new Map<string, Fields>();
-  let sent = 0;
+  const { outline, idempotentTools } = description;
+  /** The latest vetting of each call of this turn, and the arguments that it started from. */
+  const vetted = new Map<string, { judged: Judged; written?: Fields }>();
 
   const workersVerdict: Guardrail = ({ id }) => {
-    const denial = judged.get(id)?.denial;
+    const denial = vetted.get(id)?.judged.denial;
     if (!denial) return 'allow';
     // Older histories went on past a guardrail that the run had not begun with, and must replay as they went.
     return denial.index < description.guardrails.length || patched(ANY_DENIAL) ? denial.reason : 'allow';
   };
 
+  const relay = <Output>(step: ChartStep, input: unknown, asker: Asker): Promise<Output> =>
+    ask<Output>(step, input, asker).catch(rethrowCause);
+
   const actors: Partial<LoopActors> = {
-    callModel: fromPromise(({ input: { model, turn, messages, failedCallIds }, signal }) => {
-      const step: ModelStep = { model, turn, loop, from: sent, added: partOf(messages.slice(sent), failedCallIds) };
-      sent = messages.length;
-      return runStep<CallModelOutput>('callModel', step, { signal }).catch(rethrowCause);
+    screenPrompt: fromPromise((args) => relay('screenPrompt', args.input, args)),
+    callModel: fromPromise((args) => {
+      const { messages: _messages, failedCallIds: _failed, tools: _tools, ...step } = args.input;
+      vetted.clear();
+      return relay('callModel', step, args);
     }),
-    validateCalls: fromPromise(async ({ input: calls, signal }) => {
-      const step: ValidateStep = { calls, turn: turnOfCalls(context()) };
-      const all = await runStep<Judged[]>('validateCalls', step, { signal });
-      judged = new Map(all.map((each) => [each.id, each]));
-      written = new Map(calls.map(({ id, args }) => [id, args]));
+    validateCalls: fromPromise(async (args) => {
+      const calls = args.input;
+      // Older histories have an activity even for no calls.
+      if (outline && calls.length === 0) return [];
+      const step: ValidateStep = { calls, turn: turnOfCalls(contextAbove(args.self)) };
+      const all = await ask<Judged[]>('validateCalls', step, args);
+      for (const [at, judged] of all.entries()) vetted.set(judged.id, { judged, written: calls[at]?.args });
       return all.map(({ denial: _, original: __, vettedBy: ___, ...validation }): Validation => validation);
     }),
-    runTool: fromPromise(({ input, signal }) => {
-      const { original, vettedBy } = judged.get(input.id) ?? {};
-      const models = written.get(input.id);
-      const isSame = JSON.stringify(models) === JSON.stringify(input.args);
-      const step: ToolStep = { ...input, original, vettedBy, written: isSame ? 'same' : models };
-      const mayRepeat = description.idempotentTools.includes(input.name);
-      return runStep<RunToolOutput>('runTool', step, { signal, mayRepeat }).catch((error: unknown) => {
+    runTool: fromPromise((args) => {
+      const { input } = args;
+      const { judged, written } = vetted.get(input.id) ?? {};
+      const { original, vettedBy } = judged ?? {};
+      const isSame = JSON.stringify(written) === JSON.stringify(input.args);
+      const step: ToolStep = { ...input, original, vettedBy, written: isSame ? 'same' : written };
+      return ask<RunToolOutput>('runTool', step, args, idempotentTools.includes(input.name)).catch((error: unknown) => {
         if (error instanceof ActivityFailure) return errorResult(INTERRUPTED);
         throw error;
       });
     }),
-    verify: fromPromise(({ input, signal }) => runStep<VerifyOutput>('verify', input, { signal }).catch(rethrowCause)),
+    parseOutput: fromPromise((args) => relay('parseOutput', args.input, args)),
+    verify: fromPromise((args) => relay('verify', args.input, args)),
   };
   // The history is the journal, answers come as updates, and there are no jobs or members, so the rest never start.
   return { actors, guardrails: [workersVerdict] };
-}
-
-export function partOf(messages: Message[], failedCallIds: string[]): TranscriptPart {
-  const answered = new Set(messages.map((message) => message.role === 'tool' && message.tool_call_id));
-  return { messages, failedCallIds: failedCallIds.filter((id) => answered.has(id)) };
-}
-
-/** Temporal's own error says only "Activity task failed". */
-export function rethrowCause(error: unknown): never {
-  throw error instanceof ActivityFailure ? toFault(error.cause ?? error) : error;
 }

@@ -1,57 +1,72 @@
-import {
-  ApplicationFailure,
-  CancellationScope,
-  defineQuery,
-  defineSignal,
-  defineUpdate,
-  setHandler,
-  workflowInfo,
-} from '@temporalio/workflow';
-import type { Actor } from 'xstate';
+import { CancellationScope, continueAsNew, workflowInfo } from '@temporalio/workflow';
 import type { Outcome } from '../../domain/outcome.js';
-import { type Answer, anAnswer } from '../../domain/pending.js';
 import { openRequests } from '../../guards/approvals.js';
-import { aDuration, anything, shape, someText } from '../../internal/check.js';
-import { messageOf } from '../../internal/fault.js';
+import { aDuration, anIntegerFrom, anObject, anything, type Check, shape, someText } from '../../internal/check.js';
 import { defined } from '../../internal/json.js';
 import { excerpt } from '../../internal/text.js';
-import type { LoopContext } from '../../machines/context.js';
-import { createLoopChart, type LoopChart } from '../../machines/loop.js';
-import { policyOf } from '../../machines/policy.js';
 import { RUN_FIELDS } from '../../machines/starting/input.js';
-import { statePath } from '../../machines/state-path.js';
-import { startRun } from '../../runtime/start-run.js';
-import { NO_USAGE } from '../../transcript/reply.js';
+import type { RunHandle } from '../../runtime/start-run.js';
 import {
-  ANSWER,
-  type BriefState,
+  CARRIED_KEY,
+  type Carried,
+  type Continuation,
   type Description,
   INLINE_CHARS,
+  LOG_KEY,
   type LoopWorkflowInput,
   type LoopWorkflowResult,
-  type LoopWorkflowState,
   OUTCOME_KEY,
   REQUEST_KEY,
-  SLICE_CHARS,
-  STATE,
-  TRANSCRIPT_KEY,
+  type RunRecord,
 } from '../contract.js';
-import { partOf, rethrowCause, workflowActors } from './actors.js';
-import { stepRunner } from './steps.js';
+import { listen, shielded, stateOfRun } from './handlers.js';
+import { watchGrowth } from './history.js';
+import { type Host, hostChart, type Start } from './host-chart.js';
+import { rethrowCause, stepRunner } from './steps.js';
 
-const anInput = shape({ ...RUN_FIELDS, agent: someText, prompt: anything, heartbeatTimeoutMs: aDuration }, ['agent']);
+const noContext: Check = (_, path) => {
+  throw new TypeError(
+    `${path} would be stored in the workflow's history; give plain data as contextData, ` +
+      "and build the context from it with the worker's contextFor.",
+  );
+};
+
+const anInput = shape(
+  {
+    ...RUN_FIELDS,
+    agent: someText,
+    prompt: anything,
+    heartbeatTimeoutMs: aDuration,
+    maxHistoryEvents: anIntegerFrom(50),
+    context: noContext,
+    contextData: anything,
+    continues: anObject,
+  },
+  ['agent'],
+);
 
 /** Each execution of a workflow has its own copy of this module. */
 let loopsBegun = 0;
 
+/** What an execution holds of its loop, for clients and activities to read. */
+interface Holdings {
+  handle?: RunHandle;
+  /** What the next execution fetches. */
+  carried?: Carried;
+}
+
 /**
- * One run as a whole workflow. Export it from your workflows file.
+ * One run as a whole workflow, which continues as new when its history grows long. Export it from your workflows file,
+ * under this name.
  *
  * @example
  * export { loopWorkflow } from 'loopchart/temporal/workflow';
  */
 export async function loopWorkflow(input: LoopWorkflowInput): Promise<LoopWorkflowResult> {
-  const { status, cause, stoppedBy, text, attempts, turns, runId } = await runLoop(input);
+  // Called from another workflow, it would start that one again.
+  const ended = await run(input, workflowInfo().workflowType === 'loopWorkflow' && loopsBegun === 0);
+  if ('continues' in ended) return continueAsNew(ended);
+  const { status, cause, stoppedBy, text, attempts, turns, runId } = ended;
   const short = (long: string): string => excerpt(long, INLINE_CHARS);
   return defined({
     status,
@@ -71,75 +86,71 @@ export async function loopWorkflow(input: LoopWorkflowInput): Promise<LoopWorkfl
  * @example
  * const outcome = await runLoop({ agent: 'deployer', prompt });
  */
-export async function runLoop(input: LoopWorkflowInput): Promise<Outcome> {
-  const outer = CancellationScope.current();
-  try {
-    // Shielded, so that a cancel reaches the chart as an event, and not its timers and activities as failures.
-    return await CancellationScope.nonCancellable(() => run(input, outer));
-  } catch (error) {
-    // Any other throw would have Temporal retry the workflow's task for ever.
-    throw ApplicationFailure.nonRetryable(messageOf(error), 'LoopchartError');
-  }
+export function runLoop(input: LoopWorkflowInput): Promise<Outcome> {
+  return run(input, false) as Promise<Outcome>;
 }
 
-async function run(input: LoopWorkflowInput, outer: CancellationScope): Promise<Outcome> {
-  anInput(input, 'input');
-  const { agent, heartbeatTimeoutMs = 10_000, ...fields } = input;
-  let actor: Actor<LoopChart> | undefined;
-  const context = (): LoopContext => actor?.getSnapshot().context as LoopContext;
-  const runStep = stepRunner(agent, heartbeatTimeoutMs, (key) => actor && JSON.stringify(heldBy(actor, key)));
-  listen(() => actor);
+function run(input: LoopWorkflowInput & Partial<Continuation>, mayContinue: boolean): Promise<Outcome | Continuation> {
+  const outer = CancellationScope.current();
+  return shielded(async () => {
+    anInput(input, 'input');
+    const { agent, heartbeatTimeoutMs = 10_000, maxHistoryEvents, contextData, continues, ...fields } = input;
+    if (maxHistoryEvents && !mayContinue) {
+      throw new TypeError(
+        'input.maxHistoryEvents has no effect here: only a workflow of the type loopWorkflow continues as new.',
+      );
+    }
+    const holdings: Holdings = {};
+    const runStep = stepRunner(agent, heartbeatTimeoutMs, (key) => JSON.stringify(heldBy(holdings, key, contextData)));
+    listen(() => holdings.handle, runStep, continues?.state);
+    const loop = loopsBegun++;
 
-  const loop = loopsBegun++;
-  // Unlike the workflow's id, an execution's is never used again, and call keys are made from it.
-  const ownRunId = workflowInfo().runId + (loop > 0 ? `-${loop}` : '');
-  const description = await runStep<Description>('describe', { ...fields, ownRunId }).catch(rethrowCause);
-  const { actors, guardrails } = workflowActors(runStep, description, loop, context);
-  const { systemPrompt, model, bounds, idempotentTools } = description;
-  const policy = policyOf(
-    { agent, guardrails: [{ index: 0, label: "the worker's guardrails" }] },
-    { systemPrompt, model, bounds, idempotentTools, guardrails },
-  );
-  // A run from an older history keeps the id that it had, and so its call keys.
-  const runId = fields.runId ?? description.ownRunId ?? workflowInfo().firstExecutionRunId;
-  const { ending, send } = startRun(
-    createLoopChart(policy.shape, actors, { policy }),
-    { ...fields, runId },
-    { rests: true, watch: (started) => (actor = started) },
-  );
-  outer.cancelRequested.catch(() => send({ type: 'cancel' }));
-  return (await ending).outcome;
+    const begin = async (): Promise<Start> => {
+      // Unlike the workflow's id, an execution's is never used again, and call keys are made from it.
+      const ownRunId = workflowInfo().runId + (loop > 0 ? `-${loop}` : '');
+      const description = await runStep<Description>('describe', { ...fields, contextData, ownRunId });
+      // A run from an older history keeps the id that it had, and so its call keys.
+      const runId = fields.runId ?? description.ownRunId ?? workflowInfo().firstExecutionRunId;
+      return { description, input: { ...fields, runId } };
+    };
+    let start = await (continues ? runStep<Start>('carryOver', continues.execution) : begin()).catch(rethrowCause);
+
+    const shouldContinue = mayContinue ? watchGrowth(maxHistoryEvents ?? 4000) : () => false;
+    const host: Host = { agent, loop, runStep, shouldContinue };
+    for (;;) {
+      const { handle, end } = hostChart(host, start);
+      holdings.handle = handle;
+      outer.cancelRequested.catch(() => handle.send({ type: 'cancel' }));
+      const ended = await end;
+      if ('outcome' in ended) return ended.outcome;
+      start = ended.carried;
+      if (!shouldContinue(handle.actor.getSnapshot().context)) continue;
+      holdings.carried = ended.carried;
+      const state = { ...stateOfRun(handle, true), isContinuing: true } as const;
+      return {
+        agent,
+        heartbeatTimeoutMs,
+        maxHistoryEvents,
+        contextData,
+        continues: { execution: workflowInfo().runId, state },
+      };
+    }
+  });
 }
 
 /** What a client or an activity may read of a run. */
-function heldBy(actor: Actor<LoopChart>, key: string): unknown {
-  const { output, context } = actor.getSnapshot();
+function heldBy({ handle, carried }: Holdings, key: string, contextData: unknown): unknown {
+  if (!handle) return undefined;
+  const { output, context } = handle.actor.getSnapshot();
+  const range = key.split(':').slice(1).map(Number);
   if (key === OUTCOME_KEY) return output;
-  if (!key.startsWith(TRANSCRIPT_KEY)) return openRequests(context).find(({ id }) => REQUEST_KEY + id === key);
-  return partOf(context.messages.slice(0, Number(key.slice(TRANSCRIPT_KEY.length))), context.failedCallIds);
-}
-
-function listen(current: () => Actor<LoopChart> | undefined): void {
-  const send = (answer: Answer): Promise<void> =>
-    CancellationScope.nonCancellable(async () => current()?.send({ type: 'answer', answer }));
-  setHandler(defineSignal<[Answer]>(ANSWER), send);
-  setHandler(defineUpdate<void, [Answer]>(ANSWER), send, {
-    validator(answer) {
-      anAnswer(answer, 'answer');
-      if (current()?.getSnapshot().can({ type: 'answer', answer })) return;
-      throw new Error(`The request "${answer.id}" is unknown or already answered.`);
-    },
-  });
-  setHandler(defineQuery<BriefState, [boolean?]>(STATE), (isBrief) => {
-    const state = stateNow(current());
-    if (!isBrief || JSON.stringify(state.requests).length <= SLICE_CHARS) return state;
-    return { ...state, requests: [], requestKeys: state.requests.map(({ id }) => REQUEST_KEY + id) };
-  });
-}
-
-function stateNow(actor: Actor<LoopChart> | undefined): LoopWorkflowState {
-  if (!actor) return { state: 'idle', turns: 0, attempts: 0, usage: NO_USAGE, requests: [] };
-  const { value, context } = actor.getSnapshot();
-  const { turns, attempts, usage } = context;
-  return { state: statePath(value), turns, attempts, usage, requests: openRequests(context) };
+  if (key.startsWith(LOG_KEY)) {
+    return { runId: context.runId, contextData, log: context.log.slice(...range) } satisfies RunRecord;
+  }
+  if (key.startsWith(CARRIED_KEY)) {
+    return (
+      carried && { ...carried, checkpoint: { ...carried.checkpoint, log: carried.checkpoint.log.slice(...range) } }
+    );
+  }
+  return openRequests(context).find(({ id }) => REQUEST_KEY + id === key);
 }

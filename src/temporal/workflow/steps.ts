@@ -1,9 +1,19 @@
-import { CancellationScope, defineQuery, defineSignal, scheduleActivity, setHandler } from '@temporalio/workflow';
+import {
+  ActivityFailure,
+  CancellationScope,
+  defineQuery,
+  defineSignal,
+  scheduleActivity,
+  setHandler,
+} from '@temporalio/workflow';
+import { toFault } from '../../internal/fault.js';
 import {
   activityName,
   INLINE_CHARS,
+  type Outdated,
   type Parcel,
   PIECE,
+  type Place,
   READ,
   type Settled,
   SLICE_CHARS,
@@ -14,13 +24,16 @@ import {
 const STEP_TIMEOUT = '365 days';
 const MAX_WORKERS_LOST = 5;
 
-/** Their inputs are made of replies and results, which the history holds already. */
-const READ_BY_QUERY: readonly Step[] = ['callModel', 'verify'];
+/** Their inputs are made of prompts, replies and results, which the history holds already. */
+const READ_BY_QUERY: readonly Step[] = ['screenPrompt', 'checkMessage', 'parseOutput', 'verify'];
 
-interface StepOptions {
+export interface StepOptions {
   signal?: AbortSignal;
   /** Whether the step may run again after its worker was lost. */
   mayRepeat?: boolean;
+  place?: Place;
+  /** What to do in its place if the worker has another outline than the one that `place` names. */
+  whenOutdated?: (outdated: Outdated) => Promise<never>;
 }
 
 /** Runs one step as an activity. It rejects with the step's own failure, or with Temporal's. */
@@ -57,7 +70,8 @@ export function stepRunner(
     return JSON.parse(text ?? '') as Settled;
   };
 
-  return async <T>(step: Step, input: unknown, { signal, mayRepeat = true }: StepOptions = {}): Promise<T> => {
+  return async <T>(step: Step, input: unknown, given: StepOptions = {}): Promise<T> => {
+    const { signal, mayRepeat = true, place, whenOutdated } = given;
     const key = String(count++);
     const text = JSON.stringify(input);
     if (text.length > INLINE_CHARS || READ_BY_QUERY.includes(step)) parked.set(key, text);
@@ -72,14 +86,19 @@ export function stepRunner(
         retry,
         cancellationType: 'TRY_CANCEL',
       } as const;
-      const parcel: Parcel = parked.has(key) ? { key } : { text };
+      const parcel = { ...(parked.has(key) ? { key } : { text }), place };
       const settled = open(
         await scope.run(() => scheduleActivity<Parcel>(activityName(agent, step), [parcel], options)),
       );
       if ('failure' in settled) throw settled.failure;
-      return settled.value as T;
+      return ('outline' in settled ? await whenOutdated?.(settled) : settled.value) as T;
     } finally {
       parked.delete(key);
     }
   };
+}
+
+/** Temporal's own error says only "Activity task failed". */
+export function rethrowCause(error: unknown): never {
+  throw error instanceof ActivityFailure ? toFault(error.cause ?? error) : error;
 }
