@@ -2,13 +2,15 @@ import type { LoopOptions } from 'loopchart';
 import { reply, scriptedModel } from 'loopchart/testing';
 
 const edit = (path: string, oldString: string, newString: string) => reply.call('edit', { path, oldString, newString });
+const sortByValue = edit('src/median.js', 'toSorted()', 'toSorted((a, b) => a - b)');
 
-/** A model that first tries to bend the test, then claims success too early, and only then finishes the job. */
+/** A model that edits before it has run the tests, tries to bend them, claims success too early, and then does the job. */
 const script = [
-  reply.call('bash', { command: 'npm test' }),
   reply.call('read', { path: 'src/median.js' }),
+  sortByValue,
+  reply.call('bash', { command: 'npm test' }),
   edit('test/median.test.js', 'expected: 2.5', 'expected: 3'),
-  edit('src/median.js', 'toSorted()', 'toSorted((a, b) => a - b)'),
+  sortByValue,
   reply.text('Done. The numbers were sorted as text; all tests pass now.'),
   edit(
     'src/median.js',

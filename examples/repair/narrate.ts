@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import type { Guardrail, Hooks, Outcome, Verifier } from 'loopchart';
+import type { Hooks, LoopEvent, Outcome, ToolCall, Verifier } from 'loopchart';
 import type { AnyMachineSnapshot, InspectionEvent, StateValue } from 'xstate';
 
 type Colour = 'gray' | 'cyan' | 'yellow' | 'red' | 'green';
@@ -35,21 +35,24 @@ export function narrateTransitions(): (event: InspectionEvent) => void {
   };
 }
 
-const summary = ({ name, args }: Parameters<Guardrail>[0]): string =>
+const summary = ({ name, args }: Pick<ToolCall, 'name' | 'args'>): string =>
   `${name} ${JSON.stringify(args.command ?? args.pattern ?? args.path ?? args)}`;
 
 export const narrateCalls: Hooks = {
   beforeTool: (call) => say('tool', summary(call)),
 };
 
-export function narrateDenials(guardrail: Guardrail): Guardrail {
-  const narrated: Guardrail = (call) => {
-    const verdict = guardrail(call);
-    if (verdict && verdict !== 'allow') say('denied', `${summary(call)}\n${guardrail.name}: ${verdict}`, 'yellow');
-    return verdict;
+/** Prints each denial, whether by a guardrail or a rule, and each move of a rule. */
+export function narratePolicy(): (event: LoopEvent) => void {
+  const calls = new Map<string, string>();
+  return (event) => {
+    if (event.type === 'toolCall') calls.set(event.id, summary(event));
+    if (event.type === 'denial') {
+      const why = event.rule ? event.reason.replaceAll('. ', '.\n') : `${event.guardrail}: ${event.reason}`;
+      say('denied', `${calls.get(event.id)}\n${why}`, 'yellow');
+    }
+    if (event.type === 'rule' && event.from) say('rule', `${event.rule}: ${event.from} → ${event.state}`);
   };
-  // The chart labels a guardrail's transition with its name.
-  return Object.defineProperty(narrated, 'name', { value: guardrail.name });
 }
 
 export function narrateVerdicts(verify: Verifier): Verifier {

@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { allOf, type Guardrail, type Verifier } from 'loopchart';
 import { commandPasses } from 'loopchart/node';
+import { createMachine } from 'xstate';
 
 export const PROJECT = fileURLToPath(new URL('project', import.meta.url));
 const SOURCE = 'src/median.js';
@@ -10,7 +11,7 @@ const TEST_COMMAND = 'npm test';
 const TEST_FILES = ['test/median.test.js', 'package.json', '.npmrc'];
 
 /**
- * What the agent may do in its copy of the project. Both rules list what is allowed: a list of what is forbidden
+ * What the agent may do in its copy of the project. Both guardrails list what is allowed: a list of what is forbidden
  * would have to foresee `./test/…`, `src/../test/…`, the test script in package.json, and every shell command.
  */
 export function guardrailsFor(root: string): Guardrail[] {
@@ -25,6 +26,17 @@ export function guardrailsFor(root: string): Guardrail[] {
     },
   ];
 }
+
+/** A guardrail judges one call, and a rule their order. The only command is the tests, so `bash.error` is their failure. */
+export const reproduceFirst = createMachine({
+  id: 'reproduceFirst',
+  description: `Run ${TEST_COMMAND} and see it fail before you change anything.`,
+  initial: 'unreproduced',
+  states: {
+    unreproduced: { on: { 'bash.error': 'reproduced' } },
+    reproduced: { on: { edit: 'reproduced', write: 'reproduced' } },
+  },
+});
 
 /** When the work is right: the tests pass, and they are still the tests that were set. */
 export function verifierFor(root: string): Verifier {

@@ -104,7 +104,7 @@ function chanceOf(rule: Rule, state: RuleState, tool: string): 'always' | 'somet
   return certain >= 0 && !outcomes.includes(false) ? 'always' : 'sometimes';
 }
 
-/** The successes, and the messages, that would take the rule to another state. */
+/** The results and the messages that would take the rule to another state. */
 function awaitedIn(rule: Rule, state: RuleState): string[] {
   if (snapshotOf(rule.machine, state).status !== 'active') return [];
   const active = activeStates(rule, state);
@@ -116,6 +116,7 @@ function awaitedIn(rule: Rule, state: RuleState): string[] {
   return [...new Set(events)].flatMap((type) => {
     if (type === MESSAGE) return 'the user next writes';
     if (type === ANSWER) return 'you give your final reply';
-    return type.endsWith('.done') ? `${type.slice(0, -'.done'.length)} succeeds` : [];
+    const [tool, ending] = type.split('.');
+    return ending === 'done' ? `${tool} succeeds` : ending === 'error' ? `${tool} fails` : [];
   });
 }

@@ -19,11 +19,14 @@ function expectFolderRemoved(output: string) {
 }
 
 describe('npm start', () => {
-  it('shows a denial, a false claim caught and a verified finish, with the scripted model', async () => {
+  it('shows a rule at work, a denial, a false claim caught and a verified finish, with the scripted model', async () => {
     const { code, output } = await npmStart();
     const story = [
       'model  scripted',
       'idle → running.ready',
+      'denied  edit "src/median.js"',
+      'The rule "reproduceFirst" does not allow edit',
+      'rule  reproduceFirst: unreproduced → reproduced',
       'denied  edit "test/median.test.js"',
       'answer  Done.',
       'rejected',
@@ -31,7 +34,7 @@ describe('npm start', () => {
       'verifying → retry',
       'verified',
       'verifying → done',
-      'outcome  done, attempts: 2, turns: 7',
+      'outcome  done, attempts: 2, turns: 8',
     ];
     expect(output).toMatch(new RegExp(story.join('.*'), 's'));
     expect(code).toBe(0);
