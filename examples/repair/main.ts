@@ -1,4 +1,4 @@
-// `npm start`: an agent repairs a copy of ./project, under guardrails, until the project's own tests pass.
+// `npm start`: an agent repairs a copy of ./project, under guardrails and a rule, until the project's own tests pass.
 import { once } from 'node:events';
 import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -7,8 +7,8 @@ import { agent, createToolkit } from 'loopchart';
 import { startVisualizer, workspaceTools } from 'loopchart/node';
 import type { InspectionEvent } from 'xstate';
 import { chooseModel } from './model.js';
-import { narrateCalls, narrateDenials, narrateOutcome, narrateTransitions, narrateVerdicts, say } from './narrate.js';
-import { guardrailsFor, PROJECT, verifierFor } from './policy.js';
+import { narrateCalls, narrateOutcome, narratePolicy, narrateTransitions, narrateVerdicts, say } from './narrate.js';
+import { guardrailsFor, PROJECT, reproduceFirst, verifierFor } from './policy.js';
 
 const TASK = '`npm test` fails in this project. Fix src/median.js so that it passes.';
 
@@ -32,7 +32,8 @@ cpSync(PROJECT, root, { recursive: true });
 const repairer = agent('repairer', {
   does: 'repairs a project whose tests fail',
   soul: 'You repair code with the tools given. Make the smallest change that is right, then say what you did.',
-  guardrails: guardrailsFor(root).map(narrateDenials),
+  guardrails: guardrailsFor(root),
+  rules: [reproduceFirst],
   completion: { verify: narrateVerdicts(verifierFor(root)), maxAttempts: 3 },
   budget: { maxTurns: 10, maxWallMs: 300_000 },
   hooks: narrateCalls,
@@ -43,6 +44,7 @@ const visualizer = process.stdout.isTTY && process.stdin.isTTY ? await startVisu
 const narrate = narrateTransitions();
 const inspect = (event: InspectionEvent): void => {
   narrate(event);
+  narratePolicy(event);
   visualizer?.inspect(event);
 };
 const loop = repairer.loop({ ...model.options, inspect }, toolkit);

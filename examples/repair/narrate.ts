@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
 import type { Hooks, LoopEvent, Outcome, ToolCall, Verifier } from 'loopchart';
-import type { AnyMachineSnapshot, InspectionEvent, StateValue } from 'xstate';
+import type { AnyActorRef, AnyMachineSnapshot, InspectionEvent, StateValue } from 'xstate';
 
 type Colour = 'gray' | 'cyan' | 'yellow' | 'red' | 'green';
 
@@ -29,7 +29,8 @@ export function narrateTransitions(): (event: InspectionEvent) => void {
     if (event.type !== '@xstate.microstep') return;
     const { machine, value } = event.snapshot as AnyMachineSnapshot;
     const to = stateName(value);
-    if (machine.id !== 'loop' || to === from) return;
+    // The rules are consulted several times a turn, and `narratePolicy` prints what comes of it.
+    if (machine.id !== 'loop' || to === from || to === 'running.consultingRules') return;
     say('state', `${from} → ${to}`, 'gray');
     from = to;
   };
@@ -42,17 +43,17 @@ export const narrateCalls: Hooks = {
   beforeTool: (call) => say('tool', summary(call)),
 };
 
-/** Prints each denial, whether by a guardrail or a rule, and each move of a rule. */
-export function narratePolicy(): (event: LoopEvent) => void {
+/** An `inspect` function that prints each denial, whether by a guardrail or a rule, and each move of a rule. */
+export function narratePolicy(inspected: InspectionEvent): void {
+  if (inspected.type !== '@xstate.actor') return;
   const calls = new Map<string, string>();
-  return (event) => {
+  (inspected.actorRef as AnyActorRef).on('*', (event: LoopEvent) => {
     if (event.type === 'toolCall') calls.set(event.id, summary(event));
-    if (event.type === 'denial') {
-      const why = event.rule ? event.reason.replaceAll('. ', '.\n') : `${event.guardrail}: ${event.reason}`;
-      say('denied', `${calls.get(event.id)}\n${why}`, 'yellow');
-    }
     if (event.type === 'rule' && event.from) say('rule', `${event.rule}: ${event.from} → ${event.state}`);
-  };
+    if (event.type !== 'denial') return;
+    const why = event.rule ? event.reason.replaceAll('. ', '.\n') : `${event.guardrail}: ${event.reason}`;
+    say('denied', `${calls.get(event.id)}\n${why}`, 'yellow');
+  });
 }
 
 export function narrateVerdicts(verify: Verifier): Verifier {

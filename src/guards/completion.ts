@@ -7,6 +7,11 @@ export function hadPassed({ verdict, attempts, stop }: LoopContext): boolean {
   return verdict?.attempt === attempts && verdict.ok && !stop;
 }
 
+/** The model has given its final reply, and has no job left to hear of. */
+export function hasFinalReply(context: LoopContext): boolean {
+  return context.hasFinalReply && context.jobs.length === 0;
+}
+
 export const completionGuards = {
   // Only `ok: true` passes, whatever a provided actor gives.
   hasPassed: ({ event }: GuardArgs): boolean => event.type === 'xstate.done.actor.verify' && event.output?.ok === true,
@@ -18,5 +23,5 @@ export const completionGuards = {
   hadPassed: ({ context }: GuardArgs): boolean => hadPassed(context),
   hadFailed: ({ context: { verdict, attempts, bounds } }: GuardArgs): boolean =>
     verdict?.attempt === attempts && !verdict.ok && attempts < bounds.maxAttempts,
-  hasFinalReply: ({ context }: GuardArgs): boolean => context.hasFinalReply && context.jobs.length === 0,
+  hasFinalReply: ({ context }: GuardArgs): boolean => hasFinalReply(context),
 };

@@ -3,7 +3,7 @@ import type { LoopContext } from '../machines/context.js';
 import { policyIn } from '../machines/scope.js';
 import { concerns, eventsOf, hears, INSTRUCTED, type RuleEvent } from '../rules/events.js';
 import { callToVet } from './calls.js';
-import { hadPassed } from './completion.js';
+import { hadPassed, hasFinalReply } from './completion.js';
 import type { GuardArgs } from './guard-args.js';
 
 /** Entries that no rule hears are passed over together, before it gets dear to look through them at every turn. */
@@ -54,7 +54,7 @@ function isDeniedByRule({ context }: GuardArgs, { label }: { label: string }): b
 /** The model has given a final reply, and that has opened no new phase. */
 function isReadyToVerify({ context, event }: GuardArgs): boolean {
   const opensPhase = event.type === 'xstate.done.actor.consultRules' && event.output.instructions.length > 0;
-  return hadPassed(context) || (context.hasFinalReply && !opensPhase);
+  return hadPassed(context) || (hasFinalReply(context) && !opensPhase);
 }
 
 export const rulesGuards = {

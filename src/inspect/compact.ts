@@ -16,7 +16,7 @@ export interface CompactOptions {
 /** Lists that grow with the run. Their entries travel once each, as events of their own. */
 const COUNTED = new Set(['log', 'messages', 'history', 'toolCalls', 'failedCallIds', 'tools']);
 /** Below these, a field named `messages` is not the loop's. */
-const USERS_OWN = new Set(['args', 'metadata', 'data', 'standings']);
+const USERS_OWN = new Set(['args', 'metadata', 'data', 'standings', 'changes']);
 /** In a loop these hold the chart's own words, and a viewer can make nothing of a run without them. */
 const LOOP_WORDS = new Set(['role', 'stage', 'status', 'cause']);
 const LOOP_IDS = new Set(['id', 'tool_call_id']);

@@ -60,6 +60,20 @@ it("runs the example's agent with its MCP server", async () => {
   expect(toolResults()).toEqual(['denied: leave pushing to me', expect.stringContaining(join(folder, 'docs'))]);
 });
 
+it("enforces an agent's rules, and draws them together or alone", async () => {
+  const module = `import { agent, rule } from ${library};
+    export default agent('careful', { rules: [rule.requires('write', { after: 'glob' })] });`;
+  const script = [reply.call('write', { path: 'early', content: '' }), reply.text('Done.')];
+  const { run, read, toolResults } = await project(main, script, { 'agent.mjs': module });
+  await run(['run', 'Go', '--agent', 'agent.mjs', '--yes']);
+  expect([read('early'), ...toolResults()]).toEqual([undefined, expect.stringContaining('"write requires glob"')]);
+
+  const chart = (...flags) => run(['chart', '--agent', 'agent.mjs', ...flags]);
+  expect((await chart()).stdout).toMatch(/callingModel.*"rule write requires glob".*"unlocked"/s);
+  expect(JSON.parse((await chart('--rule', 'write requires glob', '--json')).stdout).initial).toBe('locked');
+  expect((await chart('--rule', 'other')).stderr).toContain('has no rule "other". It has: "write requires glob".');
+});
+
 it("runs the example's tour", async () => {
   const script = [reply.call('bash', { command: 'echo hello > greeting.txt' }), reply.text('Done.')];
   const { shell } = await project(main, script, { 'tour.sh': example('tour.sh') });

@@ -1,5 +1,5 @@
 // Runs in the page. It gives the tests of useLoop a component under StrictMode, and a scripted model.
-import { agent, createLoopMachine, createToolkit, defineTool, loadCheckpoint, memoryStore } from 'loopchart';
+import { agent, createLoopMachine, createToolkit, defineTool, loadCheckpoint, memoryStore, rule } from 'loopchart';
 import { useLoop } from 'loopchart/react';
 import { reply, scriptedModel } from 'loopchart/testing';
 import { Activity, Component, StrictMode, useEffect } from 'react';
@@ -13,14 +13,14 @@ class Boundary extends Component {
 }
 
 /** An agent whose tools note their calls: `pay` needs approval, and `hang` never ends. */
-async function rig(script, options = {}) {
+async function rig(script, options = {}, spec = {}) {
   const model = scriptedModel(script);
   const calls = [];
   const tool = (name, run, more) =>
     defineTool({ name, description: name, ...more, run: (_, { signal }) => calls.push({ name, signal }) && run() });
   const extraTools = [tool('pay', () => 'paid', { needsApproval: true }), tool('hang', () => new Promise(() => {}))];
   const toolkit = await createToolkit({ extraTools });
-  const machine = createLoopMachine(agent('clerk'), { ...model.options, stream: true, ...options }, toolkit);
+  const machine = createLoopMachine(agent('clerk', spec), { ...model.options, stream: true, ...options }, toolkit);
   return { model, calls, machine };
 }
 
@@ -91,4 +91,4 @@ async function paused(options) {
   return { ...rigged, probe, id: probe.loop.requests[0].id };
 }
 
-window.kit = { rig, mount, paused, until, openStream, thrownBy, reply, memoryStore, loadCheckpoint };
+window.kit = { rig, mount, paused, until, openStream, thrownBy, reply, memoryStore, loadCheckpoint, rule };

@@ -61,6 +61,24 @@ describeWith('chromium', 'useLoop under StrictMode', (path) => {
     expect(seen).toEqual({ mounts: 2, requests: 1, actors: 1, text: 'Hello.' });
   });
 
+  it('holds a rule across a reload, with a call that waits behind an approval', async () => {
+    const seen = await inPage(async ({ rig, mount, reply, rule }) => {
+      const script = [reply.calls([{ name: 'pay' }, { name: 'pay' }]), reply.text('Paid once.')];
+      const { machine, calls } = await rig(script, {}, { rules: [rule.atMost('pay', 1)] });
+      const first = mount(machine);
+      first.loop.run('Pay.');
+      await first.reaches('pending');
+      const checkpoint = JSON.parse(JSON.stringify(first.loop.checkpoint));
+      first.unmount();
+      const second = mount(machine, { checkpoint });
+      await second.reaches('pending');
+      second.loop.answer({ id: second.loop.requests[0].id, ok: true });
+      await second.reaches('done');
+      return { paid: calls.length, last: second.loop.messages.at(-2).content };
+    });
+    expect(seen).toEqual({ paid: 1, last: expect.stringContaining('denied: The rule "at most 1 pay"') });
+  });
+
   it('streams text, drops what is discarded, and keeps the checkpoint still meanwhile', async () => {
     const seen = await inPage(async ({ rig, mount, openStream, until }) => {
       const stream = openStream();

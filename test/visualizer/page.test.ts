@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { createWebSocketInspector } from '@statelyai/inspect';
-import { agent, createToolkit, memoryStore } from 'loopchart';
+import { agent, createToolkit, memoryStore, rule } from 'loopchart';
 import { connectInspector } from 'loopchart/inspect';
 import { recordingToHtml } from 'loopchart/node';
 import { reply, scriptedModel } from 'loopchart/testing';
@@ -46,6 +46,24 @@ async function expectStory(page) {
 
 describeWith('chromium', 'the visualizer in a browser', (path) => {
   const open = pagesOf(path);
+
+  it('shows a rule as a chart of its own, which takes no commands', async () => {
+    const { url, inspect } = await serve();
+    const spec = { rules: [rule.requires('pay', { after: 'look' })] };
+    const tools = [tool('look', () => 'seen'), tool('pay', () => new Promise(() => {}))];
+    const { loop } = await setUp([callEach('pay', 'look', 'pay')], { spec, tools, options: { inspect } });
+    const cancel = new AbortController();
+    onTestFinished(() => cancel.abort());
+    void loop.run('Pay.', { signal: cancel.signal });
+    const page = await open(url);
+    await textOf(page, 'Timeline').toContain('denied by pay requires look');
+    await page
+      .getByLabel('Runs')
+      .getByRole('button', { name: /pay requires look/ })
+      .click();
+    await activeState(page).toContain('unlocked');
+    expect(await page.getByRole('button', { name: /Cancel/ }).count()).toBe(0);
+  });
 
   it('waits, streams a live run, and shows why it stopped', async () => {
     const { url, inspect } = await serve();

@@ -67,7 +67,12 @@ export class Run {
 
   /** The page can answer or cancel it. */
   get takesCommands(): boolean {
-    return this.isActive && this.origin === 'here';
+    return this.isActive && this.origin === 'here' && !this.isRule;
+  }
+
+  /** The only machines that a loop starts are its members and its rules. */
+  get isRule(): boolean {
+    return !this.isLoop && this.parent?.isLoop === true;
   }
 
   get status(): string {
