@@ -46,6 +46,7 @@ export type {
   VerifyOutput,
 } from './machines/actor-types.js';
 export type { Budget } from './machines/budgets/context.js';
+export type { Price, Prices } from './machines/budgets/prices.js';
 export type { CompactionEvent, LoopCommand, LoopEvent, LoopInput, PendingEvent, RunInput } from './machines/events.js';
 export type { LoopMachine } from './machines/loop-machine.js';
 export { toCheckpoint } from './machines/saving/to-checkpoint.js';
@@ -59,7 +60,7 @@ export { rule } from './rules/helpers.js';
 export type { Phase } from './rules/state.js';
 export type { CompactionOptions } from './runtime/compaction.js';
 export { loadCheckpoint } from './runtime/load-checkpoint.js';
-export type { LoopOptions } from './runtime/options.js';
+export type { Fallback, LoopOptions } from './runtime/options.js';
 export type { AgentOptions } from './runtime/whole-spec.js';
 export type { Checkpoint } from './stores/checkpoint.js';
 export { memoryStore } from './stores/memory/memory-store.js';

@@ -53,16 +53,16 @@ export async function summarize(input: SummarizeInput, step: Step): Promise<Summ
     },
   ];
   const hooks = { afterLLM: services.hooks.afterLLM?.bind(services.hooks) };
-  const { message, usage, finishReason } = await callModel(
+  const { message, usage, finishReason, model } = await callModel(
     { ...call, model: request.model, messages },
     { ...step, services: { ...services, hooks } },
   );
   if (finishReason === 'contentFilter') throw unusable('the summary was refused or filtered', 'content_filter', false);
   if (!message.content?.trim()) throw unusable('the summary was empty', 'empty_reply', true);
-  return defined({ summary: message.content.trim().toWellFormed(), usage });
+  return defined({ summary: message.content.trim().toWellFormed(), usage, model });
 
   function unusable(why: string, code: string, retryable: boolean): unknown {
-    return defined({ name: 'ModelError', message: why, code, retryable, usage });
+    return defined({ name: 'ModelError', message: why, code, retryable, usage, model });
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Cause, Status } from '../domain/outcome.js';
 import { ignoreFailure } from '../internal/ignore-failure.js';
-import { copy, defined } from '../internal/json.js';
+import { copy, defined, isRecord } from '../internal/json.js';
 import type { Policy } from '../machines/policy.js';
 import { type ModelReply, NO_USAGE, type Usage } from '../transcript/reply.js';
 import type { Wrapper } from './services.js';
@@ -34,8 +34,8 @@ export function measuringModel(onMetric: OnMetric): Wrapper {
     async model({ model, turn, purpose }, { signal }, proceed) {
       const startedAt = Date.now();
       let reply: ModelReply | undefined;
+      let usage = NO_USAGE;
       const finish = (): void => {
-        const usage = reply?.usage ?? NO_USAGE;
         report(
           onMetric,
           defined({ event: 'llm', ms: Date.now() - startedAt, model, turn, isError: !reply, usage, purpose }),
@@ -45,7 +45,12 @@ export function measuringModel(onMetric: OnMetric): Wrapper {
       signal.addEventListener('abort', finish);
       try {
         reply = await proceed();
+        usage = reply.usage ?? usage;
         return reply;
+      } catch (error) {
+        // The costs of a run's calls must add up to the run's.
+        if (isRecord(error) && isRecord(error.usage) && error.usage.cost) usage = error.usage as unknown as Usage;
+        throw error;
       } finally {
         signal.removeEventListener('abort', finish);
         if (!signal.aborted) finish();
@@ -56,7 +61,7 @@ export function measuringModel(onMetric: OnMetric): Wrapper {
 
 /** Tool and run metrics follow the chart's events, so that calls which never reach a tool are counted too. */
 export function metricsObserver(onMetric: OnMetric): Policy['observers'][number] {
-  return (event, { startedAt, model, usage, hadEnded }) => {
+  return (event, { startedAt, model: own, answeredBy: model = own, usage, hadEnded }) => {
     if (event.type === 'toolResult') {
       report(onMetric, { event: 'tool', ms: event.ms, name: event.name, id: event.id, isError: event.isError });
     } else if (event.type === 'outcome' && !hadEnded) {

@@ -3,9 +3,13 @@ import { copy, defined, isRecord } from '../internal/json.js';
 import { scrub, scrubFault } from '../internal/secrets.js';
 import { excerpt } from '../internal/text.js';
 import type { CallModelInput, CallModelOutput } from '../machines/actor-types.js';
-import type { Delta, ModelReply } from '../transcript/reply.js';
+import { priced, requirePrices } from '../machines/budgets/prices.js';
+import { namesModels } from '../machines/policy.js';
+import type { ProviderContext } from '../providers/provider.js';
+import type { Delta, ModelReply, Usage } from '../transcript/reply.js';
 import { askProvider } from './ask-provider.js';
 import { relayDeltas } from './delta-relay.js';
+import { providerFor } from './fallbacks.js';
 import { callHook, withRun } from './hooks.js';
 import { isCallAsText, withDeclaredNames } from './misspoken-calls.js';
 import type { Step } from './services.js';
@@ -20,15 +24,19 @@ export async function callModel(
   sendDeltas: (deltas: Delta[]) => void = () => {},
 ): Promise<CallModelOutput> {
   const { secrets, signal } = step;
-  const { hooks, provider, limits } = step.services;
+  const { hooks } = step.services;
+  const { shape } = step.scope.policy;
   const { turn, stream, purpose } = input;
   const relay = relayDeltas((deltas) => signal.aborted || sendDeltas(deltas), secrets);
   let reply: ModelReply | undefined;
+  let request = input;
+  const called = (): { model?: string } => (namesModels(shape) ? { model: request.model } : {});
   try {
-    const request = hooks.beforeLLM ? await throughHook(input, step) : input;
+    if (hooks.beforeLLM) request = await throughHook(input, step);
+    if (input.needsPrice) requirePrices([request.model], shape.prices);
     signal.throwIfAborted();
     const ctx = { signal, onDelta: stream ? relay.push : () => {} };
-    const given = await wrapped('model', request, step, () => askProvider(provider, request, ctx, limits));
+    const given = await wrapped('model', request, step, () => ask(request, step, ctx));
     const response = withDeclaredNames(scrub(given, secrets), request.tools);
     relay.close();
     reply = response;
@@ -42,13 +50,28 @@ export async function callModel(
       streamed: relay.hasSent,
       restated: relay.hasSent && relay.text.trim() !== (response.message.content ?? '').trim(),
       ...(isCallAsText(response, request.tools) && { isCallAsText: true }),
+      ...called(),
       ...response,
     };
   } catch (error) {
     relay.close();
     // A reply that afterLLM failed on was paid for, and is kept.
-    throw defined({ ...modelFailure(error, secrets), streamed: relay.hasSent, reply });
+    throw defined({ ...modelFailure(error, secrets), ...called(), streamed: relay.hasSent, reply });
   }
+}
+
+/** A call is priced here, inside the wrappers, so that metrics and traces see its cost, also when it fails. */
+function ask(request: CallModelInput, { services, scope }: Step, ctx: ProviderContext): Promise<ModelReply> {
+  const asked = askProvider(providerFor(request, services), request, ctx, services.limits);
+  const { prices } = scope.policy.shape;
+  if (!prices) return asked;
+  return asked.then(
+    (reply) => (reply.usage ? { ...reply, usage: priced(reply.usage, request.model, prices) } : reply),
+    (error: unknown) => {
+      if (!isRecord(error) || !error.usage) throw error;
+      throw Object.assign(error, { usage: priced(error.usage as Usage, request.model, prices) });
+    },
+  );
 }
 
 /** What was thrown, as plain data that holds no secret. */
@@ -67,7 +90,8 @@ export async function throughHook(input: CallModelInput, { services, secrets, ru
   const request = {
     messages: changed.messages ?? messages,
     tools: changed.tools ?? tools,
-    model: changed.model ?? model,
+    // A name that was chosen for the run's own server means nothing to a fallback's.
+    model: input.fallback === undefined ? (changed.model ?? model) : model,
   };
   return { ...input, ...request, ...(toolChoice && { toolChoice }) };
 }

@@ -23,6 +23,8 @@ export type WaitFor = (request: PendingRequest, ctx: { signal: AbortSignal }) =>
 /** What the actors act with. It is the same for each of an agent's runs. */
 export interface Services {
   provider: Provider;
+  /** One for each of `shape.fallbacks`. */
+  fallbacks?: readonly Provider[];
   toolkit: ToolIndex;
   hooks: RunHooks;
   inputGuardrails: readonly InputGuardrail[];

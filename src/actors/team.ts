@@ -4,7 +4,7 @@ import { errorResult, type ToolResult } from '../domain/tool-result.js';
 import { openRequests } from '../guards/approvals.js';
 import { isSaving } from '../guards/saving.js';
 import { messageOf } from '../internal/fault.js';
-import type { Fields } from '../internal/json.js';
+import { defined, type Fields } from '../internal/json.js';
 import type { HookFault, PausedMember, RunMemberInput } from '../machines/actor-types.js';
 import type { LoopContext } from '../machines/context.js';
 import type { LoopEvent, LoopInput } from '../machines/events.js';
@@ -57,7 +57,8 @@ export async function runMember(
   const input = checkpoint ? { checkpoint, answers } : { prompt: args.prompt as string, runId: callKey };
   const onEvent = (event: LoopEvent, agent: string): void => {
     if (event.type !== 'usage' || signal.aborted) return;
-    parentOf(self)?.send({ type: 'memberSpent', usage: event.usage, agent: event.agent ?? agent });
+    const { usage, model } = event;
+    parentOf(self)?.send(defined({ type: 'memberSpent', usage, agent: event.agent ?? agent, model }));
   };
   try {
     signal.throwIfAborted();

@@ -1,6 +1,7 @@
 import type { Outcome } from '../domain/outcome.js';
 import { anything, aSignal, shape } from '../internal/check.js';
 import { randomId } from '../internal/random-id.js';
+import { transitionsFor } from '../machines/budgets/bounded.js';
 import type { LoopEvent, LoopInput, ResumeInput, RunInput } from '../machines/events.js';
 import type { LoopChart } from '../machines/loop.js';
 import { branchOf } from '../machines/resuming/fork.js';
@@ -101,7 +102,12 @@ export class Runner {
     const loaded = await this.#load(from, signal, reader);
     const checkpoint = loaded.checked;
     await checkEdits(this.#assembly, fields.retry ? reopened(checkpoint) : checkpoint, fields.answers);
-    const ending = await this.#start({ ...fields, checkpoint }, signal, reader, loaded);
+    // A budget may bring a bound that the spec lacks, and with it a transition.
+    const { policy: own } = this.#assembly;
+    const budget = fields.budget ?? checkpoint.budget;
+    const shape = { ...own.shape, ...transitionsFor(checkpoint.budget), ...transitionsFor(fields.budget) };
+    const policy = budget ? { ...own, shape } : own;
+    const ending = await this.#start({ ...fields, checkpoint }, signal, reader, { ...loaded, policy });
     if (lostFirstWrite(ending, checkpoint.seq) && tries > 1) return this.resume(from, options, reader, tries - 1);
     return { outcome: ending.outcome, earlierTurns: checkpoint.turns };
   }
@@ -118,8 +124,10 @@ export class Runner {
     { onEvent, left, onStart }: Reader,
     more?: Partial<Provisions>,
   ): Promise<Ending> {
-    const handle = startRun(this.#chart, input, {
-      provisions: { ...this.#assembly, ...more },
+    const provisions = { ...this.#assembly, ...more };
+    const chart = provisions.policy === this.#assembly.policy ? this.#chart : sharedChart(provisions.policy.shape);
+    const handle = startRun(chart, input, {
+      provisions,
       signals: [signal, left],
       inspect: this.#inspect,
       watch: onEvent && ((actor) => actor.on('*', onEvent)),

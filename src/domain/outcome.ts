@@ -21,6 +21,8 @@ export const INCOMPLETE_CAUSES = [
   'contentFilter',
   'cancelled',
   'inputDenied',
+  'maxCost',
+  'stuck',
 ] as const;
 
 /** The causes of a run that ended in `error`. */

@@ -1,3 +1,4 @@
+import { streakIn } from '../machines/budgets/repeats.js';
 import type { LoopContext } from '../machines/context.js';
 import type { GuardArgs } from './guard-args.js';
 
@@ -10,15 +11,34 @@ function hasSpentTokens({ usage, bounds }: LoopContext): boolean {
   return usage.totalTokens >= (bounds.maxTokens ?? Infinity);
 }
 
-/** A run above a member may have spent its tokens on the member's siblings. */
-function isOutOfTokens(context: LoopContext): boolean {
+function hasSpentMoney({ usage, bounds }: LoopContext): boolean {
+  return (usage.cost ?? 0) >= (bounds.maxCost ?? Infinity);
+}
+
+/** A run above a member may have spent its budget on the member's siblings. */
+function hasAnyRun(hasSpent: (context: LoopContext) => boolean, context: LoopContext): boolean {
   const { leads = [] } = context.scope.value;
-  return hasSpentTokens(context) || leads.some((lead) => hasSpentTokens(lead.getSnapshot().context));
+  return hasSpent(context) || leads.some((lead) => hasSpent(lead.getSnapshot().context));
+}
+
+function repeatsOf({ log, bounds, scope }: LoopContext): { surplus: number; sinceWarning?: number } {
+  const { turns, sinceWarning } = streakIn(log, scope.value.policy.shape.pollingTools);
+  return { surplus: turns - (bounds.maxRepeats ?? Infinity), sinceWarning };
 }
 
 export const budgetsGuards = {
   askedForTooManyCalls: ({ context }: GuardArgs): boolean => context.callsRefused > 0,
   isOutOfTime: ({ context }: GuardArgs): boolean => isOutOfTime(context),
-  isOutOfTokens: ({ context }: GuardArgs): boolean => isOutOfTokens(context),
+  isOutOfTokens: ({ context }: GuardArgs): boolean => hasAnyRun(hasSpentTokens, context),
+  isOutOfMoney: ({ context }: GuardArgs): boolean => hasAnyRun(hasSpentMoney, context),
+  // The model has its turn after the warning, even if a deploy has just lowered the bound.
+  isStuck({ context }: GuardArgs): boolean {
+    const { surplus, sinceWarning = 0 } = repeatsOf(context);
+    return surplus > 0 && sinceWarning > 0;
+  },
+  isRepeatingUnwarned({ context }: GuardArgs): boolean {
+    const { surplus, sinceWarning } = repeatsOf(context);
+    return surplus >= 0 && sinceWarning === undefined;
+  },
   isOutOfTurns: ({ context }: GuardArgs): boolean => context.turnsThisAttempt >= context.bounds.maxTurns,
 };

@@ -1,5 +1,5 @@
 import { isTransientStatus, toFault } from '../internal/fault.js';
-import { isRecord } from '../internal/json.js';
+import { type Fields, isRecord } from '../internal/json.js';
 import type { CallModelOutput } from '../machines/actor-types.js';
 import type { LoopContext } from '../machines/context.js';
 import type { MachineEvent } from '../machines/events.js';
@@ -34,6 +34,10 @@ function hasRetriesLeft({ retries, bounds }: LoopContext): boolean {
 
 function isTransient(error: unknown): boolean {
   if (!isRecord(error) || error.hook !== undefined || (retryAfterMsOf(error) ?? 0) > MAX_RETRY_AFTER_MS) return false;
+  return isRetryable(error);
+}
+
+export function isRetryable(error: Fields): boolean {
   return typeof error.retryable === 'boolean' ? error.retryable : isTransientStatus(toFault(error).status);
 }
 

@@ -26,6 +26,10 @@ export interface CallModelInput {
   failedCallIds: string[];
   /** Set only by `beforeLLM`. */
   toolChoice?: ToolChoice;
+  /** The place in `options.fallbacks` of the one that takes the call, if one does. `model` is then its model. */
+  fallback?: number;
+  /** There is a `maxCost`, so a model with no price must not be called. */
+  needsPrice?: boolean;
   /** Set if the call is no turn of the run, but writes a summary for compaction. */
   purpose?: 'summary';
 }
@@ -41,6 +45,7 @@ export interface SummarizeInput extends CallModelInput {
 export interface SummarizeOutput {
   summary: string;
   usage?: Usage;
+  model?: string;
 }
 
 /** The output of the `callModel` actor. To have the chart retry, reject with a retryable `ModelError`. */
@@ -51,6 +56,8 @@ export interface CallModelOutput extends ModelReply {
   restated?: boolean;
   /** The text is a call of a tool, written out where a real call was due. The chart asks again. */
   isCallAsText?: boolean;
+  /** The model that was called, where the agent has `fallbacks` or `prices`; the input's by default. */
+  model?: string;
 }
 
 /** The input of the `runTool` actor: a call that is valid, and that every guardrail allowed. */

@@ -2,6 +2,7 @@ import { budgetsPart } from './budgets/context.js';
 import { callsPart } from './calls/context.js';
 import { compactionPart } from './compaction/context.js';
 import { completionPart } from './completion/context.js';
+import { fallbacksPart } from './fallbacks/context.js';
 import { inboxPart } from './inbox/context.js';
 import { jobsPart } from './jobs/context.js';
 import { modelPart } from './model/context.js';
@@ -13,6 +14,7 @@ import { teamPart } from './team/context.js';
 /** Every feature's part of the context, in the order in which they are restored. */
 export const CONTEXT_PARTS = [
   modelPart,
+  fallbacksPart,
   compactionPart,
   completionPart,
   budgetsPart,

@@ -5,6 +5,7 @@ import type { BudgetsContext } from './budgets/context.js';
 import type { CallsContext } from './calls/context.js';
 import type { CompactionContext } from './compaction/context.js';
 import type { CompletionContext } from './completion/context.js';
+import type { FallbacksContext } from './fallbacks/context.js';
 import type { InboxContext } from './inbox/context.js';
 import type { JobsContext } from './jobs/context.js';
 import type { ModelContext } from './model/context.js';
@@ -19,6 +20,7 @@ import type { TeamContext } from './team/context.js';
 export interface LoopContext
   extends Transcript,
     ModelContext,
+    FallbacksContext,
     CompactionContext,
     CallsContext,
     CompletionContext,

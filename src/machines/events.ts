@@ -85,7 +85,7 @@ export type MachineEvent =
   | Ended<'consultRules', ConsultRulesOutput>
   | { type: 'objection'; reason: string }
   | { type: 'startJob'; job: Job }
-  | { type: 'memberSpent'; usage: Usage; agent: string }
+  | { type: 'memberSpent'; usage: Usage; agent: string; model?: string }
   | { type: 'expiry'; at: number }
   | { type: 'waitForFailed'; id: string; error: Fault }
   | { type: 'saved'; revision: number; seq: number }
@@ -123,8 +123,11 @@ export type LoopEvent<Output = unknown> =
   | Delta
   // The text and reasoning that the current request has streamed are void.
   | { type: 'discard' }
-  | { type: 'usage'; usage: Usage; total: Usage; turn: number; agent?: string }
+  // With `fallbacks` or `prices`, it names the model that was called.
+  | { type: 'usage'; usage: Usage; total: Usage; turn: number; agent?: string; model?: string }
   | { type: 'retry'; retry: number; delayMs: number; error: Fault }
+  // The model `from` is given up on, and the same call goes to `model`.
+  | { type: 'fallback'; from: string; model: string; error: Fault }
   | { type: 'toolCall'; id: string; name: string; args: Fields; turn: number }
   // If a rule denies the call, `guardrail` and `rule` both name it.
   | { type: 'denial'; id: string; name: string; guardrail: string; reason: string; rule?: string; state?: string }

@@ -4,6 +4,7 @@ import type { ToolDeclaration } from '../transcript/message.js';
 import type { Attachment } from '../transcript/prompt.js';
 import type { Run } from '../transcript/run.js';
 import type { Bounds } from './budgets/context.js';
+import type { Prices } from './budgets/prices.js';
 import type { LoopContext } from './context.js';
 import type { LoopEvent } from './events.js';
 
@@ -22,10 +23,24 @@ export interface Shape {
   hasOutput: boolean;
   /** There is a verifier, which may ask for a sign-off. */
   hasVerifier: boolean;
+  /** The models of `options.fallbacks`, if there are any. */
+  fallbacks?: string[];
+  prices?: Prices;
+  /** There is a `maxCost`. */
+  boundsCost?: boolean;
+  /** There is a `maxRepeats`. */
+  boundsRepeats?: boolean;
+  /** The tools that `maxRepeats` exempts, if there are any. */
+  pollingTools?: string[];
+}
+
+/** Whether it matters which model took a call. */
+export function namesModels({ fallbacks, prices }: Shape): boolean {
+  return fallbacks !== undefined || prices !== undefined;
 }
 
 /** Transitions that a chart has only if its agent uses their feature. */
-export function only<const Items extends unknown[]>(isUsed: boolean, ...items: Items): Items[number][] {
+export function only<const Items extends unknown[]>(isUsed: boolean | undefined, ...items: Items): Items[number][] {
   return isUsed ? items : [];
 }
 

@@ -17,6 +17,7 @@ export function running(shape: Shape) {
     ...only(isAsync, { guard: { type: 'awaitsVerdictOf', params }, target: 'judging' }),
     { guard: { type: 'isDeniedBy', params }, actions: { type: 'denyCall', params } } as const,
   ]);
+  const hasFallbacks = shape.fallbacks !== undefined;
   const hasAsyncGuardrail = shape.guardrails.some(({ isAsync }) => isAsync);
   const rules = shape.rules.map(
     ({ name: label }) => ({ guard: { type: 'isDeniedByRule', params: { label } }, actions: 'denyByRule' }) as const,
@@ -44,7 +45,10 @@ export function running(shape: Shape) {
           { guard: 'askedForTooManyCalls', target: 'stopping', actions: stop('maxToolCalls') },
           { guard: 'isOutOfTime', target: 'stopping', actions: 'stopAtDeadline' },
           { guard: 'isOutOfTokens', target: 'stopping', actions: stop('maxTokens') },
+          ...only(shape.boundsCost, { guard: 'isOutOfMoney', target: 'stopping', actions: stop('maxCost') }),
+          ...only(shape.boundsRepeats, { guard: 'isStuck', target: 'stopping', actions: stop('stuck') }),
           { guard: 'isOutOfTurns', target: 'stopping', actions: stop('maxTurns') },
+          ...only(shape.boundsRepeats, { guard: 'isRepeatingUnwarned', actions: 'warnOfRepeats' }),
           ...only(shape.compacts, { guard: 'needsCompaction', target: 'compacting' }),
           { target: 'callingModel' },
         ],
@@ -77,6 +81,7 @@ export function running(shape: Shape) {
             onError: [
               { guard: 'canRetrySummary', target: 'backingOff', actions: 'retrySummary' },
               { guard: 'wasSummaryTooLarge', target: 'ready', actions: 'narrowWindow' },
+              ...only(hasFallbacks, { guard: 'canSummaryFallBack', target: 'ready', actions: 'fallBackOnSummary' }),
               { guard: 'fitsWithoutSummary', target: 'ready', actions: 'skipSummary' },
               { target: 'stopping', actions: 'stopOnSummaryFault' },
             ],
@@ -99,6 +104,7 @@ export function running(shape: Shape) {
             { guard: 'isFinalReplyWithJobs', target: 'awaitingJobs', actions: 'recordReply' },
             { guard: 'isFinalReply', target: judge, actions: 'recordReply' },
             { guard: 'hasRetriesLeft', target: 'backingOff', actions: 'retryEmptyReply' },
+            ...only(hasFallbacks, { guard: 'hasFallbackLeft', target: 'ready', actions: 'fallBackOnEmptyReply' }),
             { target: 'stopping', actions: 'stopOnEmptyReply' },
           ],
           onError: [
@@ -108,6 +114,7 @@ export function running(shape: Shape) {
               { guard: 'didOverflow', target: 'stopping', actions: 'stopOnOverflow' },
             ),
             { guard: 'canRetry', target: 'backingOff', actions: 'scheduleRetry' },
+            ...only(hasFallbacks, { guard: 'canFallBack', target: 'ready', actions: 'fallBack' }),
             { target: 'stopping', actions: 'stopOnModelFault' },
           ],
         },

@@ -5,6 +5,7 @@ import { budgetsGuards } from '../guards/budgets.js';
 import { callsGuards } from '../guards/calls.js';
 import { compactionGuards } from '../guards/compaction.js';
 import { completionGuards } from '../guards/completion.js';
+import { fallbacksGuards } from '../guards/fallbacks.js';
 import { inboxGuards } from '../guards/inbox.js';
 import { jobsGuards } from '../guards/jobs.js';
 import { modelGuards } from '../guards/model.js';
@@ -20,6 +21,7 @@ import { compactionActions } from './compaction/actions.js';
 import { completionActions, completionDelays } from './completion/actions.js';
 import type { LoopContext } from './context.js';
 import type { LoopEvent, MachineEvent, StartInput } from './events.js';
+import { fallbacksActions } from './fallbacks/actions.js';
 import { inboxActions } from './inbox/actions.js';
 import { jobsActions } from './jobs/actions.js';
 import { modelActions, modelDelays } from './model/actions.js';
@@ -46,6 +48,7 @@ export function setupLoop(actors: Partial<LoopActors>) {
     delays: { ...modelDelays, ...completionDelays },
     guards: {
       ...modelGuards,
+      ...fallbacksGuards,
       ...compactionGuards,
       ...callsGuards,
       ...approvalsGuards,
@@ -60,6 +63,7 @@ export function setupLoop(actors: Partial<LoopActors>) {
     actions: {
       ...startingActions,
       ...modelActions,
+      ...fallbacksActions,
       ...compactionActions,
       ...vettingActions,
       ...callsActions,

@@ -3,9 +3,10 @@ import type { Services } from '../actors/services.js';
 import { isMemberTool, MEMBER } from '../actors/team.js';
 import { isAsync, labelOf } from '../guards/guardrails.js';
 import { aString, type Check, expecting, someText } from '../internal/check.js';
-import { defined } from '../internal/json.js';
+import { defined, toJson } from '../internal/json.js';
 import { secretsAmong } from '../internal/secrets.js';
 import { warnOnce } from '../internal/warn.js';
+import { transitionsFor } from '../machines/budgets/bounded.js';
 import type { Bounds } from '../machines/budgets/context.js';
 import { type Policy, policyOf } from '../machines/policy.js';
 import { gatesDone, outlineOf } from '../rules/rule.js';
@@ -15,6 +16,7 @@ import { declare } from '../tools/toolkit.js';
 import type { RunContext } from '../transcript/run.js';
 import { readCompaction } from './compaction.js';
 import { connect } from './connect.js';
+import { connectFallbacks } from './fallbacks.js';
 import { type LoopOptions, someOptions } from './options.js';
 import { compileOutput } from './output.js';
 import { rulebookOf } from './rulebook.js';
@@ -43,7 +45,9 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
   someOptions(options, 'options');
   aToolkit(toolkit, 'toolkit');
 
-  const { provider, carrier, limits, secrets } = connect(options);
+  const { provider, carrier, limits, secrets: own } = connect(options);
+  const fallbacks = connectFallbacks(options);
+  const secrets = [...own, ...fallbacks.flatMap((fallback) => fallback.secrets)];
   const { onMetric, toolTimeoutMs, store, waitFor } = options;
   const { completion, guardrails = [], inputGuardrails = [] } = spec;
   // A gate with nothing in it would pass anything.
@@ -52,6 +56,7 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
   const { compaction, summarize } = readCompaction(options.compaction);
   const tools = toolkit.tools();
   const members = tools.filter(isMemberTool);
+  const pollingTools = tools.filter((tool) => tool.polls).map((tool) => tool.name);
   const hooks = spec.hooks ?? options.hooks ?? {};
   const rulebook = rulebookOf(spec.rules ?? [], tools, hooks);
   const warn = warnOnce(options.onWarning);
@@ -72,6 +77,10 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
     screensInput: inputGuardrails.length > 0,
     hasOutput: output !== undefined,
     hasVerifier: completion?.verify !== undefined,
+    ...(fallbacks.length > 0 && { fallbacks: options.fallbacks?.map(({ model }) => model) }),
+    ...(options.prices && { prices: toJson(options.prices) }),
+    ...(pollingTools.length > 0 && { pollingTools }),
+    ...transitionsFor(spec.budget),
   };
   return {
     context: options.context,
@@ -95,6 +104,7 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
     }),
     services: {
       provider,
+      fallbacks: fallbacks.map((fallback) => fallback.provider),
       limits,
       toolkit,
       hooks,
@@ -143,6 +153,8 @@ export function boundsOf(spec: Spec, options: LoopOptions): Bounds {
     maxAttempts: completion?.maxAttempts ?? (gatesItself(spec) ? 3 : 1),
     maxTurns: options.maxTurns ?? budget.maxTurns ?? 10,
     maxTokens: budget.maxTokens,
+    maxCost: budget.maxCost,
+    maxRepeats: budget.maxRepeats,
     maxToolCalls: budget.maxToolCalls,
     maxWallMs: budget.maxWallMs,
     maxDepth: budget.maxDepth ?? 3,

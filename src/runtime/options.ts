@@ -13,12 +13,14 @@ import {
   aString,
   type Check,
   expecting,
+  listOf,
   MAX_TIMER_MS,
   oneOf,
   shape,
   someText,
 } from '../internal/check.js';
 import { type Fields, isRecord } from '../internal/json.js';
+import { type Prices, somePrices } from '../machines/budgets/prices.js';
 import type { EndpointOptions } from '../providers/endpoint.js';
 import { type Limits, someLimits } from '../providers/limits.js';
 import type { Provider } from '../providers/provider.js';
@@ -34,6 +36,10 @@ export interface LoopOptions extends EndpointOptions {
   style?: Style;
   /** A provider of your own, in place of `style` and the endpoint's options. */
   provider?: Provider;
+  /** Further models, tried in order when a model call's retries are spent or its quota is gone. */
+  fallbacks?: readonly Fallback[];
+  /** What a million tokens of each model cost. With them, `usage` has a `cost`. */
+  prices?: Prices;
   /** Whether model calls stream. By default they do under `loop.stream` alone. */
   stream?: boolean;
   limits?: Partial<Limits>;
@@ -69,6 +75,15 @@ export interface LoopOptions extends EndpointOptions {
   onMetric?: OnMetric;
   /** Hears once of each thing that works, but likely not as you meant. By default it goes to `console.warn`. */
   onWarning?: (message: string) => unknown;
+}
+
+/** A model to go on with. It is on the loop's own server unless it names another, which gets none of the loop's credentials. */
+export interface Fallback
+  extends Pick<
+    LoopOptions,
+    'style' | 'baseUrl' | 'apiKey' | 'headers' | 'fetch' | 'client' | 'provider' | 'requestParams'
+  > {
+  model: string;
 }
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
@@ -116,20 +131,32 @@ const aStore = expecting('a store, with append and load', (value) => {
   return typeof store?.append === 'function' && typeof store.load === 'function';
 });
 
-export const someOptions: Check = shape({
+const MODEL_FIELDS = {
   baseUrl: someText,
   style: oneOf(Object.keys(STYLES)),
   provider: aProvider,
-  stream: aBoolean,
-  idleTimeoutMs: aDuration,
-  limits: someLimits,
   model: someText,
   apiKey: aKey,
   headers: someHeaders,
   fetch: aFunction,
-  transport: oneOf(['sdk', 'fetch']),
   client: aClient,
   requestParams: someRequestParams,
+};
+
+// One that is given without its list is not printed, since it may hold a key.
+const someFallbacks: Check = (value, path) => {
+  if (!Array.isArray(value)) throw new TypeError(`${path} must be a list, such as [{ model: 'another' }].`);
+  listOf(shape(MODEL_FIELDS, ['model']))(value, path);
+};
+
+export const someOptions: Check = shape({
+  ...MODEL_FIELDS,
+  fallbacks: someFallbacks,
+  prices: somePrices,
+  stream: aBoolean,
+  idleTimeoutMs: aDuration,
+  limits: someLimits,
+  transport: oneOf(['sdk', 'fetch']),
   systemPrompt: aString,
   maxTurns: anIntegerFrom(1),
   hooks: someHooks,

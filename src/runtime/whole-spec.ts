@@ -3,6 +3,7 @@ import { type Reach, reachOf } from '../actors/team.js';
 import { aFunction, anObject, type Check, listOf, shape } from '../internal/check.js';
 import { ignoreFailure } from '../internal/ignore-failure.js';
 import { copy, defined } from '../internal/json.js';
+import { requirePrices } from '../machines/budgets/prices.js';
 import { checkDefinition, type Tool } from '../tools/define-tool.js';
 import { BUILTINS, compiled, type Toolkit, toolkitOf } from '../tools/toolkit.js';
 import { type Assembly, assemble, aToolkit } from './assemble.js';
@@ -49,11 +50,19 @@ export function readWholeSpec(
 
   checked.add(agent);
   for (const member of team) if (!checked.has(member)) assembleWhole(member, memberOptions(given), checked);
+  if (agent.spec.budget?.maxCost !== undefined) requirePrices(modelsOf(team), options.prices);
   const listener = both(options.onMetric, onMetric);
   return {
     options: defined({ ...options, waitFor: options.waitFor ?? waitFor, onMetric: listener }),
     toolkit: toolkitOf([...toolsOf(agent, toolkit), ...teamTools(team, { ...given, onMetric: listener })]),
   };
+}
+
+/** The models that a team's specs name, at any depth. A team may hold its own lead. */
+function modelsOf(team: readonly AgentDefinition[]): string[] {
+  const all = new Set(team);
+  for (const { spec } of all) for (const member of spec.team ?? []) all.add(member);
+  return [...all].flatMap(({ spec: { model = 'inherit' } }) => (model === 'inherit' ? [] : model));
 }
 
 function teamTools(team: readonly AgentDefinition[], given: AgentOptions): Tool[] {

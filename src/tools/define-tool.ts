@@ -40,6 +40,8 @@ export interface ToolDefinition<Args = Fields, InputSchema extends Schema = Sche
   needsApproval?: boolean | ((args: Args, ...run: Run[]) => boolean | Approval | Promise<boolean | Approval>);
   /** Running it twice does no harm, so a call that a crash interrupted runs again. */
   idempotent?: boolean;
+  /** It is meant to be called again and again, as to wait for a build, so `budget.maxRepeats` does not count it. */
+  polls?: boolean;
   /**
    * Returns a string, a JSON value, `{ output, isError, metadata? }` or `pending(...)`.
    * A throw becomes an error result.
@@ -74,6 +76,7 @@ const aDefinition = shape(
       (value) => typeof value === 'boolean' || typeof value === 'function',
     ),
     idempotent: aBoolean,
+    polls: aBoolean,
     run: aFunction,
     validate: aFunction,
   },

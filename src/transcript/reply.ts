@@ -11,9 +11,11 @@ export interface Usage {
   cacheWriteTokens?: number;
   /** Tokens spent on reasoning. Most servers count them in `completionTokens`, and some in `totalTokens` alone. */
   reasoningTokens?: number;
+  /** What the tokens cost by `options.prices`, or as a provider of your own reports it. */
+  cost?: number;
 }
 
-export const USAGE_DETAILS = ['cachedTokens', 'cacheWriteTokens', 'reasoningTokens'] as const;
+export const USAGE_DETAILS = ['cachedTokens', 'cacheWriteTokens', 'reasoningTokens', 'cost'] as const;
 
 type UsageDetails = Partial<Record<(typeof USAGE_DETAILS)[number], unknown>>;
 
@@ -51,7 +53,13 @@ function addDetails(usage: Usage, details: UsageDetails): Usage {
     const count = tokenCount(details[name]);
     if (count > 0) usage[name] = (usage[name] ?? 0) + count;
   }
+  if (usage.cost) usage.cost = rounded(usage.cost);
   return usage;
+}
+
+/** Without this, ten calls that cost 0.1 each would fall short of a bound of 1. */
+export function rounded(cost: number): number {
+  return Number(cost.toPrecision(12));
 }
 
 /** A count that is missing or no number is 0, so that a NaN can never switch a budget off. */

@@ -1,9 +1,11 @@
 import { MAX_TIMER_MS } from '../../internal/check.js';
 import type { LoopContext } from '../context.js';
+import { tellModel } from '../model/actions.js';
 import { policyIn } from '../scope.js';
 import { stopShort } from '../stopping/actions.js';
 import { act, apply, type Update } from '../update.js';
 import { workingMs } from './context.js';
+import { WARNING } from './repeats.js';
 
 function startClock(context: LoopContext): Update {
   const { bounds, wallMs } = context;
@@ -36,5 +38,6 @@ export const budgetsActions = {
     const delay = Math.min(MAX_TIMER_MS, Math.max(0, context.deadline.at - policyIn(context).now()));
     enqueue.raise({ type: 'deadline' }, { id: 'deadline', delay });
   }),
+  warnOfRepeats: apply((context) => ({ set: tellModel(context, WARNING) })),
   stopAtDeadline: apply(({ deadline }) => stopShort(deadline?.cause ?? 'timeout')),
 };

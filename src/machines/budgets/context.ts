@@ -1,5 +1,6 @@
 import { aDuration, anAmount, anIntegerFrom, type Check, optional, shape } from '../../internal/check.js';
 import type { ContextPart, LoopContext } from '../context.js';
+import { aCost } from './prices.js';
 
 /** What a run may spend. */
 export interface Budget {
@@ -7,6 +8,10 @@ export interface Budget {
   maxTurns?: number;
   /** Tokens in the whole run. No request starts once they are spent. */
   maxTokens?: number;
+  /** The cost of the whole run, by `options.prices`. No request starts once it is spent. */
+  maxCost?: number;
+  /** Turns in a row that only repeat earlier calls with the same results. The model is then warned, and one more stops it. */
+  maxRepeats?: number;
   /** Executed tool calls in the whole run. */
   maxToolCalls?: number;
   /** Working time of the whole run. */
@@ -22,6 +27,8 @@ export interface Budget {
 export const aBudget: Check = shape({
   maxTurns: anIntegerFrom(1),
   maxTokens: anIntegerFrom(0),
+  maxCost: aCost,
+  maxRepeats: anIntegerFrom(1),
   maxToolCalls: anIntegerFrom(0),
   maxWallMs: aDuration,
   maxDepth: anIntegerFrom(0),
@@ -34,6 +41,8 @@ export interface Bounds {
   maxAttempts: number;
   maxTurns: number;
   maxTokens?: number;
+  maxCost?: number;
+  maxRepeats?: number;
   maxToolCalls?: number;
   maxWallMs?: number;
   timeoutMs?: number;

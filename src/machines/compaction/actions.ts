@@ -57,7 +57,7 @@ function record(context: LoopContext, compaction: Compaction, error?: Fault): Up
   };
 }
 
-function recordSummary(context: LoopContext, { summary, usage }: SummarizeOutput): Update {
+function recordSummary(context: LoopContext, { summary, usage, model }: SummarizeOutput): Update {
   const { compaction, summaryChars = 0 } = planIn(context);
   const summarized = {
     ...compaction,
@@ -67,7 +67,7 @@ function recordSummary(context: LoopContext, { summary, usage }: SummarizeOutput
     todos: openTodos(context.log.flatMap((entry) => (entry.type === 'result' ? recordOf(entry) : []))),
   };
   return inSequence(context, [
-    (before) => (usage ? spend(before, usage) : UNCHANGED),
+    (before) => (usage ? spend(before, usage, model) : UNCHANGED),
     (before) => record(before, draftFor(before, summarized).compaction),
     () => ({ set: { retries: 0 } }),
   ]);

@@ -8,9 +8,11 @@ import type { AssistantMessage } from '../../transcript/message.js';
 import { addUsage, type Delta, type ModelReply, NO_USAGE, type Usage } from '../../transcript/reply.js';
 import { viewOf } from '../../transcript/view.js';
 import type { CallModelInput, CallModelOutput } from '../actor-types.js';
+import { priced } from '../budgets/prices.js';
 import { NO_FINAL_REPLY } from '../completion/context.js';
 import type { LoopContext } from '../context.js';
 import type { LoopEvent } from '../events.js';
+import { namesModels } from '../policy.js';
 import { toolsOfPhase } from '../rules/context.js';
 import { policyIn } from '../scope.js';
 import { stopOnFault, stopShort } from '../stopping/actions.js';
@@ -34,7 +36,7 @@ const CALL_AS_TEXT = {
 };
 
 export function modelCall(context: LoopContext): CallModelInput {
-  const { turns, stream, failedCallIds } = context;
+  const { turns, stream, failedCallIds, fallback, bounds } = context;
   return {
     messages: viewOf(context),
     tools: toolsOfPhase(context),
@@ -42,6 +44,8 @@ export function modelCall(context: LoopContext): CallModelInput {
     turn: turns,
     stream,
     failedCallIds,
+    ...(fallback !== undefined && { fallback }),
+    ...(bounds.maxCost !== undefined && { needsPrice: true }),
   };
 }
 
@@ -66,7 +70,7 @@ function recordReply(context: LoopContext, reply: CallModelOutput): Update {
     content,
     ...(calls.length > 0 && { tool_calls: entries }),
   };
-  const spent = spend(context, reply.usage);
+  const spent = spend(context, reply.usage, reply.model);
   const turn = context.turns;
   return {
     set: {
@@ -79,6 +83,7 @@ function recordReply(context: LoopContext, reply: CallModelOutput): Update {
       callsAsText: reply.isCallAsText ? context.callsAsText + 1 : 0,
       retries: 0,
       ...spent.set,
+      ...answerer(context),
       // Servers refuse an assistant message that has neither text nor calls.
       ...((content !== null || calls.length > 0) && appended(context, replyEntry(message, reply))),
     },
@@ -89,6 +94,11 @@ function recordReply(context: LoopContext, reply: CallModelOutput): Update {
       ...calls.map(({ id, name, args }): LoopEvent => ({ type: 'toolCall', id, name, args, turn })),
     ],
   };
+}
+
+function answerer(context: LoopContext): Partial<LoopContext> {
+  if (context.fallback !== undefined) return { answeredBy: modelIn(context) };
+  return context.answeredBy ? { answeredBy: undefined } : {};
 }
 
 function shown(context: LoopContext, deltas: Delta[]): Delta[] {
@@ -104,8 +114,8 @@ function wholeDeltas({ reasoning, message }: ModelReply): Delta[] {
 }
 
 /** An empty reply is a failed model call, though its tokens were spent. */
-function emptyReplyError({ usage = NO_USAGE, streamed }: Partial<CallModelOutput>): unknown {
-  return { name: 'ModelError', message: 'the reply was empty', code: 'empty_reply', usage, streamed };
+export function emptyReplyError({ usage = NO_USAGE, streamed, model }: Partial<CallModelOutput>): unknown {
+  return { name: 'ModelError', message: 'the reply was empty', code: 'empty_reply', usage, streamed, model };
 }
 
 /** Some models fall silent after a tool's result, and would do so again if they were sent the same. */
@@ -128,23 +138,33 @@ function stopOnModelFault(context: LoopContext, error: unknown): Update {
   const stop = stopOnFault('model', error);
   const { reply, streamed } = (isRecord(error) ? error : {}) as { reply?: ModelReply; streamed?: boolean };
   if (!reply) return afterFailure(context, error, stop);
+  const model = modelNamedBy(error);
   const isEmpty = !hasText(reply) && !hasToolCalls(reply) && reply.finishReason === 'stop';
-  if (isEmpty) return afterFailure(context, emptyReplyError({ ...reply, streamed }), stop);
-  const { set, emit } = recordReply(context, { ...reply, streamed });
+  if (isEmpty) return afterFailure(context, emptyReplyError({ ...reply, streamed, model }), stop);
+  const { set, emit } = recordReply(context, { ...reply, streamed, model });
   return { set: { ...set, ...stop.set }, emit };
 }
 
 /** A failed model call may have streamed text, and cost tokens. */
 export function afterFailure(context: LoopContext, error: unknown, { set, emit = [] }: Update): Update {
   const { usage, streamed } = (isRecord(error) ? error : {}) as { usage?: Usage; streamed?: boolean };
-  const spent = usage ? spend(context, usage) : { set: {}, emit: [] };
+  const spent = usage ? spend(context, usage, modelNamedBy(error)) : { set: {}, emit: [] };
   const discard: LoopEvent[] = streamed ? [{ type: 'discard' }] : [];
   return { set: { ...spent.set, ...set }, emit: [...discard, ...spent.emit, ...emit] };
 }
 
-export function spend(context: LoopContext, usage: Usage = NO_USAGE): Required<Update> {
+export function modelNamedBy(error: unknown): string | undefined {
+  return isRecord(error) && typeof error.model === 'string' ? error.model : undefined;
+}
+
+/** The loop's own actor prices a call, and says which model it `called`. A provided one need do neither. */
+export function spend(context: LoopContext, given: Usage = NO_USAGE, called?: string): Required<Update> {
+  const { shape } = policyIn(context);
+  const model = called ?? modelIn(context);
+  const usage = called || given.cost ? given : priced(given, model, shape.prices);
   const total = addUsage(context.usage, usage);
-  return { set: { usage: total }, emit: [{ type: 'usage', usage, total, turn: context.turns }] };
+  const event = { type: 'usage', usage, total, turn: context.turns } as const;
+  return { set: { usage: total }, emit: [namesModels(shape) ? { ...event, model } : event] };
 }
 
 export const modelActions = {

@@ -17,9 +17,9 @@ export interface ModelContext {
   backoffMs: number;
 }
 
-/** The model that is next asked. */
-export function modelIn({ rules, model }: LoopContext): string {
-  return rules?.model ?? model;
+/** The model that is next asked. A phase's is one of the run's own server, so a fallback wins over it. */
+export function modelIn({ rules, model, fallback, scope }: LoopContext): string {
+  return fallback === undefined ? (rules?.model ?? model) : (scope.value.policy.shape.fallbacks?.[fallback] as string);
 }
 
 export const modelPart: ContextPart<ModelContext> = {
@@ -43,6 +43,7 @@ export const modelPart: ContextPart<ModelContext> = {
       cachedTokens: optional(anAmount),
       cacheWriteTokens: optional(anAmount),
       reasoningTokens: optional(anAmount),
+      cost: optional(anAmount),
     }),
     turns: aCount,
     turnsThisAttempt: aCount,

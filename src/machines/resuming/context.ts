@@ -16,6 +16,8 @@ const PASSING_CAUSES: readonly Cause[] = [
   'maxTokens',
   'maxToolCalls',
   'maxWallMs',
+  'maxCost',
+  'stuck',
 ];
 
 export function canGoOnAfter(cause: Cause | undefined): boolean {

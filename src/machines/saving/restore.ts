@@ -3,6 +3,7 @@ import { openRequests } from '../../guards/approvals.js';
 import { listOf } from '../../internal/check.js';
 import { ResumeError } from '../../stores/resume-error.js';
 import { readLog } from '../../transcript/log.js';
+import { checkBounds } from '../budgets/bounded.js';
 import type { LoopContext } from '../context.js';
 import { CONTEXT_PARTS } from '../context-parts.js';
 import type { ResumeInput } from '../events.js';
@@ -28,6 +29,7 @@ export function restoredContext(
   const context = { ...fresh, ...fields, ...transcript } as unknown as LoopContext;
   for (const { restore } of CONTEXT_PARTS) Object.assign(context, restore?.(saved, context, open));
   if (retry && !context.stop) Object.assign(context, freshStart(context));
+  if (!context.hadEnded) checkBounds(context.bounds, context.model, policy);
   checkAnswers(context, answers);
   return context;
 }

@@ -2,6 +2,7 @@ import { aBoolean, anything, type Check, shape, someText } from '../../internal/
 import { readHistory } from '../../transcript/history.js';
 import type { ContentPart, Message } from '../../transcript/message.js';
 import { aPrompt, attachmentOf, type Prompt, type PromptPart } from '../../transcript/prompt.js';
+import { checkBounds } from '../budgets/bounded.js';
 import { aBudget } from '../budgets/context.js';
 import type { MachineEvent, RunInput, StartInput } from '../events.js';
 import type { Policy } from '../policy.js';
@@ -52,6 +53,7 @@ export function checkRun({ prompt, history: given = [], model }: RunInput, polic
   if (!(model || policy.model)) {
     throw new TypeError("No model is set; give `model` in the loop's options, the agent's spec or the run's options.");
   }
+  checkBounds(policy.bounds, model || (policy.model as string), policy);
   for (const [index, { content }] of history.entries()) checkCarried(content, `history[${index}].content`, policy);
   return history;
 }

@@ -17,6 +17,8 @@ export const incompleteMeta: EndingMeta = {
     completion: 'completion failed on attempt {attempts} of {maxAttempts}: {reason}',
     maxTurns: 'the attempt used up maxTurns ({maxTurns}) without an answer',
     maxTokens: 'the run used up maxTokens ({maxTokens}), with {totalTokens} spent',
+    maxCost: 'the run used up maxCost ({maxCost}), with {cost} spent',
+    stuck: 'the model kept repeating calls and getting the same results, past maxRepeats ({maxRepeats})',
     maxToolCalls: 'the model asked for more calls than maxToolCalls ({maxToolCalls})',
     maxWallMs: 'the run used up maxWallMs ({maxWallMs})',
     timeout: 'the run met its timeout (timeoutMs: {timeoutMs})',

@@ -27,7 +27,7 @@ export function resultSoFar(context: LoopContext, status: Status = 'done'): RunR
     toolCallCount: toolCalls.length,
     turns,
     usage,
-    model,
+    model: context.answeredBy ?? model,
     status,
     limit,
     pending,
@@ -75,6 +75,7 @@ export function wordStop(meta: EndingMeta, stop: Stop | Pause, context: LoopCont
       .map(({ prompt }) => prompt)
       .join('; '),
     totalTokens: usage.totalTokens,
+    cost: usage.cost ?? 0,
     failedAttempt: verdict?.attempt,
     reason: verdict?.reason || NO_REASON,
   };

@@ -76,11 +76,11 @@ export function memberToResume(member: Member, answered = new Set(member.answers
 }
 
 export const teamActions = {
-  recordMemberUsage: applyOn('memberSpent', (context, { usage, agent }) => {
+  recordMemberUsage: applyOn('memberSpent', (context, { usage, agent, model }) => {
     const total = addUsage(context.usage, usage);
     return {
       set: { usage: total, memberTurns: context.memberTurns + 1 },
-      emit: [{ type: 'usage', usage, total, turn: context.turns - 1, agent }],
+      emit: [defined({ type: 'usage', usage, total, turn: context.turns - 1, agent, model } as const)],
     };
   }),
 };

@@ -18,6 +18,7 @@ const EVENT_CALLBACKS: Record<LoopEvent['type'], Check> = {
   discard: aFunction,
   usage: aFunction,
   retry: aFunction,
+  fallback: aFunction,
   toolCall: aFunction,
   denial: aFunction,
   rule: aFunction,

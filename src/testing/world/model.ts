@@ -29,7 +29,9 @@ export function scriptedServer(world: World, own: LoopOptions): LoopOptions {
     return response;
   };
   const server = world.isReal('fetch') ? {} : { baseUrl, apiKey, headers: undefined };
-  return { ...server, provider: undefined, client: undefined, fetch: scriptedFetch };
+  // A fallback keeps its name, for the chart, and loses its server, so that its calls are scripted too.
+  const fallbacks = own.fallbacks?.map(({ model }) => ({ model }));
+  return { ...server, provider: undefined, client: undefined, fallbacks, fetch: scriptedFetch };
 }
 
 /** Gives the same replies with no request to write or read, for a search that makes thousands. */
