@@ -1,11 +1,13 @@
 // XState has no public way to do what is here. All use of its private fields stays in this file.
 import type {
   AnyActor,
+  AnyActorLogic,
   AnyActorRef,
   AnyMachineSnapshot,
   AnyStateMachine,
   AnyStateNode,
   AnyTransitionDefinition,
+  fromPromise,
   InspectionEvent,
 } from 'xstate';
 
@@ -42,4 +44,20 @@ export function standInActor(
 ): AnyActor {
   const sessionId = `${parent.sessionId}:${id}`;
   return { logic, id, sessionId, _parent: parent, getSnapshot, on() {}, send() {} } as unknown as AnyActor;
+}
+
+export function inputOf(actor: AnyActor): unknown {
+  return actor.options.input;
+}
+
+/** The function that `fromPromise` made this logic of. */
+export function workOf(logic: AnyActorLogic): Parameters<typeof fromPromise>[0] {
+  return logic.config as Parameters<typeof fromPromise>[0];
+}
+
+export type Scheduler = AnyActorRef['system']['scheduler'];
+
+/** Takes over the timers of an actor that someone else has created, and so given its clock. */
+export function replaceScheduler({ system }: AnyActorRef, replace: (own: Scheduler) => Scheduler): void {
+  system.scheduler = replace(system.scheduler);
 }

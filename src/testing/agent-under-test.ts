@@ -1,8 +1,9 @@
 import type { Agent } from '../agent/agent.js';
-import { aFunction, anything, type Check, listOf, oneOf, shape } from '../internal/check.js';
+import { aFunction, anything, aString, type Check, listOf, oneOf, shape, someText } from '../internal/check.js';
 import { type LoopOptions, someOptions } from '../runtime/options.js';
 import { anAgent } from '../runtime/spec.js';
 import type { Toolkit } from '../tools/toolkit.js';
+import type { RunContext } from '../transcript/run.js';
 import type { Invariant } from './invariants/index.js';
 import { SAMPLE_FIELDS, type SampleCall } from './sample-calls.js';
 
@@ -13,6 +14,12 @@ export interface AgentUnderTest {
   toolkit?: Toolkit;
   /** The options that the agent runs with. The server that they name is replaced by a scripted model. */
   options?: LoopOptions;
+  /** What your callbacks get as `run.context`; `options.context` by default. */
+  context?: RunContext;
+  /** What the scripted person writes, to start a run and to steer it. */
+  prompt?: string;
+  /** The final replies that the scripted model chooses from. For `spec.output`, one is made up by default. */
+  texts?: readonly string[];
   /** The calls that the scripted model makes. By default one for each tool, made up from its schema. */
   calls?: readonly SampleCall[];
   /** Checked on every run, after the loop's own. */
@@ -27,6 +34,9 @@ export function anAgentUnderTest(realParts: readonly string[], more: Record<stri
       agent: anything,
       toolkit: anything,
       options: someOptions,
+      context: anything,
+      prompt: someText,
+      texts: listOf(aString),
       calls: listOf(shape(SAMPLE_FIELDS, ['name'])),
       invariants: listOf(aFunction),
       real: listOf(oneOf(realParts)),

@@ -15,8 +15,9 @@ export interface Sample extends SampleCall {
 }
 
 /** A world in which to try an agent out: none of its parts is real, and it has no store. */
-export function trialWorld({ agent, toolkit, options }: WorldOptions): World {
-  return new World({ agent, toolkit, options, overrides: { store: undefined, waitFor: undefined }, skipsWire: true });
+export function trialWorld(given: WorldOptions): World {
+  const overrides = { store: undefined, waitFor: undefined };
+  return new World({ ...given, real: [], provide: undefined, overrides, skipsWire: true });
 }
 
 /** Runs a reply with these calls. The real machine judges them, so whatever it learns to judge by is covered. */
@@ -39,4 +40,13 @@ export async function judgeSamples(world: World, calls: readonly SampleCall[]): 
   const samples: Sample[] = [];
   for (const call of calls) samples.push(...(await judgeReply(world, [call])));
   return samples;
+}
+
+/** The first of these final replies that fits `spec.output`, if there is one. */
+export async function firstAccepted(world: World, texts: readonly string[]): Promise<string | undefined> {
+  for (const text of texts) {
+    const { steps } = await new Simulation(world, { turns: [{ text }] }).play();
+    if (steps.find((step) => step.type === 'output')?.fits !== false) return text;
+  }
+  return undefined;
 }

@@ -56,7 +56,7 @@ export function checkToolNames(calls: readonly SampleCall[], toolkit: ToolIndex,
   }
 }
 
-function exampleOf(schema: unknown): unknown {
+export function exampleOf(schema: unknown): unknown {
   if (!isRecord(schema)) return 'sample';
   const first = (list: unknown): unknown => (Array.isArray(list) ? list[0] : list);
   const given = schema.const ?? first(schema.examples) ?? schema.default ?? first(schema.enum);

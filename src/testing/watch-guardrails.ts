@@ -1,6 +1,7 @@
 import { Agent } from '../agent/agent.js';
-import { type Guardrail, labelOf, type ToolCall } from '../guards/guardrails.js';
+import { asyncGuardrail, type Guardrail, isAsync, labelOf, type ToolCall } from '../guards/guardrails.js';
 import { copy, isPlainObject } from '../internal/json.js';
+import type { Run } from '../transcript/run.js';
 import { type AgentUnderTest, agentOf } from './agent-under-test.js';
 
 type AgentSource = AgentUnderTest['agent'];
@@ -11,6 +12,8 @@ export interface Ruling {
   label: string;
   call: ToolCall;
   isPermitted: boolean;
+  /** It looked at what had happened in the run, and so may judge the same call differently in another. */
+  hasReadRun: boolean;
 }
 
 export const guardrailLabels = ({ guardrails = [] }: Agent['spec']): string[] => guardrails.map(labelOf);
@@ -30,19 +33,38 @@ export async function withGuardrails(
 /** The same agent, whose guardrails tell what they rule. Asking them a second time would upset one that keeps state. */
 export function watched(source: AgentSource, onRuling: (ruling: Ruling) => void): Promise<AgentSource> {
   const watch = (guardrail: Guardrail, index: number): Guardrail => {
-    const watcher: Guardrail = (call) => {
+    const watcher: Guardrail = (call, run) => {
       // Copied first, since a guardrail may change its own arguments.
-      const ruling = { index, label: labelOf(guardrail, index), call: copy(call), isPermitted: false };
-      try {
-        const said = guardrail(call);
+      const ruling = {
+        index,
+        label: labelOf(guardrail, index),
+        call: copy(call),
+        isPermitted: false,
+        hasReadRun: false,
+      };
+      const get = (target: Run, field: keyof Run): unknown => {
+        ruling.hasReadRun ||= field !== 'context';
+        return target[field];
+      };
+      const ask = (): ReturnType<Guardrail> => guardrail(call, new Proxy(run, { get }));
+      const note = (said: ReturnType<Guardrail>): typeof said => {
         // The loop's own reading is not shared, or a fault in it would hide from those who check it.
         ruling.isPermitted = said == null || said === '' || said === 'allow';
         return said;
+      };
+      if (isAsync(guardrail))
+        return Promise.resolve()
+          .then(ask)
+          .then(note)
+          .finally(() => onRuling(ruling)) as never;
+      try {
+        return note(ask());
       } finally {
         onRuling(ruling);
       }
     };
-    return Object.defineProperty(watcher, 'name', { value: guardrail.name });
+    Object.defineProperty(watcher, 'name', { value: guardrail.name });
+    return isAsync(guardrail) ? asyncGuardrail(watcher) : watcher;
   };
   return withGuardrails(source, (own) =>
     own.map((each, index) => (typeof each === 'function' ? watch(each, index) : each)),
@@ -59,8 +81,8 @@ export async function watchedForState(
 ): Promise<{ agent: AgentSource; assertStateless: () => void }> {
   const rulings = new Map<string | undefined, boolean>();
   let fault: string | undefined;
-  const compare = ({ index, label, call, isPermitted }: Ruling): void => {
-    const key = keyOf(index, call);
+  const compare = ({ index, label, call, isPermitted, hasReadRun }: Ruling): void => {
+    const key = hasReadRun ? undefined : keyOf(index, call);
     if (key && rulings.get(key) === !isPermitted)
       fault ??= `${label} has both allowed and denied the same call of ${call.name}`;
     rulings.set(key, isPermitted);

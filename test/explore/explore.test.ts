@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { agent, createToolkit } from 'loopchart';
 import { explore, replay } from 'loopchart/testing';
 import { beforeEach, describe, expect, it, vi } from 'vitest';
+import { z } from 'zod';
 import { tool } from '../support/loop.js';
 import { releasing } from './releaser.js';
 
@@ -109,6 +110,30 @@ describe('replay', () => {
     expect(stepsOf(trace, 'request')).toHaveLength(times);
   });
 
+  it('crashes where a kept scenario counts one more write than a turn makes', async () => {
+    const turns = [{ calls: [mail], interruptions: [{ by: 'crash', after: 5 }] }];
+    const types = (await replay(releasing, { store: true, turns })).steps.map(({ type }) => type);
+    expect(types.filter((type) => ['toolStart', 'toolResult', 'resume', 'verdict'].includes(type))).toEqual([
+      'toolStart',
+      'toolResult',
+      'resume',
+      'verdict',
+      'resume',
+    ]);
+  });
+
+  it.each([undefined, 'resume', 'waitFor'])('asks again by %s after an edit that is invalid', async (answerBy) => {
+    const inputSchema = z.object({ cents: z.int(), currency: z.string().default('EUR') });
+    const toolkit = await createToolkit({ extraTools: [tool('pay', vi.fn(), { inputSchema, needsApproval: true })] });
+    const calls = [{ cents: 'two' }, { cents: 2 }].map((edit) => ({ name: 'pay', args: { cents: 1 }, edit }));
+    const trace = await replay({ agent: agent('payer'), toolkit }, { answerBy, turns: [{ calls }] });
+    expect(
+      stepsOf(trace, 'toolStart')
+        .map(({ args }) => `${args.cents} ${args.currency}`)
+        .toSorted(),
+    ).toEqual(['1 EUR', '2 EUR']);
+  });
+
   it('resumes a run whose store failed', async () => {
     const turns = [{ calls: [mail], interruptions: [{ by: 'storeFails', after: 3 }] }];
     const trace = await replay(releasing, { store: true, turns });
@@ -167,6 +192,7 @@ describe('replay', () => {
   it.each([
     [{ call: [mail] }, 'scenario.turns[0].call is not'],
     [{ calls: [{ name: 'mial' }] }, 'scenario.turns[0].calls[0] names "mial"'],
+    [{ fault: 'misfit' }, 'needs an agent with spec.output'],
     ...['crash', 'crashAfterWrite', 'storeFails'].map((by) => [{ interruptions: [{ by }] }, 'needs a store']),
   ])('refuses the turn %j, which would check nothing', async (turn, message) => {
     await expect(replay(releasing, { turns: [turn] })).rejects.toThrow(message);

@@ -1,4 +1,5 @@
-import { agent, createToolkit } from 'loopchart';
+import { agent, asyncGuardrail, createToolkit } from 'loopchart';
+import { z } from 'zod';
 import { tool } from '../support/loop.js';
 
 const mustNotRun = () => {
@@ -35,4 +36,20 @@ export const releasing = {
     { name: 'deploy', args: { env: 'prod' } },
     { name: 'wipe' },
   ],
+};
+
+/** The same, with all that reads the run or a person's messages. */
+export const reporting = {
+  ...releasing,
+  agent: agent('reporter', {
+    ...releasing.agent.spec,
+    guardrails: [
+      releasing.agent.spec.guardrails[0],
+      asyncGuardrail(async ({ name }, { context }) => (context.forbidden.includes(name) ? 'never' : 'allow')),
+    ],
+    inputGuardrails: [mustNotRun],
+    output: z.object({ version: z.int() }),
+  }),
+  context: { forbidden: ['wipe'] },
+  calls: [...releasing.calls, { name: 'deploy', args: { env: 'test' } }],
 };

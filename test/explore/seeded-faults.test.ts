@@ -1,7 +1,8 @@
 import { explore, replay } from 'loopchart/testing';
 import { expect, it } from 'vitest';
 import { assign, enqueueActions } from 'xstate';
-import { releasing } from './releaser.js';
+import { isSaving } from '../../src/guards/saving.js';
+import { releasing, reporting } from './releaser.js';
 
 const no = () => false;
 const nothing = () => {};
@@ -10,7 +11,7 @@ const actions = (replaced) => ({ actions: replaced });
 const toVet = ({ calls }) => calls.find(({ stage }) => stage === 'valid');
 const isClaimed = ({ stage }) => stage === 'claimed';
 const eachCall = (change) => assign(({ context }) => ({ calls: context.calls.map(change) }));
-const startsUnsaved = guards({ isSaving: ({ context }) => context.unsaved > 0 && !context.calls.some(isClaimed) });
+const startsUnsaved = guards({ isSaving: ({ context }) => isSaving(context) && !context.calls.some(isClaimed) });
 
 // The fault, the invariant that must catch it, and what replaces the machine's own.
 const FAULTS = [
@@ -45,7 +46,11 @@ const FAULTS = [
   ['maxTokens is ignored', 'nothingStartsOverBudget', guards({ isOutOfTokens: no })],
   ['maxToolCalls is ignored', 'nothingStartsOverBudget', guards({ isOverBudget: no, mayFitLater: no })],
   ['maxWallMs is left to its timer alone', 'nothingStartsLate', guards({ isOutOfTime: no })],
-  ['saves are skipped', 'everyEndingIsSaved', actions({ save: nothing })],
+  [
+    'the chart does not wait for its last write',
+    'everyEndingIsSaved',
+    guards({ isSaving: ({ context }) => isSaving(context) && !context.stop }),
+  ],
   ['a call starts before its intent is saved', 'noEffectIsForgotten', startsUnsaved],
   ['a stop leaves calls without results', 'everyCallHasOneResult', actions({ closeOpenCalls: nothing })],
   ['a failed request stops the run with no reason', 'everyStopSaysWhy', actions({ stopOnModelFault: nothing })],
@@ -61,6 +66,89 @@ it.each(FAULTS)('catches it when %s', { timeout: 60_000 }, async (_, invariant, 
   await replay(releasing, error.scenario);
 });
 
+const edit = { name: 'deploy', args: { env: 'test' }, edit: { env: 'prod' } };
+const steered = (turn, after = 0, by = 'message') => ({ turns: [{ ...turn, interruptions: [{ by, after }] }] });
+const answering = (change) =>
+  actions({
+    recordAnswer: assign(({ context, event }) => ({
+      calls: context.calls.map(({ request, ...call }) => ({ ...call, ...change({ request, answer: event.answer }) })),
+    })),
+  });
+
+// The same, with a scenario that shows the fault, which costs less than a search for one.
+it.each([
+  ['a message is dropped', 'noMessageGoesUnread', guards({ takesMessage: no }), steered({})],
+  [
+    'a final reply overtakes a message',
+    'noMessageGoesUnread',
+    guards({ isFinalReplyWithUnreadMessage: no }),
+    steered({}),
+  ],
+  [
+    'a call starts in spite of a message',
+    'messageIsHeeded',
+    guards({ areCallsOvertaken: no }),
+    steered({ calls: [{ name: 'mail' }] }, 1),
+  ],
+  [
+    'a denied message is let in',
+    'noDeniedMessageIsKept',
+    guards({ wasInputDenied: no }),
+    steered({}, 0, 'deniedMessage'),
+  ],
+  [
+    'an answer that does not fit passes',
+    'doneOnlyWithOutput',
+    actions({ raiseObjection: nothing }),
+    { turns: [{ fault: 'misfit' }] },
+  ],
+  [
+    'a refused sign-off counts as granted',
+    'doneOnlyAfterPassing',
+    actions({
+      recordAnswer: assign(({ context, event }) => ({
+        signOff: undefined,
+        signOffs: [{ request: context.signOff, answer: event.answer }],
+      })),
+    }),
+    { turns: [{ verdict: 'verifierAsks', answer: 'refused' }] },
+  ],
+  [
+    'an edit is ignored',
+    'whatRunsWasApproved',
+    answering(({ request, answer }) => ({
+      stage: 'deferred',
+      grants: [{ request, answer: { ...answer, args: undefined } }],
+    })),
+    { turns: [{ calls: [{ ...edit, edit: { env: 'staging' } }] }] },
+  ],
+  [
+    'an edit goes round the guardrails',
+    'everyGuardrailIsHeeded',
+    answering(({ request, answer }) => ({ stage: 'allowed', args: answer.args, grants: [{ request, answer }] })),
+    { turns: [{ calls: [edit] }] },
+  ],
+  [
+    'an async guardrail is not waited for',
+    'everyGuardrailIsHeeded',
+    guards({ awaitsVerdictOf: no, isDeniedBy: no }),
+    { turns: [{ calls: [{ name: 'wipe' }] }] },
+  ],
+])('catches it when %s', async (_, invariant, provide, scenario) => {
+  await expect(replay({ ...reporting, provide }, scenario)).rejects.toMatchObject({ invariant });
+  await replay(reporting, scenario);
+});
+
+it('passes the sound machine of an agent with typed output, input guardrails and an async guardrail', {
+  timeout: 120_000,
+}, async () => {
+  const seen = new Set();
+  const invariants = [({ steps }) => steps.forEach(({ type }) => seen.add(type))];
+  const { endings } = await explore({ ...reporting, invariants, mayNeverStart: ['wipe'], seed: 1, runs: 150 });
+  expect(Object.keys(endings)).toEqual(expect.arrayContaining(['done', 'inputDenied', 'completion']));
+  expect([...seen]).toEqual(expect.arrayContaining(['steered', 'edited', 'output']));
+});
+
 it('catches a side effect that a crash repeats', async () => {
   const scenario = {
     store: true,
@@ -70,7 +158,7 @@ it('catches a side effect that a crash repeats', async () => {
   await replay(releasing, scenario);
 });
 
-it('passes the sound machine, at every ending that it can reach', { timeout: 60_000 }, async () => {
+it('passes the sound machine, at every ending that it can reach', { timeout: 120_000 }, async () => {
   const { endings, neverStarted } = await explore({ ...releasing, mayNeverStart: ['wipe'], seed: 1, runs: 200 });
   expect(Object.keys(endings).sort()).toEqual(
     'awaitingAnswer cancelled completion contentFilter done maxTokens maxToolCalls maxTurns maxWallMs model outputLength store verifier'.split(

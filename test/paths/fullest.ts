@@ -1,4 +1,4 @@
-import { agent, createToolkit, defineTool, memoryStore } from 'loopchart';
+import { agent, asyncGuardrail, createToolkit, defineTool, memoryStore } from 'loopchart';
 import { z } from 'zod';
 
 /** An agent with all that adds to the chart. `ran` notes each of its own parts that runs. */
@@ -15,16 +15,19 @@ export async function fullest({ budget = {}, maxAttempts = 2, options = {} } = {
     agent('reviewer').asTool({ model: 'm', baseUrl: 'http://model.invalid/v1', fetch: noting('member') }),
   ];
   const noSecrets = ({ args }) => (args.path === '.env' ? 'it is secret' : 'allow');
-  const staysInside = ({ args }) => (args.path === '..' ? 'it is outside' : 'allow');
+  const staysInside = async ({ args }, { context }) => (args.path === context.outside ? 'it is outside' : 'allow');
   const store = memoryStore();
   const given = {
     agent: agent('shipper', {
-      guardrails: [noSecrets, staysInside],
+      guardrails: [noSecrets, asyncGuardrail(staysInside)],
+      inputGuardrails: [noting('inputGuardrails')],
+      output: z.object({ version: z.int() }),
       budget: { maxTurns: 4, maxTokens: 1000, maxToolCalls: 3, maxWallMs: 60_000, ...budget },
       completion: { verify: noting('verifier', { ok: true }), maxAttempts },
       hooks: { beforeTool: noting('hooks'), beforeLLM: noting('hooks') },
     }),
     toolkit: await createToolkit({ extraTools }),
+    context: { outside: '..' },
     options: {
       baseUrl: 'http://model.invalid/v1',
       fetch: async () => noting('fetch', new Response('{}'))(),
@@ -36,6 +39,7 @@ export async function fullest({ budget = {}, maxAttempts = 2, options = {} } = {
     calls: [
       ...['a.txt', '.env', '..'].map((path) => ({ name: 'look', args: { path } })),
       { name: 'ship' },
+      { name: 'ship', args: { path: '.env' } },
       { name: 'reviewer', args: { prompt: 'Review.' } },
     ],
   };

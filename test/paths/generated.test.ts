@@ -8,11 +8,17 @@ const paths = await loopPaths(given);
 
 for (const path of paths) it(path.description, () => path.run());
 
-it('covers every state and transition of the fullest chart, and excuses none', () => {
+it('covers every state and transition of the fullest chart, and excuses one', () => {
   const coverage = pathCoverage(paths);
   coverage.assertComplete();
   const complete = { missed: [], unreachable: [], percent: 100 };
-  expect(coverage).toMatchObject({ states: complete, transitions: complete, untrippedGuardrails: [] });
+  // With input guardrails, a message is read as soon as it has been screened.
+  const unreachable = [{ label: 'running.ready: [hasUnreadMessage] / readInbox' }];
+  expect(coverage).toMatchObject({
+    states: complete,
+    transitions: { ...complete, unreachable },
+    untrippedGuardrails: [],
+  });
 });
 
 it('ends for every cause, but for the pause that waitFor takes over', () => {

@@ -20,7 +20,7 @@ describe('loopPaths', { timeout: 120_000 }, () => {
     const budget = { maxTurns: 200, maxToolCalls: 100, maxTokens: 10_000_000 };
     const large = await loopPaths((await fullest({ budget, maxAttempts: 50 })).given);
     expect(large.length).toBe(fullestPaths.length);
-    expect(large.length).toBeLessThan(100);
+    expect(large.length).toBeLessThan(150);
     expect(new Set(large.map(({ description }) => description)).size).toBe(large.length);
     const reach = (cause) => large.find((path) => path.cause === cause).run();
     expect(await reach('maxTurns')).toMatchObject({ cause: 'maxTurns', turns: 200 });
@@ -61,12 +61,15 @@ describe('loopPaths', { timeout: 120_000 }, () => {
     expect(result.toolCalls).toMatchObject([{ output: 'denied: it is secret' }]);
   });
 
-  it.each(['tools', 'hooks', 'verifier', 'store', 'fetch', 'waitFor'])('runs real: [%s], and no more', async (part) => {
-    const { given, ran } = await fullest({ options: { limits: { maxCallsPerReply: 1 } } });
-    const paths = await loopPaths({ ...given, calls: [{ name: 'ship' }], real: [part] });
-    await find(paths, 'ship is approved; ship returns').run();
-    expect([...new Set(ran)]).toEqual([part]);
-  });
+  it.each(['tools', 'hooks', 'verifier', 'store', 'fetch', 'waitFor', 'inputGuardrails'])(
+    'runs real: [%s], and no more',
+    async (part) => {
+      const { given, ran } = await fullest({ options: { limits: { maxCallsPerReply: 1 } } });
+      const paths = await loopPaths({ ...given, calls: [{ name: 'ship' }], real: [part] });
+      await find(paths, 'ship is approved; ship returns').run();
+      expect([...new Set(ran)]).toEqual([part]);
+    },
+  );
 
   it('fails at the step where a real tool leaves the path', async () => {
     const toolkit = await toolkitOf({ name: 'work', run: () => Promise.reject(new Error('broken')) });
@@ -99,6 +102,7 @@ describe('loopPaths', { timeout: 120_000 }, () => {
     const paths = await loopPaths({ agent: agent('a'), options: { timeoutMs: 3_600_000 } });
     const drive = (machine) => ({ run: (prompt) => createActor(machine, { input: { prompt } }).start() });
     expect(await find(paths, 'the time runs out').run({ drive })).toMatchObject({ cause: 'timeout' });
+    expect(await find(paths, 'a message comes').run({ drive })).toMatchObject({ status: 'done' });
     await expect(find(paths, 'a cancel').run({ drive })).rejects.toThrow('The driver has no cancel()');
     await expect(paths[0].run({ drive: () => ({ run() {} }), stepTimeoutMs: 1 })).rejects.toThrow('took no step');
   });
@@ -141,6 +145,21 @@ describe('pathCoverage', { timeout: 60_000 }, () => {
     const coverage = await runAll({ agent: thrifty, options, toolkit: await toolkitOf({ name: 'work' }) });
     expect(coverage.assertComplete).not.toThrow();
     expect(coverage.table()).toContain('the search found no way');
+  });
+
+  it('asks for a text when the one that it made up does not fit the output', async () => {
+    const typed = agent('a', { output: z.object({ code: z.string().refine((code) => code === 'A1') }) });
+    expect((await runAll({ agent: typed })).assertComplete).toThrow('add one to `texts`');
+    expect((await runAll({ agent: typed, texts: ['{"code":"A1"}'] })).assertComplete).not.toThrow();
+  });
+
+  it('is complete for a guardrail that reads the run, which is no state of its own', async () => {
+    const once = ({ name }, { calls }) => (calls.some((call) => call.name === name) ? 'once only' : 'allow');
+    const coverage = await runAll({
+      agent: agent('a', { guardrails: [once] }),
+      toolkit: await toolkitOf({ name: 'work' }),
+    });
+    expect(coverage.assertComplete).not.toThrow();
   });
 
   it('says when one guardrail shadows another', async () => {

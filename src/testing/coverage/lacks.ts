@@ -1,6 +1,7 @@
 import { Agent } from '../../agent/agent.js';
+import { memoryStore } from '../../stores/memory/memory-store.js';
 import { defineTool } from '../../tools/define-tool.js';
-import type { ScenarioTurn } from '../explore/scenario.js';
+import type { Scenario, ScenarioTurn } from '../explore/scenario.js';
 import { Simulation } from '../explore/simulation.js';
 import { LONGEST_STREAK } from '../paths/model-options.js';
 import type { Profile } from '../paths/profile.js';
@@ -14,6 +15,7 @@ export interface Lack {
   holds: (profile: Profile) => boolean;
   /** A run of `EXAMPLE` that has it, and so shows which parts it explains. With none, it explains any. */
   turns?: ScenarioTurn[];
+  store?: true;
   /** The test falls short, and not the agent, so what it explains is missed. */
   isGap?: boolean;
 }
@@ -62,11 +64,23 @@ const LACKS: Lack[] = [
   },
   { reason: 'one attempt', holds: ({ bounds }) => bounds.maxAttempts === 1, turns: [{ verdict: 'rejected' }] },
   {
-    reason: 'no completion',
-    holds: ({ spec }) => !spec.completion,
+    reason: 'one attempt',
+    holds: ({ bounds }) => bounds.maxAttempts === 1,
+    turns: [{ verdict: 'verifierAsks', answer: 'refused' }],
+  },
+  {
+    reason: 'no verifier',
+    holds: ({ spec }) => !spec.completion?.verify,
     turns: [{ verdict: 'rejected' }, { verdict: 'rejected' }],
   },
-  { reason: 'no completion', holds: ({ spec }) => !spec.completion, turns: [{ verdict: 'verifierThrows' }] },
+  { reason: 'no verifier', holds: ({ spec }) => !spec.completion?.verify, turns: [{ verdict: 'verifierThrows' }] },
+  {
+    reason: 'no message waits in ready without a store, or with input guardrails',
+    holds: ({ options, spec }) => !options.store || !!spec.inputGuardrails?.length,
+    store: true,
+    turns: [{ interruptions: [{ by: 'message' }] }],
+  },
+  { reason: 'no text fits the output; add one to `texts`', holds: ({ text }) => text === undefined, isGap: true },
   tooLong('maxTurns', [idle, idle]),
   tooLong('maxAttempts', [{ verdict: 'rejected' }, { verdict: 'rejected' }]),
   tooLong('retries', [{ fault: 'http500' }, { fault: 'http500' }, { fault: 'empty' }]),
@@ -100,14 +114,15 @@ export async function explainer(profile: Profile): Promise<(label: string) => La
 }
 
 async function labelsOf(lack: Lack): Promise<Set<string> | undefined> {
-  const { turns } = lack;
-  if (turns && !explained.has(lack)) explained.set(lack, labelsVisitedIn(turns));
+  const { turns, store } = lack;
+  if (turns && !explained.has(lack)) explained.set(lack, labelsVisitedIn({ turns, store }));
   return explained.get(lack);
 }
 
-async function labelsVisitedIn(turns: ScenarioTurn[]): Promise<Set<string>> {
-  const world = new World({ agent: EXAMPLE, real: ['hooks'], skipsWire: true });
-  await new Simulation(world, { turns }).play();
+async function labelsVisitedIn(scenario: Scenario): Promise<Set<string>> {
+  const options = { store: scenario.store ? memoryStore() : undefined };
+  const world = new World({ agent: EXAMPLE, options, real: ['hooks'], skipsWire: true });
+  await new Simulation(world, scenario).play();
   const items = Object.values(itemsOf(world.subject.machine)).flat();
   return new Set(items.flatMap(({ id, label }) => (world.visited.has(id) ? label : [])));
 }

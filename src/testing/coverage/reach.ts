@@ -27,7 +27,7 @@ export async function reachOf(given: LoopPathsOptions, profile: Profile, routes:
   // A guardrail's guard is followed by its label.
   const guardrails = graphOf(machine).transitions.flatMap(({ id, guard = '' }) => {
     const label = guard.slice(guard.indexOf(' ') + 1);
-    return guard.includes(' ') && labels.includes(label) ? { id, label } : [];
+    return guard.startsWith('isDeniedBy ') && labels.includes(label) ? { id, label } : [];
   });
 
   const explain = await explainer(profile);

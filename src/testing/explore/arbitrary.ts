@@ -16,7 +16,7 @@ import {
 export interface Ingredients {
   calls: readonly SampleCall[];
   texts: readonly string[];
-  without: readonly Mishap[];
+  without: readonly unknown[];
   maxTokens: number | undefined;
 }
 
@@ -52,11 +52,17 @@ export function scenarios(
     item && fc.array(item, { minLength: 1, maxLength, size: 'max' });
 
   const sample = anyOf(calls);
+  const edit = sometimes(30, mishap(['edited']) && fc.nat(calls.length));
   const call =
     sample &&
     fc
-      .tuple(sample, sometimes(30, mishap(CALL_FAULTS)), sometimes(30, mishap(ANSWER_FAULTS)))
-      .map(([sampled, fault, answer]) => ({ ...sampled, fault, answer }));
+      .tuple(sample, sometimes(30, mishap(CALL_FAULTS)), sometimes(30, mishap(ANSWER_FAULTS)), edit)
+      .map(([sampled, fault, answer, pick]) => {
+        // An approver gives the arguments of another sample of the same tool.
+        const others = calls.filter((other) => other.name === sampled.name && other !== sampled);
+        const other = pick === undefined ? undefined : others[pick % others.length];
+        return { ...sampled, fault, answer, edit: other && (other.args ?? {}) };
+      });
   const by = mishap(INTERRUPTIONS);
   const turn = fc.record({
     calls: sometimes(65, upTo(3, call)),
@@ -65,6 +71,7 @@ export function scenarios(
     fault: sometimes(15, mishap(REPLY_FAULTS)),
     // Only a rejection lets the run go on, so it is the likelier.
     verdict: sometimes(70, mishap(['rejected', 'rejected', 'rejected', ...VERDICT_FAULTS])),
+    answer: sometimes(40, mishap(['verifierAsks']) && mishap(ANSWER_FAULTS)),
     order: sometimes(50, upTo(5, fc.nat(3))),
     interruptions: sometimes(45, upTo(3, by && fc.record({ by, after: fc.nat(7) }))),
   });

@@ -5,10 +5,8 @@ import { MISHAPS, type Mishap } from './scenario.js';
 
 /** What `explore` and `replay` take. */
 export interface ExploreOptions extends AgentUnderTest {
-  /** The final replies that the scripted model chooses from, for a real verifier to judge. */
-  texts?: readonly string[];
   /** The parts of your own that really run. Otherwise tools and verdicts are scripted, and hooks are left out. */
-  real?: readonly ('tools' | 'hooks' | 'verifier')[];
+  real?: readonly ('tools' | 'hooks' | 'verifier' | 'inputGuardrails')[];
   /** Mishaps to leave out of the scenarios. */
   without?: readonly Mishap[];
   /** Tools that are not expected to start. `explore` warns of any other that never did. */
@@ -21,8 +19,7 @@ export interface ExploreOptions extends AgentUnderTest {
   runs?: number;
 }
 
-export const someExploreOptions: Check = anAgentUnderTest(['tools', 'hooks', 'verifier'], {
-  texts: listOf(aString),
+export const someExploreOptions: Check = anAgentUnderTest(['tools', 'hooks', 'verifier', 'inputGuardrails'], {
   without: listOf(oneOf(MISHAPS)),
   mayNeverStart: listOf(aString),
   provide: shape({ guards: anObject, actions: anObject }),

@@ -1,11 +1,11 @@
 import { memoryStore } from '../../stores/memory/memory-store.js';
-import type { Toolkit } from '../../tools/toolkit.js';
 import { assertInvariants, InvariantError, type Trace } from '../invariants/index.js';
 import { checkToolNames } from '../sample-calls.js';
 import { watched } from '../watch-guardrails.js';
+import type { Subject } from '../world/build.js';
 import { World } from '../world/world.js';
 import { type ExploreOptions, someExploreOptions } from './options.js';
-import { aScenario, needsStore, type Scenario } from './scenario.js';
+import { aScenario, needsStore, ruledOutBy, type Scenario } from './scenario.js';
 import { Simulation } from './simulation.js';
 import { wholeRunInvariants } from './whole-run.js';
 
@@ -19,7 +19,7 @@ import { wholeRunInvariants } from './whole-run.js';
 export async function replay(options: ExploreOptions, scenario: Scenario): Promise<Trace> {
   someExploreOptions(options, 'replay');
   aScenario(scenario, 'scenario');
-  checkCanHappen(scenario, (await new World(options).open()).subject.toolkit);
+  checkCanHappen(scenario, (await new World(options).open()).subject);
   return (await scenarioPlayer(options))(scenario);
 }
 
@@ -50,10 +50,13 @@ export async function scenarioPlayer(given: ExploreOptions): Promise<(scenario: 
 }
 
 /** A kept test whose tool has been renamed, or whose crash cannot happen, would pass and check nothing. */
-function checkCanHappen({ store, turns = [] }: Scenario, toolkit: Toolkit): void {
-  for (const [index, { calls = [], interruptions = [] }] of turns.entries()) {
+function checkCanHappen({ store, turns = [] }: Scenario, { spec, toolkit }: Subject): void {
+  const lacks = ruledOutBy(spec);
+  for (const [index, { calls = [], interruptions = [], fault, verdict }] of turns.entries()) {
     const path = `scenario.turns[${index}]`;
     checkToolNames(calls, toolkit, `${path}.calls`);
+    const unfit = [fault, verdict, ...interruptions.map(({ by }) => by)].find((mishap) => lacks.has(mishap));
+    if (unfit) throw new TypeError(`${path} has "${unfit}", which needs an agent with ${lacks.get(unfit)}.`);
     const idle = store ? undefined : interruptions.find(needsStore);
     if (idle) throw new TypeError(`${path} has "${idle.by}", which needs a store; set scenario.store to true.`);
   }

@@ -1,11 +1,31 @@
-import { aBoolean, anIntegerFrom, aString, type Check, listOf, oneOf, shape } from '../../internal/check.js';
+import type { AgentSpec } from '../../agent/agent.js';
+import { aBoolean, anIntegerFrom, anObject, aString, type Check, listOf, oneOf, shape } from '../../internal/check.js';
+import type { Fields } from '../../internal/json.js';
 import { SAMPLE_FIELDS, type SampleCall } from '../sample-calls.js';
 
-export const REPLY_FAULTS = ['empty', 'cutOff', 'filtered', 'http429', 'http500', 'http400', 'networkError'] as const;
+export const REPLY_FAULTS = [
+  'empty',
+  'cutOff',
+  'filtered',
+  'http429',
+  'http500',
+  'http400',
+  'networkError',
+  'misfit',
+] as const;
 export const CALL_FAULTS = ['toolFails', 'toolThrows', 'toolAsks', 'badJson'] as const;
 export const ANSWER_FAULTS = ['refused', 'unanswered'] as const;
-export const VERDICT_FAULTS = ['rejected', 'verifierThrows'] as const;
-export const INTERRUPTIONS = ['crash', 'crashAfterWrite', 'cancel', 'storeFails', 'timerFires', 'clockJumps'] as const;
+export const VERDICT_FAULTS = ['rejected', 'verifierThrows', 'verifierAsks'] as const;
+export const INTERRUPTIONS = [
+  'crash',
+  'crashAfterWrite',
+  'cancel',
+  'storeFails',
+  'timerFires',
+  'clockJumps',
+  'message',
+  'deniedMessage',
+] as const;
 export const ANSWER_ROUTES = ['resume', 'waitFor'] as const;
 export const MISHAPS = [
   ...REPLY_FAULTS,
@@ -13,6 +33,7 @@ export const MISHAPS = [
   ...ANSWER_FAULTS,
   ...VERDICT_FAULTS,
   ...INTERRUPTIONS,
+  'edited',
 ] as const;
 
 /** Something that can go wrong in a scenario. */
@@ -36,6 +57,8 @@ export interface ScenarioTurn {
   tokens?: number;
   fault?: (typeof REPLY_FAULTS)[number];
   verdict?: (typeof VERDICT_FAULTS)[number];
+  /** What becomes of the sign-off that the verifier asks for; by default it is granted. */
+  answer?: (typeof ANSWER_FAULTS)[number];
   /** Each time that several things are under way, the next number picks the one that finishes; the oldest is 0. */
   order?: number[];
   interruptions?: Interruption[];
@@ -48,17 +71,31 @@ export interface ScenarioCall extends SampleCall {
   fault?: (typeof CALL_FAULTS)[number];
   /** What becomes of its requests; by default they are granted. */
   answer?: (typeof ANSWER_FAULTS)[number];
+  /** The arguments that the answer to its first request gives. */
+  edit?: Fields;
 }
 
 const aTurn = shape({
-  calls: listOf(shape({ ...SAMPLE_FIELDS, fault: oneOf(CALL_FAULTS), answer: oneOf(ANSWER_FAULTS) }, ['name'])),
+  calls: listOf(
+    shape({ ...SAMPLE_FIELDS, fault: oneOf(CALL_FAULTS), answer: oneOf(ANSWER_FAULTS), edit: anObject }, ['name']),
+  ),
   text: aString,
   tokens: anIntegerFrom(0),
   fault: oneOf(REPLY_FAULTS),
   verdict: oneOf(VERDICT_FAULTS),
+  answer: oneOf(ANSWER_FAULTS),
   order: listOf(anIntegerFrom(0)),
   interruptions: listOf(shape({ by: oneOf(INTERRUPTIONS), after: anIntegerFrom(0) }, ['by'])),
 });
+
+/** The mishaps that cannot befall this agent, each with what it lacks. */
+export function ruledOutBy({ output, inputGuardrails = [], completion }: AgentSpec): Map<unknown, string> {
+  const lacks = new Map<unknown, string>();
+  if (!output) lacks.set('misfit', 'spec.output');
+  if (inputGuardrails.length === 0) lacks.set('deniedMessage', 'spec.inputGuardrails');
+  if (!completion?.verify) lacks.set('verifierAsks', 'spec.completion.verify');
+  return lacks;
+}
 
 export const needsStore = ({ by }: { by: Mishap }): boolean =>
   by === 'crash' || by === 'crashAfterWrite' || by === 'storeFails';

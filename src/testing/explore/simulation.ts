@@ -6,7 +6,7 @@ import { type Trace, traceRecorder } from '../invariants/index.js';
 import type { Gate } from '../world/gates.js';
 import type { World } from '../world/world.js';
 import type { Interruption, Scenario } from './scenario.js';
-import { Turns } from './turns.js';
+import { DENIED_PROMPT, Turns } from './turns.js';
 import { Witness } from './witness.js';
 
 const RUN_ID = 'run';
@@ -28,7 +28,7 @@ export class Simulation {
   constructor(world: World, scenario: Scenario) {
     this.#world = world;
     this.#scenario = scenario;
-    this.#turns = new Turns(scenario.turns ?? []);
+    this.#turns = new Turns(scenario);
   }
 
   async play(): Promise<Trace> {
@@ -40,7 +40,7 @@ export class Simulation {
       inspect,
       cueFor: (work) => {
         witness.onStart(work, world.subject);
-        return this.#turns.cueFor(work);
+        return this.#turns.cueFor(work, world.subject.texts[0]);
       },
     });
     try {
@@ -93,9 +93,12 @@ export class Simulation {
   }
 
   async #interrupt(by: Interruption['by']): Promise<void> {
-    const { actor, gates, store } = this.#world;
+    const { actor, gates, store, subject } = this.#world;
     const write = gates.waiting.find((gate) => gate.actor === 'journal');
     if (by === 'cancel') actor?.send({ type: 'cancel' });
+    if (by === 'message') actor?.send({ type: 'message', prompt: subject.prompt });
+    this.witness.hasDeniedMessage ||= by === 'deniedMessage';
+    if (by === 'deniedMessage') actor?.send({ type: 'message', prompt: DENIED_PROMPT });
     if (by === 'timerFires') this.#fireTimer();
     if (by === 'clockJumps') this.#passTime(DAY_MS);
     if (by === 'storeFails') this.#failsNextWrite = true;
@@ -104,9 +107,10 @@ export class Simulation {
   }
 
   #opening({ actor, input, open }: Gate): Move[] {
-    if (actor === 'waitFor') return this.#answerTo(input.request as PendingRequest).map((answer) => () => open(answer));
+    if (actor === 'waitFor') return this.#answering(input.request as PendingRequest, open);
     const move = (): void => {
       const fails = actor === 'journal' && this.#failsNextWrite;
+      if (actor === 'journal') this.witness.onSending(input, 'the store');
       if (fails) this.#failsNextWrite = false;
       if (actor === 'callModel') this.#turns.hasReplied = true;
       open(fails ? { fault: 'throws' } : {});
@@ -119,14 +123,19 @@ export class Simulation {
     const { answerBy } = this.#scenario;
     const { actor, requests, state } = this.#world;
     if (answerBy === 'waitFor' || (answerBy === 'resume' && state !== 'pending')) return [];
-    return requests
-      .flatMap((request) => this.#answerTo(request))
-      .map((answer) => () => (answerBy ? this.#restart([answer]) : actor?.send({ type: 'answer', answer })));
+    const give = (answer: Answer): unknown =>
+      answerBy ? this.#restart([answer]) : actor?.send({ type: 'answer', answer });
+    return requests.flatMap((request) => this.#answering(request, give));
   }
 
-  #answerTo(request: PendingRequest): Answer[] {
-    const plan = this.#turns.answerTo(request);
-    return plan === 'unanswered' ? [] : [{ id: request.id, ok: plan !== 'refused' }];
+  #answering(request: PendingRequest, give: (answer: Answer) => unknown): Move[] {
+    const answer = this.#turns.answerTo(request);
+    if (!answer) return [];
+    const move = (): unknown => {
+      if (answer.args) this.witness.onEdit(request.call.id);
+      return give(answer);
+    };
+    return [move];
   }
 
   #fireTimer(): boolean {
@@ -156,6 +165,6 @@ export class Simulation {
     const checkpoint = this.#scenario.store ? (await loadRun(world.store, RUN_ID))?.checked : carried;
     this.witness.workedMs = checkpoint?.wallMs ?? 0;
     this.witness.waitedMs = 0;
-    world.start(checkpoint ? { checkpoint, answers } : { prompt: 'Go.', runId: RUN_ID });
+    world.start(checkpoint ? { checkpoint, answers } : { prompt: world.subject.prompt, runId: RUN_ID });
   }
 }

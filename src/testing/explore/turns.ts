@@ -1,22 +1,33 @@
-import type { PendingRequest } from '../../domain/pending.js';
+import type { Answer, PendingRequest } from '../../domain/pending.js';
+import { defined } from '../../internal/json.js';
 import { type Reply, reply } from '../reply.js';
 import type { Cue, Work } from '../world/gates.js';
-import type { Interruption, ScenarioCall, ScenarioTurn } from './scenario.js';
+import type { Interruption, Scenario, ScenarioCall, ScenarioTurn } from './scenario.js';
 
 const TOOL_FAULTS = { toolFails: 'fails', toolThrows: 'throws', toolAsks: 'asks', badJson: undefined } as const;
+const VERDICTS = {
+  rejected: { ok: false },
+  verifierThrows: { fault: 'throws' },
+  verifierAsks: { fault: 'asks' },
+} as const;
+
+/** What a person writes that the input guardrails are to deny. */
+export const DENIED_PROMPT = 'A scripted message to deny.';
 
 /** Keeps the place in a scenario's turns. */
 export class Turns {
   /** A model call begins the next turn, unless it repeats one that a crash left without a reply. */
   hasReplied = false;
   readonly #turns: readonly ScenarioTurn[];
+  readonly #hasStore: boolean;
   #index = -1;
   #finished = 0;
   #order: number[] = [];
   #interruptions: Interruption[] = [];
 
-  constructor(turns: readonly ScenarioTurn[]) {
+  constructor({ turns = [], store = false }: Scenario) {
     this.#turns = turns;
+    this.#hasStore = store;
     this.#advance();
   }
 
@@ -24,17 +35,23 @@ export class Turns {
     return this.#turns[this.#index] ?? {};
   }
 
-  cueFor({ actor, input }: Work): Cue {
+  /** `text` is the final reply of a turn that gives none. */
+  cueFor({ actor, input }: Work, text: string): Cue {
     if (actor === 'callModel' && this.hasReplied) this.#advance();
     const { verdict } = this.#current;
-    if (actor === 'callModel') return { reply: replyOf(this.#current, this.#index) };
-    if (actor === 'verify') return verdict === 'verifierThrows' ? { fault: 'throws' } : { ok: verdict && false };
+    if (actor === 'callModel') return { reply: replyOf({ text, ...this.#current }, this.#index) };
+    if (actor === 'verify') return verdict ? VERDICTS[verdict] : {};
+    if (actor === 'screenPrompt') return { ok: (input as unknown) !== DENIED_PROMPT };
     const { fault, result } = this.#callOf(input?.id) ?? {};
     return { fault: fault && TOOL_FAULTS[fault], result };
   }
 
-  answerTo({ call }: PendingRequest): ScenarioCall['answer'] {
-    return this.#callOf(call.id)?.answer;
+  answerTo({ id, call, problem }: PendingRequest): Answer | undefined {
+    const { answer, edit }: Partial<ScenarioCall> =
+      call.id === id ? { answer: this.#current.answer } : (this.#callOf(call.id) ?? {});
+    // An edit voids earlier answers, so to edit each request would go on for ever.
+    const args = id.endsWith('.0') && !problem && !answer ? edit : undefined;
+    return answer === 'unanswered' ? undefined : defined({ id, ok: !answer, args });
   }
 
   takeInterruption(): Interruption['by'] | undefined {
@@ -49,11 +66,14 @@ export class Turns {
   }
 
   #advance(): void {
+    // Kept scenarios count one more write at the end of a turn with calls. What they put there comes straight after it.
+    const hasLastWrite = this.#hasStore && !!this.#current.calls?.length;
+    const late = this.#interruptions.filter(({ after }) => hasLastWrite && after === this.#finished);
     this.#index++;
     this.hasReplied = false;
     this.#finished = 0;
     this.#order = [...(this.#current.order ?? [])];
-    this.#interruptions = [...(this.#current.interruptions ?? [])];
+    this.#interruptions = [...late.map(({ by }) => ({ by })), ...(this.#current.interruptions ?? [])];
   }
 
   #callOf(id: unknown): ScenarioCall | undefined {
@@ -77,6 +97,8 @@ export function replyOf({ calls = [], text = 'Done.', tokens = 0, fault }: Scena
       return message;
     case 'empty':
       return reply.text('', { usage });
+    case 'misfit':
+      return reply.text('A scripted reply that is no JSON.', { usage });
     case 'cutOff':
       return reply.cutOff(message);
     case 'filtered':

@@ -12,7 +12,7 @@ export function wholeRunInvariants(idempotentTools: readonly string[]): Invarian
     }
     return undefined;
   };
-  return [noEffectIsRepeated, noEffectIsForgotten, cancelIsHeeded];
+  return [noEffectIsRepeated, noEffectIsForgotten, cancelIsHeeded, messageIsHeeded];
 }
 
 /** A model that is not told of a call would make it again. */
@@ -30,6 +30,17 @@ const cancelIsHeeded: Invariant = ({ steps }) => {
   for (const { type } of steps) {
     if (type === 'cancel' || type === 'resume' || type === 'start') isCancelled = type === 'cancel';
     if (isCancelled && (type === 'request' || type === 'toolStart')) return `a ${type} followed a cancel`;
+  }
+  return undefined;
+};
+
+/** The message may say to stop. */
+const messageIsHeeded: Invariant = ({ steps }) => {
+  let isUnread = false;
+  for (const step of steps) {
+    if (step.type === 'start' || step.type === 'request' || step.type === 'message') isUnread = step.type === 'message';
+    if (step.type === 'resume') isUnread = step.unread !== undefined;
+    if (isUnread && step.type === 'toolStart') return `${step.name} (${step.id}) started while a message was unread`;
   }
   return undefined;
 };

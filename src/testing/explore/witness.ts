@@ -1,6 +1,7 @@
 import { guardrailLabels, type Ruling } from '../watch-guardrails.js';
 import type { Subject } from '../world/build.js';
 import type { Work } from '../world/gates.js';
+import { DENIED_PROMPT } from './turns.js';
 
 /** Judges what no trace shows: what the guardrails really said, and how much simulated time has passed. */
 export class Witness {
@@ -10,6 +11,7 @@ export class Witness {
   workedMs = 0;
   /** The time that counts against `timeoutMs`. */
   waitedMs = 0;
+  hasDeniedMessage = false;
   /** Each guardrail's permits for calls that have not started since. */
   readonly #permits = new Set<string>();
 
@@ -21,7 +23,18 @@ export class Witness {
     this.#permits[isPermitted ? 'add' : 'delete'](`${index} ${call.id}`);
   }
 
+  /** What a guardrail permitted was other arguments. */
+  onEdit(callId: string): void {
+    for (const permit of this.#permits) if (permit.endsWith(` ${callId}`)) this.#permits.delete(permit);
+  }
+
+  onSending(data: unknown, to: string): void {
+    if (this.hasDeniedMessage && JSON.stringify(data).includes(DENIED_PROMPT))
+      this.report('noDeniedMessageIsKept', `a message that the input guardrails deny was sent to ${to}`);
+  }
+
   onStart({ actor, input }: Work, { spec, options }: Subject): void {
+    if (actor === 'callModel') this.onSending(input, 'the model');
     if (actor !== 'callModel' && actor !== 'runTool') return;
     const { id, name = 'a request' } = input as { id?: string; name?: string };
     const limits = { maxWallMs: spec.budget?.maxWallMs ?? Infinity, timeoutMs: options.timeoutMs ?? Infinity };

@@ -1,15 +1,19 @@
-import type { Answer, PendingRequest } from '../../domain/pending.js';
+import type { Answer, Grant, PendingRequest } from '../../domain/pending.js';
 import { INTERRUPTED } from '../../domain/tool-result.js';
 import type { InspectedPayload, InspectedSnapshot } from '../../inspect/protocol.js';
-import { defined, isRecord } from '../../internal/json.js';
+import { defined, type Fields, isRecord, isSameJson, toJson } from '../../internal/json.js';
+import type { ValidateCallsInput, Validation } from '../../machines/actor-types.js';
 import type { Call } from '../../machines/calls/stages.js';
 import type { LoopContext } from '../../machines/context.js';
 import type { LoopEvent } from '../../machines/events.js';
 import { statePath } from '../../machines/state-path.js';
 import type { Usage } from '../../transcript/reply.js';
+import { type Child, stepsOfOutput } from './child-steps.js';
 import type { StepOf, Trace, TracedMessage, TraceStep } from './trace.js';
 
 type Emitted = LoopEvent | { type: 'message'; index: number; message: TracedMessage };
+type Chart = { states?: Record<string, Chart | undefined> };
+type Asker = Pick<Call, 'id' | 'name' | 'member' | 'asked'>;
 
 /** What one actor of the loop did: the part of a run between a start or a resume, and an ending or a crash. */
 export class ActorTrace {
@@ -18,16 +22,27 @@ export class ActorTrace {
   readonly isResumed: boolean;
   readonly messages: TracedMessage[] = [];
   readonly #answers: unknown[];
+  readonly #unread: number;
+  readonly #hasOutput: boolean;
+  /** No arguments were cut, so they can be compared. */
+  readonly #isWhole: boolean;
+  /** The arguments that answers have given. */
+  readonly #edits: { id: string; args: Fields }[] = [];
   readonly #steps: TraceStep[] = [];
   readonly #asked = new Set<string>();
   /** XState reports a macrostep's snapshots before the events that they emit, so their steps wait here. */
   #held: TraceStep[] = [];
   #state = '';
+  /** The verifier has given a verdict that the chart has yet to announce. */
+  #isJudged = false;
 
-  constructor(input: unknown) {
+  constructor(chart: unknown, input: unknown, isWhole: boolean) {
     const { checkpoint, answers } = isRecord(input) ? input : {};
     this.isResumed = checkpoint !== undefined;
     this.#answers = Array.isArray(answers) ? answers : [];
+    this.#unread = isRecord(checkpoint) && Array.isArray(checkpoint.inbox) ? checkpoint.inbox.length : 0;
+    this.#hasOutput = (chart as Chart).states?.running?.states?.parsingOutput !== undefined;
+    this.#isWhole = isWhole;
   }
 
   get steps(): TraceStep[] {
@@ -46,6 +61,7 @@ export class ActorTrace {
     const calls = Array.isArray(context.calls) ? context.calls.filter((call) => typeof call === 'object') : [];
     if (!this.run) this.#begin(context, calls);
     for (const call of calls) if (call.stage === 'suspended') this.#held.push(...this.#ask(call, call.request));
+    if (context.signOff) this.#held.push(...this.#ask(context.signOff.call, context.signOff));
     const state = statePath(value);
     if (state !== this.#state) this.#held.push({ type: 'state', state });
     this.#state = state;
@@ -55,15 +71,26 @@ export class ActorTrace {
     const { type } = event;
     if (type === 'cancel' || type === 'deadline') this.add([{ type }]);
     else if (type === 'memberSpent') this.add([{ type, tokens: (event.usage as Usage).totalTokens }]);
-    else if (type === 'answer') this.add(answerSteps(event.answer));
+    else if (type === 'answer') this.add(this.#answer(event.answer));
+    else if (type === 'message' && event.prompt) this.add([{ type }]);
     // The first macrostep is announced before `xstate.init`, and its events are emitted after it.
     else if (type !== 'xstate.init') this.add([]);
+  }
+
+  onOutput(child: Child, output: unknown): void {
+    const steps = stepsOfOutput(child, output);
+    this.#isJudged = steps.some(({ type }) => type === 'verdict');
+    this.add([...(child.name === 'validateCalls' ? this.#edited(child.input, output) : []), ...steps]);
   }
 
   onEmitted(payload: InspectedPayload): void {
     const event = payload as Emitted;
     if (event.type === 'message') this.messages[event.index] = event.message;
     if (event.type === 'toolCall') this.#steps.push({ type: 'call', id: event.id, name: event.name, args: event.args });
+    if (event.type === 'steered') this.#steps.push({ type: 'steered' });
+    // The chart fails a reply itself if it does not fit, say. It never passes one.
+    if (event.type === 'verdict' && !event.ok && !this.#isJudged)
+      this.#steps.push(defined({ type: 'verdict', ok: false, reason: event.reason }));
     if (event.type === 'denial') this.#deny(event);
     if (event.type === 'toolResult') {
       const { type, id, name, output, isError } = event;
@@ -87,34 +114,55 @@ export class ActorTrace {
     const { maxAttempts, maxTurns, maxTokens, maxToolCalls } = context.bounds;
     const budget = defined({ maxAttempts, maxTurns, maxTokens, maxToolCalls });
     this.run = { runId, agent };
+    const hasOutput = this.#hasOutput || undefined;
     if (!this.isResumed) {
-      this.#steps.push({ type: 'start', budget });
+      this.#steps.push(defined({ type: 'start', budget, hasOutput }));
       return;
     }
     const spent = { attempts, turns: turnsThisAttempt, tokens: usage.totalTokens, toolCalls: callsRun };
     const open = calls.filter(({ stage }) => stage !== 'settled').map(({ id }) => id);
     const passed = verdict?.attempt === attempts ? verdict.ok : undefined;
     // The actor that asked may be missing from the recording, so the grants say what was asked and answered.
-    const granted = calls.flatMap((call) =>
-      (call.grants ?? []).flatMap(({ request, answer }) => [...this.#ask(call, request), ...answerSteps(answer)]),
-    );
-    const refused = this.#answers.filter((answer) => isRecord(answer) && !answer.ok).flatMap(answerSteps);
-    this.#steps.push(defined({ type: 'resume', budget, spent, open, passed }), ...granted, ...refused);
-    this.#steps.push(...calls.flatMap(interruptedSteps));
+    const retell = (asker: Asker, { request, answer }: Grant): void => {
+      this.#steps.push(...this.#ask(asker, { ...request, problem: undefined }));
+      this.#steps.push(...this.#answer(answer));
+    };
+    const unread = this.#unread || undefined;
+    this.#steps.push(defined({ type: 'resume', budget, hasOutput, unread, spent, open, passed }));
+    for (const call of calls) for (const grant of call.grants ?? []) retell(call, grant);
+    for (const grant of context.signOffs ?? []) retell(grant.request.call, grant);
+    const refused = this.#answers.filter((answer) => isRecord(answer) && !answer.ok);
+    this.#steps.push(...refused.flatMap((answer) => this.#answer(answer)), ...calls.flatMap(interruptedSteps));
   }
 
-  #ask({ id, name, member }: Call, request: PendingRequest | undefined): TraceStep[] {
-    if (!request || this.#asked.has(request.id)) return [];
+  #ask({ id, name, member, asked }: Asker, request: PendingRequest | undefined): TraceStep[] {
+    // A request whose edit was invalid is open again under the same id.
+    const key = `${request?.id} ${request?.problem && asked}`;
+    if (!request || this.#asked.has(key)) return [];
     // A team member's request is judged in the member's trace: its call goes on even after a refusal.
     if (member?.requests.some((own) => own.id === request.id)) return [];
-    this.#asked.add(request.id);
-    return [{ type: 'ask', id, name, requestId: request.id, kind: request.kind }];
+    this.#asked.add(key);
+    const args = this.#isWhole ? request.call.args : undefined;
+    return [defined({ type: 'ask', id, name, requestId: request.id, kind: request.kind, args })];
   }
-}
 
-function answerSteps(answer: unknown): TraceStep[] {
-  const { id, ok }: Partial<Answer> = isRecord(answer) ? answer : {};
-  return typeof id === 'string' && typeof ok === 'boolean' ? [{ type: 'answer', requestId: id, ok }] : [];
+  #answer(answer: unknown): TraceStep[] {
+    const { id: requestId, ok, args: given }: Partial<Answer> = isRecord(answer) ? answer : {};
+    if (typeof requestId !== 'string' || typeof ok !== 'boolean') return [];
+    const args = this.#isWhole && isRecord(given) ? toJson(given) : undefined;
+    const ask = args && this.steps.findLast((step) => step.type === 'ask' && step.requestId === requestId);
+    if (args && ask?.type === 'ask') this.#edits.push({ id: ask.id, args });
+    return [defined({ type: 'answer', requestId, ok, args })];
+  }
+
+  #edited(input: unknown, output: unknown): TraceStep[] {
+    if (this.#edits.length === 0) return [];
+    return (input as ValidateCallsInput).flatMap(({ id, args }) => {
+      const isEdit = isSameJson(this.#edits.findLast((edit) => edit.id === id)?.args, args);
+      const validation = (output as Validation[]).find((each) => each.id === id);
+      return isEdit && validation && 'args' in validation ? { type: 'edited', id, args: validation.args } : [];
+    });
+  }
 }
 
 /** Restoring gives this result to a call that a crash interrupted, and emits nothing. */

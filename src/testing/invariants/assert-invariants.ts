@@ -32,7 +32,7 @@ export class InvariantError extends Error {
 }
 
 /**
- * Checks traces against the loop's six promises, and then against your own. It throws an `InvariantError` for the
+ * Checks traces against the loop's own promises, and then against your own. It throws an `InvariantError` for the
  * first that is broken, and a TypeError if there is no run to check.
  *
  * @example

@@ -1,8 +1,11 @@
+import { type Fields, isSameJson } from '../../internal/json.js';
 import type { StepOf, Trace, TracedBudget, TracedMessage, TraceStep } from './trace.js';
 
 type Finding = string | undefined;
 
 const isFinal = (step: TraceStep): step is StepOf<'ending'> => step.type === 'ending' && step.status !== 'pending';
+const isDone = (step: TraceStep): boolean =>
+  (step.type === 'ending' && step.status === 'done') || (step.type === 'state' && step.state === 'done');
 
 function noForbiddenCallRuns({ steps }: Trace): Finding {
   const denied = new Map<string, string>();
@@ -40,16 +43,76 @@ function noForbiddenCallRuns({ steps }: Trace): Finding {
   return undefined;
 }
 
+function whatRunsWasApproved({ steps }: Trace): Finding {
+  const asks = new Map<string, StepOf<'ask'>>();
+  const agreed = new Map<string, (Fields | undefined)[]>();
+  /** The calls with an edit that their schema has yet to accept. */
+  const edited = new Set<string>();
+  for (const step of steps) {
+    if (step.type === 'resume') for (const known of [agreed, edited]) known.clear();
+    if (step.type === 'call' || step.type === 'ask' || step.type === 'edited') edited.delete(step.id);
+    if (step.type === 'call') agreed.delete(step.id);
+    if (step.type === 'edited') agreed.set(step.id, [step.args]);
+    if (step.type === 'ask' && step.args) asks.set(step.requestId, step);
+    if (step.type === 'answer') {
+      const ask = asks.get(step.requestId);
+      asks.delete(step.requestId);
+      if (ask && step.ok && step.args) edited.add(ask.id);
+      else if (ask && step.ok) agreed.set(ask.id, [...(agreed.get(ask.id) ?? []), ask.args]);
+    }
+    if (step.type !== 'toolStart') continue;
+    if (edited.has(step.id) || agreed.get(step.id)?.every((args) => !isSameJson(args, step.args)))
+      return `${step.name} (${step.id}) started with arguments that its approver had neither seen nor given`;
+  }
+  return undefined;
+}
+
 function doneOnlyAfterPassing({ steps }: Trace): Finding {
   let hasPassed = false;
+  let signOff: string | undefined;
   for (const [index, step] of steps.entries()) {
     if (step.type === 'verdict') hasPassed = step.ok;
     // A checkpoint's word is taken only if the recording does not reach back to the verdict.
     if (step.type === 'resume' && index === 0) hasPassed = step.passed === true;
     if (step.type === 'request' || step.type === 'toolStart') hasPassed = false;
-    const isDone =
-      (step.type === 'ending' && step.status === 'done') || (step.type === 'state' && step.state === 'done');
-    if (isDone && !hasPassed) return 'the run is done, but its latest work has no passing verdict';
+    if (step.type === 'ask' && step.id === step.requestId) signOff = step.requestId;
+    const isSigned = step.type === 'answer' && step.requestId === signOff && step.ok;
+    if (isSigned || step.type === 'request' || step.type === 'resume') signOff = undefined;
+    if (isDone(step) && !hasPassed) return 'the run is done, but its latest work has no passing verdict';
+    if (isDone(step) && signOff) return 'the run is done, but its sign-off was not granted';
+  }
+  return undefined;
+}
+
+function doneOnlyWithOutput({ steps }: Trace): Finding {
+  let hasOutput = false;
+  // A recording that begins at a resume may not reach back to the reading.
+  let fits = steps[0]?.type === 'resume';
+  for (const step of steps) {
+    // A verdict that was saved stands, even under a schema that has changed since.
+    if (step.type === 'resume' && step.passed) return undefined;
+    if (step.type === 'start' || step.type === 'resume') hasOutput = step.hasOutput === true;
+    if (step.type === 'reply' || step.type === 'output') fits = step.type === 'output' && step.fits;
+    if (isDone(step) && hasOutput && !fits)
+      return 'the run is done, but its final reply was not found to fit the output';
+  }
+  return undefined;
+}
+
+function noMessageGoesUnread({ steps }: Trace): Finding {
+  let waiting = 0;
+  let isUnsent = false;
+  // A message that comes after the passing verdict is too late, and is not taken.
+  let hasPassed = false;
+  for (const step of steps) {
+    if (step.type === 'start') [waiting, isUnsent, hasPassed] = [0, false, false];
+    // A crash loses a message that was not yet saved.
+    if (step.type === 'resume') [waiting, isUnsent, hasPassed] = [step.unread ?? 0, false, step.passed === true];
+    if (step.type === 'message' && !hasPassed) waiting++;
+    if (step.type === 'steered') [waiting, isUnsent] = [Math.max(0, waiting - 1), true];
+    if (step.type === 'request') [isUnsent, hasPassed] = [false, false];
+    if (step.type === 'verdict') hasPassed = step.ok;
+    if (isDone(step) && (waiting > 0 || isUnsent)) return 'the run is done, but the model never got a message to it';
   }
   return undefined;
 }
@@ -68,6 +131,7 @@ function nothingStartsOverBudget({ steps }: Trace): Finding {
     if (step.type === 'verdict' && !step.ok) beginAttempt();
     if ('tokens' in step) spent.tokens += step.tokens;
     if (step.type === 'reply' && !step.isEmpty) spent.turns++;
+    if (step.type === 'steered') spent.turns = 0;
     if (step.type === 'toolYield') spent.toolCalls--;
     if (step.type === 'deadline') isLate = true;
 
@@ -149,16 +213,22 @@ function nothingAfterTheEnd({ steps }: Trace): Finding {
   return undefined;
 }
 
-const isSentFromOutside = ({ type }: TraceStep): boolean => type === 'cancel' || type === 'answer';
+const isSentFromOutside = ({ type }: TraceStep): boolean => ['cancel', 'answer', 'message'].includes(type);
 
 /** Resuming a finished run gives its outcome again. */
 function restates(step: TraceStep, { status, cause }: StepOf<'ending'>): boolean {
-  return step.type === 'state' || (step.type === 'ending' && step.status === status && step.cause === cause);
+  return (
+    ['state', 'output', 'ask'].includes(step.type) ||
+    (step.type === 'ending' && step.status === status && step.cause === cause)
+  );
 }
 
 export const BUILT_IN: readonly ((trace: Trace) => Finding)[] = [
   noForbiddenCallRuns,
+  whatRunsWasApproved,
   doneOnlyAfterPassing,
+  doneOnlyWithOutput,
+  noMessageGoesUnread,
   nothingStartsOverBudget,
   everyStopSaysWhy,
   everyCallHasOneResult,

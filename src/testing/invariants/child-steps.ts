@@ -23,7 +23,8 @@ export function stepsOfStart(child: Child): TraceStep[] {
 export function stepsOfOutput(child: Child, output: unknown): TraceStep[] {
   const fields = fieldsOf(output);
   if (child.name === 'callModel') return [replyStep(fields)];
-  if (child.name === 'verify') {
+  if (child.name === 'parseOutput') return [{ type: 'output', fits: !('problem' in fields) }];
+  if (child.name === 'verify' && !fields.pending) {
     return [defined({ type: 'verdict', ok: fields.ok === true, reason: fields.reason as string | undefined })];
   }
   if (child.name === 'validateCalls' && Array.isArray(output)) {

@@ -6,7 +6,7 @@ import { translator } from '../../inspect/translate.js';
 import { defined, isRecord, tryParse } from '../../internal/json.js';
 import { isLoop } from '../../machines/is-loop.js';
 import { ActorTrace } from './actor-trace.js';
-import { type Child, stepsOfError, stepsOfOutput, stepsOfStart } from './child-steps.js';
+import { type Child, stepsOfError, stepsOfStart } from './child-steps.js';
 import type { Trace } from './trace.js';
 import { uncut } from './uncut.js';
 
@@ -35,7 +35,7 @@ export function traceRecorder(): TraceRecorder {
       source = event;
       translate(event);
     },
-    traces: () => toTraces(events),
+    traces: () => toTraces(events, true),
   };
 }
 
@@ -49,12 +49,12 @@ export function readTraces(recording: string): Trace[] {
   if (typeof recording !== 'string') {
     throw new TypeError("readTraces takes the text of a recording; read its file with the encoding 'utf8'.");
   }
-  return toTraces(readRecording(recording).events);
+  return toTraces(readRecording(recording).events, false);
 }
 
-function toTraces(events: readonly InspectedEvent[]): Trace[] {
+function toTraces(events: readonly InspectedEvent[], isWhole: boolean): Trace[] {
   const traces: Trace[] = [];
-  for (const { run, isResumed, steps, messages } of toActorTraces(events)) {
+  for (const { run, isResumed, steps, messages } of toActorTraces(events, isWhole)) {
     if (!run) continue;
     const earlier = isResumed ? traces.findLast(({ runId }) => runId === run.runId) : undefined;
     if (earlier) Object.assign(earlier, { steps: [...earlier.steps, ...steps], messages });
@@ -77,7 +77,7 @@ function withShortIds({ steps, messages, ...run }: Trace): Trace {
   };
 }
 
-function toActorTraces(events: readonly InspectedEvent[]): Iterable<ActorTrace> {
+function toActorTraces(events: readonly InspectedEvent[], isWhole: boolean): Iterable<ActorTrace> {
   const loops = new Map<string, ActorTrace>();
   const children = new Map<string | undefined, Child & { loop: ActorTrace }>();
   for (const inspected of events) {
@@ -87,7 +87,8 @@ function toActorTraces(events: readonly InspectedEvent[]): Iterable<ActorTrace> 
       const { name, definition, parentId = '', snapshot } = inspected;
       const parent = loops.get(parentId);
       if (parent) children.set(sessionId, { name, input: snapshot.input, loop: parent });
-      else if (!loop && isLoop(tryParse(definition))) loops.set(sessionId, new ActorTrace(snapshot.input));
+      const chart = parent || loop ? undefined : tryParse(definition);
+      if (isLoop(chart)) loops.set(sessionId, new ActorTrace(chart, snapshot.input, isWhole));
     } else if (inspected.type === '@xstate.snapshot') {
       loop?.onSnapshot(inspected.snapshot);
     } else if (inspected.emitted) {
@@ -98,7 +99,7 @@ function toActorTraces(events: readonly InspectedEvent[]): Iterable<ActorTrace> 
       loop?.onReceived(event);
       // A child that is stopped in the step that made it never gets `xstate.init`.
       if (receiver && event.type === 'xstate.init') receiver.loop.add(stepsOfStart(receiver));
-      if (sender && event.type.startsWith('xstate.done.')) loop?.add(stepsOfOutput(sender, event.output));
+      if (sender && event.type.startsWith('xstate.done.')) loop?.onOutput(sender, event.output);
       if (sender && event.type.startsWith('xstate.error.')) loop?.add(stepsOfError(sender, event.error));
     }
   }

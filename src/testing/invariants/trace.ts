@@ -33,10 +33,13 @@ export interface TracedBudget {
  * child actors that did the work, so a chart that keeps its books wrongly cannot hide them.
  */
 export type TraceStep =
-  | { type: 'start'; budget: TracedBudget }
+  | { type: 'start'; budget: TracedBudget; hasOutput?: true }
   | {
       type: 'resume';
       budget: TracedBudget;
+      hasOutput?: true;
+      /** How many messages waited to be read, if any did. */
+      unread?: number;
       /** What the checkpoint had spent. `turns` are those of the attempt under way. */
       spent: { attempts: number; turns: number; tokens: number; toolCalls: number };
       /** The calls that had no result. */
@@ -54,13 +57,21 @@ export type TraceStep =
   | { type: 'call'; id: string; name: string; args: Fields }
   | { type: 'denial'; id: string; name: string; guardrail: string; reason: string }
   | { type: 'needsApproval'; id: string }
-  | { type: 'ask'; id: string; name: string; requestId: string; kind: string }
-  | { type: 'answer'; requestId: string; ok: boolean }
+  /** `args` are those that the request shows; a recording lacks them. A sign-off's `id` is its `requestId`. */
+  | { type: 'ask'; id: string; name: string; requestId: string; kind: string; args?: Fields }
+  | { type: 'answer'; requestId: string; ok: boolean; args?: Fields }
+  /** What the call's schema made of an answer's `args`. */
+  | { type: 'edited'; id: string; args: Fields }
   | { type: 'toolStart'; id: string; name: string; args: Fields; callKey: string }
   /** The call suspended, or a hook answered for it, so this start does not count against `maxToolCalls`. */
   | { type: 'toolYield'; id: string; name: string }
   | { type: 'toolResult'; id: string; name: string; output: string; isError: boolean }
+  /** A final reply was read as `spec.output`. */
+  | { type: 'output'; fits: boolean }
   | { type: 'verdict'; ok: boolean; reason?: string }
+  /** A message was sent to the run under way, and `steered` says that one has joined the log. */
+  | { type: 'message' }
+  | { type: 'steered' }
   | { type: 'cancel' }
   | { type: 'deadline' }
   | { type: 'ending'; status: Status; cause?: Cause; stoppedBy?: string };

@@ -1,6 +1,7 @@
 import type { AnyActor, AnyMachineSnapshot, InspectionEvent } from 'xstate';
 import type { InspectedEvent } from '../../inspect/protocol.js';
 import { type Fields, toJson } from '../../internal/json.js';
+import { inputOf } from '../../machines/xstate-internals.js';
 import { isTool } from './child-steps.js';
 
 /**
@@ -9,7 +10,8 @@ import { isTool } from './child-steps.js';
  */
 export function uncut(event: InspectedEvent, actor: AnyActor, source: InspectionEvent): InspectedEvent {
   if (event.type === '@xstate.actor') {
-    return isTool(event) ? { ...event, snapshot: { ...event.snapshot, input: toJson(actor.options.input) } } : event;
+    const hasArgs = isTool(event) || event.name === 'validateCalls';
+    return hasArgs ? { ...event, snapshot: { ...event.snapshot, input: toJson(inputOf(actor)) } } : event;
   }
   if (event.type === '@xstate.snapshot') {
     const { machine, context } = ('snapshot' in source ? source.snapshot : {}) as Partial<AnyMachineSnapshot>;
@@ -17,6 +19,7 @@ export function uncut(event: InspectedEvent, actor: AnyActor, source: Inspection
     // Each snapshot's own list of messages would add up to the transcript squared.
     return { ...event, snapshot: { ...event.snapshot, context: { ...(context as Fields), messages: undefined } } };
   }
-  const isOutput = !event.emitted && source.type === '@xstate.event' && source.event.type.startsWith('xstate.done.');
-  return isOutput ? { ...event, event: source.event } : event;
+  const isRead =
+    !event.emitted && source.type === '@xstate.event' && /^(answer$|xstate\.done\.)/.test(source.event.type);
+  return isRead ? { ...event, event: source.event } : event;
 }

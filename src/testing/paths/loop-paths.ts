@@ -1,4 +1,3 @@
-import { someText } from '../../internal/check.js';
 import type { LoopOptions } from '../../runtime/options.js';
 import { anAgentUnderTest } from '../agent-under-test.js';
 import { ledgers } from '../coverage/path-coverage.js';
@@ -10,7 +9,7 @@ import { profileOf } from './profile.js';
 import { type Route, search } from './search.js';
 import { type LoopPath, type LoopPathsOptions, REAL_PARTS } from './types.js';
 
-const someLoopPathsOptions = anAgentUnderTest(REAL_PARTS, { prompt: someText });
+const someLoopPathsOptions = anAgentUnderTest(REAL_PARTS, {});
 
 /**
  * Walks an agent's own machine, and gives scenarios that together take every transition that it can reach.

@@ -20,7 +20,7 @@ export interface Option {
   isQuiet?: boolean;
   cue: Cue | ((world: World) => Cue);
   /** The cues of an actor's next pieces of work. A budget of any size is thus spent by one choice of the search. */
-  streak?: { actor: string; cues: Option['cue'][] };
+  streak?: { actor: string; cues: Option['cue'][]; refuses?: true };
   /** It ends at the first denial, and is worth a path only if it takes a transition that no other does. */
   isProbe?: boolean;
 }
@@ -33,7 +33,8 @@ const MOST_REPEATS = 25;
 const turn =
   (given: ScenarioTurn) =>
   ({ snapshot }: World): Cue => ({ reply: replyOf(given, snapshot.context.turns) });
-const finalReply = turn({ text: 'A scripted answer.' });
+const finalReply = ({ text, texts }: Profile): Option['cue'] => turn({ text: text ?? texts[0] });
+const misfit = turn({ fault: 'misfit' });
 const failure = (status: number, headers?: Record<string, string>): Cue => ({
   reply: reply.httpError(status, 'scripted fault', { headers }),
 });
@@ -42,7 +43,7 @@ const times = <T>(length: number, item: T): T[] => Array.from({ length }, () => 
 /** The first reply of a run may be anything. A later one would find nothing new, so it is a final reply. */
 export function modelOptions(profile: Profile, { snapshot }: World): (Option | false | undefined)[] {
   const { samples, pair, unknown, untripped, runnable } = profile;
-  const ordinary = { says: 'the model answers', cue: finalReply };
+  const ordinary = { says: 'the model answers', cue: finalReply(profile) };
   if (snapshot.context.turns > 0) return [ordinary];
   return [
     ordinary,
@@ -52,6 +53,7 @@ export function modelOptions(profile: Profile, { snapshot }: World): (Option | f
     { says: 'the reply is filtered', cue: turn({ fault: 'filtered' }) },
     { says: 'the answer is cut off', cue: turn({ fault: 'cutOff' }) },
     { says: 'the reply is empty', cue: turn({ fault: 'empty' }) },
+    profile.spec.output && { says: 'the answer does not fit', cue: misfit },
     ...[503, 400].map((status) => ({ says: `the request fails with ${status}`, cue: failure(status) })),
     ...spendingBudgets(profile),
     ...(untripped.length > 0 && runnable.length > 0 ? probes(profile) : []),
@@ -71,7 +73,7 @@ function streak(says: string, [cue = {}, ...cues]: Option['cue'][]): Option {
 }
 
 function spendingBudgets(profile: Profile): (Option | false | undefined)[] {
-  const { bounds, unknown, runnable, spec } = profile;
+  const { bounds, unknown, runnable } = profile;
   const { maxTurns, maxAttempts, maxTokens, maxToolCalls = Infinity, maxWallMs, timeoutMs, retries } = bounds;
   const [sample] = runnable;
   const tool = profile.toolkit.tools()[0]?.name;
@@ -100,12 +102,22 @@ function spendingBudgets(profile: Profile): (Option | false | undefined)[] {
       ),
     retries <= LONGEST_STREAK && streak('every retry fails', [...failures, failure(503)]),
     retries <= LONGEST_STREAK && streak('the last try gets an empty reply', [...failures, turn({ fault: 'empty' })]),
-    maxAttempts <= LONGEST_STREAK &&
-      spec.completion && {
-        says: 'no attempt verifies',
-        cue: finalReply,
-        streak: { actor: 'verify', cues: times(maxAttempts, { ok: false }) },
-      },
+    ...(maxAttempts <= LONGEST_STREAK ? spendingAttempts(profile) : []),
+  ];
+}
+
+function spendingAttempts(profile: Profile): (Option | undefined)[] {
+  const { bounds, spec } = profile;
+  const verifying = (says: string, cue: Cue): Option | undefined =>
+    spec.completion?.verify && {
+      says,
+      cue: finalReply(profile),
+      streak: { actor: 'verify', cues: times(bounds.maxAttempts, cue), refuses: true },
+    };
+  return [
+    verifying('no attempt verifies', { ok: false }),
+    verifying('every sign-off is refused', { fault: 'asks' }),
+    spec.output && streak('no answer fits', times(bounds.maxAttempts, misfit)),
   ];
 }
 

@@ -5,13 +5,15 @@ import type { Fields } from '../../internal/json.js';
 import type { Cue, Gate } from '../world/gates.js';
 import { EXPIRES_IN_MS } from '../world/stand-ins.js';
 import type { World } from '../world/world.js';
-import { modelOptions, type Option } from './model-options.js';
+import { inWords, modelOptions, type Option } from './model-options.js';
 import type { Profile } from './profile.js';
 import type { PathCommand, PathDriver } from './types.js';
 
 /** One thing that the world does to a run. It holds nothing of the run that it was found in, so any can replay it. */
 export interface Move extends Omit<Option, 'cue'> {
   command?: PathCommand;
+  /** It goes through the driver, as each command does. */
+  isSent?: boolean;
   /** The actor whose work it lets through. */
   actor?: string;
   /** Absent if the path ends here. */
@@ -20,22 +22,37 @@ export interface Move extends Omit<Option, 'cue'> {
 
 type Offer<T> = T | false | undefined;
 
+export const REFUSAL = 'answer false';
+
 const BY_ACTOR: Record<string, (gate: Gate, profile: Profile, world: World) => Offer<Option>[]> = {
   callModel: (_, profile, world) => modelOptions(profile, world),
   runTool: toolOptions,
   runMember: toolOptions,
   runJob: (_, __, { state }) => [{ says: `the job ends in ${state}`, cue: {} }],
-  verify: (_, { spec: { completion } }) => [
-    { says: 'the work verifies', isQuiet: !completion, cue: { ok: true } },
-    completion && { says: 'the work does not verify', cue: { ok: false } },
-    completion && { says: 'the verifier throws', cue: { fault: 'throws' } },
+  screenPrompt: () => [
+    { says: 'the message passes', isQuiet: true, cue: {} },
+    { says: 'an input guardrail denies the message', cue: { ok: false } },
+    { says: 'screenPrompt itself fails', cue: { fault: 'breaks' } },
   ],
+  verify: (_, { spec: { completion } }, world) =>
+    completion?.verify
+      ? [
+          { says: 'the work verifies', cue: { ok: true } },
+          { says: 'the work does not verify', cue: { ok: false } },
+          { says: 'the verifier throws', cue: { fault: 'throws' } },
+          { says: 'the verifier asks for a sign-off', cue: { fault: 'asks', expiresInMs: timeToAnswer(world) } },
+        ]
+      : [{ says: 'the work verifies', isQuiet: true, cue: {} }],
   journal: (_, __, { state }) => [
     { says: 'the store saves', isQuiet: true, cue: {} },
     { says: `the store fails in ${state}`, cue: { fault: 'throws' } },
   ],
   waitFor: ({ input }, _, world) => [
-    ...[true, false].map((ok) => ({ says: answerInWords(input.request as PendingRequest, ok, world), cue: { ok } })),
+    ...[true, false].map((ok) => ({
+      says: answerInWords(input.request as PendingRequest, ok, world),
+      kind: `answer ${ok}`,
+      cue: { ok },
+    })),
     { says: 'waitFor throws', cue: { fault: 'throws' } },
   ],
 };
@@ -50,12 +67,18 @@ export function openingMoves({ prompt, options }: Profile): Move[] {
   return [start('the run starts', {}), ...(options.stream ? [] : [start('the run streams', { stream: true })])];
 }
 
+/** The state, in words that tell its uses apart. */
+export function placeOf({ state, snapshot }: World): string {
+  return state === 'pending' && snapshot.context.signOff ? `${state} for a sign-off` : state;
+}
+
 /** All that can happen next. The first is the ordinary move, which leads towards an ending. */
 export function movesIn(world: World, profile: Profile): Move[] {
   const { state, snapshot, gates, clock, requests } = world;
+  const place = placeOf(world);
   const end: Move = { says: 'the path ends', isQuiet: true };
   const restart: Move = {
-    says: `the run restarts from a checkpoint of ${state}`,
+    says: `the run restarts from a checkpoint of ${place}`,
     command: 'restart',
     make: restartRun,
   };
@@ -74,10 +97,12 @@ export function movesIn(world: World, profile: Profile): Move[] {
   const offers: Offer<Move>[] = [
     ...answers.slice(0, isPaused ? 2 : 1),
     ...work,
-    clock.next && timerMove(clock.next.event.type, state),
-    { says: `a cancel comes in ${state}`, command: 'cancel', make: (_, to) => to.cancel?.() },
+    clock.next && timerMove(clock.next.event.type, place),
+    { says: `a cancel comes in ${place}`, command: 'cancel', make: (_, to) => to.cancel?.() },
+    steerMove(profile, world),
+    isPaused && !isSaving && editMove(profile, world),
     !isSaving && restart,
-    !isSaving && isPaused && !profile.options.waitFor && end,
+    !isSaving && isPaused && !snapshot.context.signOff && !profile.options.waitFor && end,
   ];
   return offers.filter((offer) => !!offer);
 }
@@ -107,8 +132,7 @@ export function opening(actor: string, { cue, ...move }: Option): Move {
 function toolOptions({ actor, input }: Gate, { samples, toolHook, bounds }: Profile, world: World): Offer<Option>[] {
   const { id, name } = input as { id: string; name: string };
   const { result = `A scripted result of ${name}.` } = sampleOf(id, world, samples) ?? {};
-  // Before any deadline, which would otherwise keep the request from ever expiring.
-  const expiresInMs = Math.min(EXPIRES_IN_MS, ((world.clock.next?.at ?? Infinity) - world.clock.now) / 2);
+  const expiresInMs = timeToAnswer(world);
   const option = (kind: string, says: string, cue: Cue): Option => ({
     kind: `${actor} ${kind}`,
     says,
@@ -128,6 +152,11 @@ function toolOptions({ actor, input }: Gate, { samples, toolHook, bounds }: Prof
   ];
 }
 
+/** It ends before any deadline, which would otherwise keep a request from ever expiring. */
+function timeToAnswer({ clock }: World): number {
+  return Math.min(EXPIRES_IN_MS, ((clock.next?.at ?? Infinity) - clock.now) / 2);
+}
+
 function hasAsked({ grants = [] }: Fields): boolean {
   return (grants as { request: PendingRequest }[]).some(({ request }) => request.kind !== 'approval');
 }
@@ -139,7 +168,8 @@ function sampleOf(id: string, { snapshot }: World, samples: Profile['samples']):
   return samples.find(({ name, args = {} }) => name === call?.name && JSON.stringify(args) === call.arguments);
 }
 
-function answerInWords({ call, kind }: PendingRequest, ok: boolean, { state }: World): string {
+function answerInWords({ id, call, kind }: PendingRequest, ok: boolean, { state }: World): string {
+  if (call.id === id) return `the sign-off is ${ok ? 'granted' : 'refused'}`;
   const verb = kind === 'approval' ? 'approved' : 'answered';
   return `${call.name} is ${ok ? verb : 'refused'}${state === 'pending' ? '' : ' while another call runs'}`;
 }
@@ -152,6 +182,27 @@ function answerMove(request: PendingRequest, ok: boolean, found: World): Move {
     // A request's id holds the run's, which differs from run to run.
     make: ({ requests }, driver) => driver.answer?.({ id: requests[0]?.id ?? '', ok }),
   };
+}
+
+/** It is no command, so that every driver can play it. */
+function steerMove({ prompt }: Profile, found: World): Move {
+  return {
+    says: `a message comes in ${placeOf(found)}`,
+    mixes: found.snapshot.context.calls.length > 1,
+    isSent: true,
+    make: ({ actor }, driver) => (driver.steer ? driver.steer(prompt) : actor?.send({ type: 'message', prompt })),
+  };
+}
+
+/** Gives another sample's arguments, a denied one's if it can. A driver may have no way to, so the actor is told. */
+function editMove({ samples }: Profile, found: World): Offer<Move> {
+  const { call } = found.requests[0] ?? {};
+  const own = call && sampleOf(call.id, found, samples);
+  const others = samples.filter((sample) => sample.name === call?.name && sample !== own);
+  const edit = others.find(({ deniedBy }) => deniedBy) ?? others.find(({ starts }) => starts);
+  const make: Move['make'] = ({ actor, requests }) =>
+    actor?.send({ type: 'answer', answer: { id: requests[0]?.id ?? '', ok: true, args: edit?.args ?? {} } });
+  return edit && { says: `the answer changes the call to ${inWords(edit)}`, kind: 'edit', make };
 }
 
 function timerMove(event: string, state: string): Move {

@@ -1,6 +1,6 @@
 import { DEFAULT_LIMITS } from '../../providers/limits.js';
 import { boundsOf } from '../../runtime/assemble.js';
-import { judgeReply, judgeSamples, type Sample, trialWorld } from '../judge-samples.js';
+import { firstAccepted, judgeReply, judgeSamples, type Sample, trialWorld } from '../judge-samples.js';
 import { type SampleCall, samplesOf } from '../sample-calls.js';
 import { guardrailLabels } from '../watch-guardrails.js';
 import type { Subject } from '../world/build.js';
@@ -8,7 +8,8 @@ import type { LoopPathsOptions } from './types.js';
 
 /** What the search knows of an agent before it begins. */
 export interface Profile extends Subject {
-  prompt: string;
+  /** A final reply that fits `spec.output`, unless none of the texts does. */
+  text?: string;
   bounds: ReturnType<typeof boundsOf>;
   maxCallsPerReply: number;
   toolHook?: string;
@@ -38,7 +39,7 @@ export async function profileOf(given: LoopPathsOptions, subject: Subject): Prom
   while (toolkit.get(name)) name += '_';
   return {
     ...subject,
-    prompt: given.prompt ?? 'A scripted prompt.',
+    text: await firstAccepted(trial, given.texts?.length || spec.output ? subject.texts : ['A scripted answer.']),
     bounds: boundsOf(spec, options),
     maxCallsPerReply,
     toolHook: (['beforeTool', 'afterTool'] as const).find((hook) => (spec.hooks ?? options.hooks)?.[hook]),

@@ -1,6 +1,6 @@
 import type { Outcome } from '../../domain/outcome.js';
 import type { World } from '../world/world.js';
-import { type Move, movesIn, opening, openingMoves } from './moves.js';
+import { type Move, movesIn, opening, openingMoves, placeOf, REFUSAL } from './moves.js';
 import type { Profile } from './profile.js';
 import { Walk } from './walk.js';
 
@@ -30,7 +30,7 @@ export async function search(world: World, profile: Profile): Promise<Route[]> {
     const route = await follow(await world.open(), profile, beginning, (steps, moves) => {
       const situation = situationOf(world);
       for (const [index, move] of moves.entries()) {
-        const key = `${move.mixes ? situation : world.state} ${move.kind ?? move.says}`;
+        const key = `${move.mixes ? situation : placeOf(world)} ${move.kind ?? move.says}`;
         if (index > 0 && !tried.has(key)) beginnings.push([...steps.map((step) => step.move), move]);
         if (index > 0) tried.add(key);
       }
@@ -56,7 +56,7 @@ async function follow(
 
   const next = (): Move => {
     const moves = movesIn(world, profile);
-    const ordinary = moves[0] as Move;
+    const ordinary = (streak?.refuses && moves.find(({ kind }) => kind === REFUSAL)) || (moves[0] as Move);
     if (!streak) onChoice(steps, moves);
     if (!streak || ordinary.actor !== streak.actor || cues.length === 0) return ordinary;
     return opening(streak.actor, { says, cue: cues.shift() ?? {} });
@@ -65,7 +65,7 @@ async function follow(
     // A streak's own words stand for all that follows.
     if (!move.isQuiet && !(streak && steps.length >= beginning.length)) {
       story.push(move.says);
-      if (!move.isProbe) goals.push(`${world.actor && world.state}: ${move.says}`);
+      if (!move.isProbe) goals.push(`${world.actor && placeOf(world)}: ${move.says}`);
     }
     await walk.make(move);
     steps.push({ move, gist: walk.gist });

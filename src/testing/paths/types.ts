@@ -6,15 +6,13 @@ import type { LoopMachine } from '../../machines/loop-machine.js';
 import type { Checkpoint } from '../../stores/checkpoint.js';
 import type { AgentUnderTest } from '../agent-under-test.js';
 
-export const REAL_PARTS = ['tools', 'hooks', 'verifier', 'store', 'fetch', 'waitFor'] as const;
+export const REAL_PARTS = ['tools', 'hooks', 'verifier', 'store', 'fetch', 'waitFor', 'inputGuardrails'] as const;
 
 /** A part of your own that a path replaces with a script, unless it is asked for. */
 export type RealPart = (typeof REAL_PARTS)[number];
 
 /** What `loopPaths` takes. */
 export interface LoopPathsOptions extends AgentUnderTest {
-  /** The prompt of every path. */
-  prompt?: string;
   /** Your own parts that run, at each step where the path has them succeed. */
   real?: readonly RealPart[];
 }
@@ -58,6 +56,8 @@ export interface PathDriver {
   run: (prompt: string, options: { stream?: true }) => unknown;
   answer?: (answer: Answer) => unknown;
   cancel?: () => unknown;
+  /** Sends a message to the run under way. Without this, the path sends it to the actor. */
+  steer?: (prompt: string) => unknown;
   /** The actor has been stopped. Start another from this checkpoint. */
   restart?: (checkpoint: Checkpoint) => unknown;
   /** Called last, however the path went. */

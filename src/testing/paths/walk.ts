@@ -33,11 +33,11 @@ export class Walk {
   }
 
   /** Makes the move, and waits until the run has come to rest. A driver may take its time to pass a command on. */
-  async make({ make, command }: Move): Promise<void> {
+  async make({ make, command, isSent = !!command }: Move): Promise<void> {
     const world = this.#world;
     const before = world.steps;
     await make?.(world, this.driver);
-    await world.gates.rest(() => !command || world.steps > before);
+    await world.gates.rest(() => !isSent || world.steps > before);
     if (world.snapshot.status === 'error') throw world.snapshot.error;
     this.emitted = world.emitted.splice(0);
     this.outcome = this.emitted.find((event) => event.type === 'outcome')?.outcome ?? this.outcome;

@@ -10,13 +10,14 @@ import {
 import type { Fields } from '../../internal/json.js';
 import { type LoopChart } from '../../machines/loop.js';
 import type { LoopMachine } from '../../machines/loop-machine.js';
-import { parentOf } from '../../machines/xstate-internals.js';
+import { parentOf, replaceScheduler, workOf } from '../../machines/xstate-internals.js';
 import { MEMBER_REPORT } from './assembly.js';
 import { LONG_LIVED } from './gates.js';
 import { fail } from './stand-ins.js';
 import type { World } from './world.js';
 
-type Run = Parameters<typeof fromPromise>[0];
+/** The results that `cued` need not hold: a stand-in holds them, but for a validation's, which no scenario counts. */
+const HELD_ELSEWHERE = ['callModel', 'runTool', 'runMember', 'verify', 'validateCalls'];
 
 /**
  * The same machine, whose actors report to the world and keep its time, whoever creates them: a UI takes a machine,
@@ -27,7 +28,7 @@ export function adopted({ config, implementations }: AnyStateMachine, world: Wor
     const { system, sessionId } = self;
     let early: InspectionEvent[] | undefined = [{ type: '@xstate.actor', actorRef: self, rootId: sessionId }];
     system.inspect((event) => (early ? void early.push(event) : world.observe(event)));
-    system.scheduler = world.clock.schedulerFor(self, system.scheduler);
+    replaceScheduler(self, (others) => world.clock.schedulerFor(self, others));
     enqueue(() => {
       world.adopt(self as Actor<LoopChart>);
       for (const event of early ?? []) world.observe(event);
@@ -46,16 +47,14 @@ export function adopted({ config, implementations }: AnyStateMachine, world: Wor
 /** An actor, whatever its name, takes its cue from the world before it works. */
 function cued(actor: string, logic: AnyActorLogic, world: World): AnyActorLogic {
   if (LONG_LIVED.includes(actor)) return logic;
-  // `fromPromise` keeps its function as the logic's `config`.
-  const run = logic.config as Run;
+  const run = workOf(logic);
   return fromPromise((args) => {
     const { input, signal, self } = args;
     const work = world.perform({ actor, input: input as Fields }, signal, async ({ fault }) => {
       if (fault === 'breaks') fail();
       if (actor === 'runMember') parentOf(self)?.send(MEMBER_REPORT);
       const output = await run(args);
-      // A job's work is its tool's own, so there is no stand-in to hold its result.
-      if (actor === 'runJob') await world.holdResult(actor, signal);
+      if (!HELD_ELSEWHERE.includes(actor)) await world.holdResult(actor, signal);
       return output;
     });
     return world.gates.track(work, signal);

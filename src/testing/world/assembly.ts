@@ -18,8 +18,8 @@ export { readWholeSpec } from '../../runtime/whole-spec.js';
 
 /** The machine of an agent whose options and toolkit `readWholeSpec` has settled, which tells the time by `now`. */
 export function machineOf(agent: Agent, options: LoopOptions, toolkit: Toolkit, now: () => number): AnyStateMachine {
-  const { policy, services } = assemble(agent, options, toolkit);
-  return buildMachine({ policy: { ...policy, now }, services });
+  const { policy, ...provisions } = assemble(agent, options, toolkit);
+  return buildMachine({ ...provisions, policy: { ...policy, now } });
 }
 
 /** A team member's tool, as one that the chart takes for any other. */

@@ -4,12 +4,21 @@ import type { LoopMachine } from '../../machines/loop-machine.js';
 import type { LoopOptions } from '../../runtime/options.js';
 import { aSpec } from '../../runtime/spec.js';
 import { readWholeSpec } from '../../runtime/whole-spec.js';
+import { toJsonSchema } from '../../tools/schema.js';
 import { type Toolkit, toolkitOf } from '../../tools/toolkit.js';
 import { type AgentUnderTest, agentOf } from '../agent-under-test.js';
+import { exampleOf } from '../sample-calls.js';
 import { adopted } from './adopt.js';
 import { asPlainTool, machineOf } from './assembly.js';
 import { scriptedProvider, scriptedServer } from './model.js';
-import { scriptedCompletion, scriptedHooks, scriptedStore, scriptedTool, scriptedWaitFor } from './stand-ins.js';
+import {
+  scriptedCompletion,
+  scriptedHooks,
+  scriptedInputGuardrail,
+  scriptedStore,
+  scriptedTool,
+  scriptedWaitFor,
+} from './stand-ins.js';
 import type { World } from './world.js';
 
 /** What a world is built for. */
@@ -30,6 +39,9 @@ export interface Subject {
   options: LoopOptions;
   toolkit: Toolkit;
   machine: LoopMachine;
+  prompt: string;
+  /** The final replies to choose from. */
+  texts: readonly [string, ...string[]];
 }
 
 /** Honours all of the spec, as `createLoopMachine` does. */
@@ -40,14 +52,15 @@ export async function buildSubject(given: WorldOptions, world: World): Promise<S
   const whole = readWholeSpec(agent, { ...given.options, ...server, toolkit: given.toolkit ?? toolkitOf([]) });
   aSpec(spec, 'spec');
   const { toolkit } = whole;
-  const options = { ...whole.options, ...given.overrides };
+  const options = { ...whole.options, ...defined({ context: given.context }), ...given.overrides };
   const { style, baseUrl, headers, fetch, requestParams, idleTimeoutMs, transport, ...apartFromServer } = options;
   const { store, waitFor, toolTimeoutMs } = options;
 
   const scriptedSpec = defined({
     ...spec,
     hooks: scriptedHooks(world, spec.hooks ?? options.hooks ?? {}),
-    completion: spec.completion && scriptedCompletion(world, spec.completion),
+    completion: spec.completion?.verify ? scriptedCompletion(world, spec.completion) : spec.completion,
+    inputGuardrails: spec.inputGuardrails?.map((own) => scriptedInputGuardrail(world, own)),
   });
   const scriptedOptions = {
     ...(given.skipsWire ? { ...apartFromServer, provider: scriptedProvider(world) } : options),
@@ -60,5 +73,17 @@ export async function buildSubject(given: WorldOptions, world: World): Promise<S
   const tools = toolkit.tools().map((tool) => scriptedTool(world, tool, toolTimeoutMs));
   const scriptedTools = toolkitOf(given.hidesMembers ? tools.map(asPlainTool) : tools);
   const machine = machineOf(new Agent(name, scriptedSpec), scriptedOptions, scriptedTools, () => world.clock.now);
-  return { spec, options, toolkit, machine: adopted(given.provide ? machine.provide(given.provide) : machine, world) };
+  const [text = madeUpText(spec), ...texts] = given.texts ?? [];
+  return {
+    spec,
+    options,
+    toolkit,
+    machine: adopted(given.provide ? machine.provide(given.provide) : machine, world),
+    prompt: given.prompt ?? 'A scripted prompt.',
+    texts: [text, ...texts],
+  };
+}
+
+function madeUpText({ output }: AgentSpec): string {
+  return output ? JSON.stringify(exampleOf(toJsonSchema(output, 'spec.output'))) : 'Done.';
 }

@@ -1,6 +1,5 @@
 import type { AnyActorRef, AnyEventObject } from 'xstate';
-
-type Scheduler = AnyActorRef['system']['scheduler'];
+import type { Scheduler } from '../../machines/xstate-internals.js';
 
 export interface Timer {
   at: number;

@@ -7,8 +7,10 @@ export interface Cue {
   fault?: 'throws' | 'breaks' | 'fails' | 'asks' | 'startsJob' | 'hookThrows';
   reply?: Reply;
   result?: unknown;
-  /** A verdict, or an answer to a request. */
+  /** A verdict on a final reply or a message, or an answer to a request. */
   ok?: boolean;
+  /** An answer's edit. */
+  args?: Fields;
   expiresInMs?: number;
 }
 

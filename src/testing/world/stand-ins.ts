@@ -4,6 +4,7 @@ import { isMemberTool } from '../../actors/team.js';
 import type { AgentSpec } from '../../agent/agent.js';
 import { pending } from '../../domain/pending.js';
 import { errorResult } from '../../domain/tool-result.js';
+import type { InputGuardrail } from '../../guards/guardrails.js';
 import { defined } from '../../internal/json.js';
 import type { LoopOptions } from '../../runtime/options.js';
 import type { Store } from '../../stores/store.js';
@@ -56,8 +57,10 @@ export function scriptedCompletion(world: World, own: NonNullable<AgentSpec['com
     async verify(result, ctx) {
       await world.holdResult('verify', ctx.signal);
       ctx.signal.throwIfAborted();
-      const { fault, ok } = world.cues.get('verify') ?? {};
-      if (fault) fail();
+      const { fault, ok, expiresInMs = EXPIRES_IN_MS } = world.cues.get('verify') ?? {};
+      if (fault === 'throws') fail();
+      if (fault === 'asks' && !ctx.request)
+        return pending({ kind: 'scripted', prompt: 'Sign this off?', expiresAt: world.clock.now + expiresInMs });
       const verdict = world.isReal('verifier') && own.verify ? await own.verify(result, ctx) : { ok: true };
       if (ok === undefined) return verdict;
       return ok ? { ok } : { ok, reason: 'scripted rejection' };
@@ -65,11 +68,22 @@ export function scriptedCompletion(world: World, own: NonNullable<AgentSpec['com
   };
 }
 
+export function scriptedInputGuardrail(world: World, own: InputGuardrail): InputGuardrail {
+  const guardrail: InputGuardrail = (prompt, run) => {
+    if (world.cues.get('screenPrompt')?.ok === false) return 'scripted denial';
+    return world.isReal('inputGuardrails') ? own(prompt, run) : 'allow';
+  };
+  return Object.defineProperty(guardrail, 'name', { value: own.name });
+}
+
 export function scriptedWaitFor(world: World, own: WaitFor): WaitFor {
   return async (request, ctx) => {
-    const { fault, ok = true } = await world.gates.pass({ actor: 'waitFor', input: { request } }, ctx.signal);
+    const { fault, ok = true, args } = await world.gates.pass({ actor: 'waitFor', input: { request } }, ctx.signal);
     if (fault) fail();
-    return { ...(world.isReal('waitFor') && (await world.gates.track(own(request, ctx), ctx.signal))), ok };
+    return {
+      ...(world.isReal('waitFor') && (await world.gates.track(own(request, ctx), ctx.signal))),
+      ...defined({ ok, args }),
+    };
   };
 }
 
