@@ -27,6 +27,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   'ai-sdk': CORE,
   inspect: CORE,
   react: CORE,
+  otel: CORE,
   temporal: CORE,
   node: [...CORE, 'inspect'],
   testing: [...CORE, 'inspect'],

@@ -25,6 +25,7 @@ export const waitFor: CallbackActorLogic<EventObject> = fromCallback(({ self, se
       if (answer.id !== id) throw new TypeError(`it answered "${answer.id}" when it was asked "${id}".`);
       sendBack({ type: 'answer', answer: scrub(answer, policy.secrets) });
     } catch (error) {
+      if (signal.aborted) return;
       sendBack({
         type: 'waitForFailed',
         id,
@@ -46,7 +47,8 @@ export const waitFor: CallbackActorLogic<EventObject> = fromCallback(({ self, se
         if (asked.has(request.id)) continue;
         const controller = new AbortController();
         asked.set(request.id, controller);
-        void ask(request, controller.signal);
+        // A microtask late, for the reason given at `revivable`.
+        void Promise.resolve().then(() => (controller.signal.aborted ? undefined : ask(request, controller.signal)));
       }
     },
     error() {},

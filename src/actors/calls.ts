@@ -34,8 +34,7 @@ async function throughHooks(input: RunToolInput, step: Step, execution: Executio
   let hasRun = false;
   try {
     const event = () => withRun({ name, args: argsOf(scope, input.args), id, turn, ...granted }, run);
-    // Awaited even with no hook, which lets a cancel that came during vetting in before the tool.
-    const returned = await callHook('beforeTool', secrets, () => hooks.beforeTool?.(event()));
+    const returned = hooks.beforeTool ? await callHook('beforeTool', secrets, () => hooks.beforeTool?.(event())) : {};
     const suspension = [returned, returned.result].find(isSuspension);
     if (suspension && !isGranted(grants, scrub(suspension.pending, secrets))) return { pending: suspension.pending };
     const before = suspension ? {} : returned;

@@ -4,6 +4,7 @@ import { aFunction, someText } from '../internal/check.js';
 import { messageOf } from '../internal/fault.js';
 import { randomId } from '../internal/random-id.js';
 import { scrub } from '../internal/secrets.js';
+import { LOST } from '../machines/jobs/context.js';
 import type { ToolContext } from '../tools/define-tool.js';
 import type { Step } from './services.js';
 
@@ -26,10 +27,11 @@ export function jobStarter(
 
 export async function runJob({ id }: Job, { scope, services, secrets, signal }: Step): Promise<ToolResult> {
   const work = scope.jobs.get(id);
-  scope.jobs.delete(id);
+  // The work is taken once, so a revived actor finds none.
+  if (!work || !scope.jobs.delete(id)) return errorResult(LOST);
   let result: ToolResult;
   try {
-    result = toToolResult(await work?.(signal));
+    result = toToolResult(await work(signal));
   } catch (error) {
     result = errorResult(messageOf(error));
   }

@@ -1,4 +1,5 @@
-import { type AnyActorRef, fromPromise } from 'xstate';
+import type { AnyActorRef } from 'xstate';
+import { errorResult, INTERRUPTED } from '../domain/tool-result.js';
 import type { LoopActors, RunMemberOutput, RunToolInput, RunToolOutput } from '../machines/actor-types.js';
 import { parentOf } from '../machines/xstate-internals.js';
 import { waitFor } from './approvals.js';
@@ -9,6 +10,7 @@ import { judgeCall } from './guardrails.js';
 import { screenPrompt } from './inbox.js';
 import { jobStarter, runJob } from './jobs.js';
 import { callModel } from './model.js';
+import { revivable } from './revivable.js';
 import { consultRules } from './rules.js';
 import { journal } from './saving.js';
 import type { Step } from './services.js';
@@ -19,32 +21,37 @@ import { validateCalls } from './validate-calls.js';
 /** The actors of a run that does its work in this process. Each finds what it needs in its run's scope. */
 export const LOCAL_ACTORS: LoopActors = {
   // What a child emits does not reach its parent's listeners, so the deltas are sent up for the chart to emit.
-  callModel: fromPromise((args) =>
+  callModel: revivable((args) =>
     callModel(args.input, stepOf(args), (deltas) => parentOf(args.self)?.send({ type: 'deltas', deltas })),
   ),
-  summarize: fromPromise((args) => summarize(args.input, stepOf(args))),
-  validateCalls: fromPromise((args) => validateCalls(args.input, stepOf(args))),
-  runTool: fromPromise((args) => {
+  summarize: revivable((args) => summarize(args.input, stepOf(args))),
+  validateCalls: revivable((args) => validateCalls(args.input, stepOf(args))),
+  runTool: revivable((args) => {
     const step = stepOf(args);
     const background = jobStarter(args.input.callKey, step, (job) => tell(args.self, { type: 'startJob', job }));
     return runCall(args.input, step, { background }) as Promise<RunToolOutput>;
   }),
-  runMember: fromPromise((args) =>
+  runMember: revivable((args) =>
     runCall(args.input, stepOf(args), {
       execute: (tool, given) => runMember(tool as MemberTool, given, args.input, args),
     }),
   ),
-  screenPrompt: fromPromise((args) => screenPrompt(args.input, stepOf(args))),
-  judgeCall: fromPromise((args) => judgeCall(args.input, stepOf(args))),
-  parseOutput: fromPromise((args) => parseOutput(args.input, stepOf(args))),
-  consultRules: fromPromise(async (args) => consultRules(args.input, stepOf(args))),
-  runJob: fromPromise((args) => runJob(args.input, stepOf(args))),
-  verify: fromPromise((args) => verify(args.input, stepOf(args))),
+  screenPrompt: revivable((args) => screenPrompt(args.input, stepOf(args))),
+  judgeCall: revivable((args) => judgeCall(args.input, stepOf(args))),
+  parseOutput: revivable((args) => parseOutput(args.input, stepOf(args))),
+  consultRules: revivable(async (args) => consultRules(args.input, stepOf(args))),
+  runJob: revivable((args) => runJob(args.input, stepOf(args))),
+  verify: revivable((args) => verify(args.input, stepOf(args))),
   journal,
   waitFor,
 };
 
 function runCall(input: RunToolInput, step: Step, execution: Execution): Promise<RunMemberOutput> {
+  const { begun, policy } = step.scope;
+  // A revived actor has the same input. To its tool, that is as a crash.
+  if (begun.has(input) && !policy.idempotentTools.includes(input.name))
+    return Promise.resolve(errorResult(INTERRUPTED));
+  begun.add(input);
   const run = (): Promise<RunMemberOutput> => runTool(input, step, execution);
   return step.scope.leads ? untilLeadsSaved(step).then(run) : run();
 }

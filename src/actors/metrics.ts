@@ -1,17 +1,16 @@
 import type { Cause, Status } from '../domain/outcome.js';
 import { ignoreFailure } from '../internal/ignore-failure.js';
 import { copy, defined, isRecord } from '../internal/json.js';
-import type { Policy } from '../machines/policy.js';
+import type { Observer } from '../machines/policy.js';
 import { type ModelReply, NO_USAGE, type Usage } from '../transcript/reply.js';
-import type { Wrapper } from './services.js';
+import type { Watcher, Wrapper } from './services.js';
 
 /** One measurement: of a model call, of a tool call, or of a run. */
-export type Metric = { ms: number } & (
+export type Metric = { ms: number; runId: string } & (
   | { event: 'llm'; model: string; turn: number; isError: boolean; usage: Usage; purpose?: 'summary' }
   | { event: 'tool'; name: string; id: string; isError: boolean }
   | {
       event: 'run';
-      runId: string;
       model: string;
       status: Status;
       cause?: Cause;
@@ -24,21 +23,34 @@ export type Metric = { ms: number } & (
 /** Takes a run's metrics. */
 export type OnMetric = (metric: Metric) => unknown;
 
+export function measuring(onMetric: OnMetric): Watcher {
+  return { wrapper: measuringModel(onMetric), observer: metricsObserver(onMetric) };
+}
+
 function report(onMetric: OnMetric, metric: Metric): void {
   ignoreFailure(() => onMetric(copy(metric)));
 }
 
 /** Times the provider's own work, without the hooks around it. */
-export function measuringModel(onMetric: OnMetric): Wrapper {
+function measuringModel(onMetric: OnMetric): Wrapper {
   return {
-    async model({ model, turn, purpose }, { signal }, proceed) {
+    async model({ model, turn, purpose }, { signal, run }, proceed) {
       const startedAt = Date.now();
       let reply: ModelReply | undefined;
       let usage = NO_USAGE;
       const finish = (): void => {
         report(
           onMetric,
-          defined({ event: 'llm', ms: Date.now() - startedAt, model, turn, isError: !reply, usage, purpose }),
+          defined({
+            event: 'llm',
+            runId: run.runId,
+            ms: Date.now() - startedAt,
+            model,
+            turn,
+            isError: !reply,
+            usage,
+            purpose,
+          }),
         );
       };
       // A cancelled model call may never settle.
@@ -60,12 +72,12 @@ export function measuringModel(onMetric: OnMetric): Wrapper {
 }
 
 /** Tool and run metrics follow the chart's events, so that calls which never reach a tool are counted too. */
-export function metricsObserver(onMetric: OnMetric): Policy['observers'][number] {
-  return (event, { startedAt, model: own, answeredBy: model = own, usage, hadEnded }) => {
+function metricsObserver(onMetric: OnMetric): Observer {
+  return (event, { runId, startedAt, model: own, answeredBy: model = own, usage, hadEnded }) => {
     if (event.type === 'toolResult') {
-      report(onMetric, { event: 'tool', ms: event.ms, name: event.name, id: event.id, isError: event.isError });
+      report(onMetric, { event: 'tool', runId, ms: event.ms, name: event.name, id: event.id, isError: event.isError });
     } else if (event.type === 'outcome' && !hadEnded) {
-      const { runId, status, cause, attempts, turns } = event.outcome;
+      const { status, cause, attempts, turns } = event.outcome;
       const ms = Date.now() - startedAt;
       report(onMetric, defined({ event: 'run', ms, runId, model, status, cause, attempts, turns, usage }));
     }

@@ -19,37 +19,37 @@ type Snapshot = { context: LoopContext; hasTag(tag: string): boolean };
  * during a write go into the next one together. It outlives every state, so a write that a cancel overtakes counts.
  */
 export const journal: CallbackActorLogic<EventObject> = fromCallback(({ self, sendBack }) => {
-  const first = contextAbove(self);
-  const { policy, services, stored } = scopeOf(first);
+  const { seq: first } = contextAbove(self);
+  const scope = scopeOf(contextAbove(self));
+  const { policy, services, stored } = scope;
   const store = services?.store as Store;
-  let { seq } = first;
-  let written = stored?.run;
-  let isBusy = false;
+  const at = (scope.journal ??= { first, seq: first, written: stored?.run, isBusy: false });
 
   const write = async (context: LoopContext): Promise<void> => {
     const { runId, agent, revision } = context;
     const checkpoint = checkpointOf(context);
-    const isFirst = seq === first.seq;
+    const { seq } = at;
+    const isFirst = seq === at.first;
     // A checkpoint from a snapshot may be ahead of the store, so only the store can say what is new.
-    if (isFirst && seq > 0 && !stored) written = await storedRun(store, runId);
+    if (isFirst && seq > 0 && !stored) at.written = await storedRun(store, runId);
     // Only a `retry` writes to a run that has stopped.
-    const kept = isFirst && written?.runId === runId ? written.unclosed?.logLength : undefined;
-    const changes = changesBetween(written, checkpoint, kept);
+    const kept = isFirst && at.written?.runId === runId ? at.written.unclosed?.logLength : undefined;
+    const changes = changesBetween(at.written, checkpoint, kept);
     // The first write takes the run over, so it is made even if it says nothing.
     if (isFirst || isNews(changes)) {
       const entry = { runId, agent, status: statusOf(context), seq, data: toEntry(seq, changes) };
       if ((await inTime(store.append(entry))) !== true) throw conflict(runId, seq);
-      written = checkpoint;
-      seq += 1;
+      at.written = checkpoint;
+      at.seq += 1;
     }
-    isBusy = false;
-    sendBack({ type: 'saved', revision, seq });
+    at.isBusy = false;
+    sendBack({ type: 'saved', revision, seq: at.seq });
   };
 
   return parentOf(self)?.subscribe({
     next(snapshot: Snapshot) {
-      if (isBusy || !isSaving(snapshot.context) || isResting(snapshot) || snapshot.hasTag('repeatable')) return;
-      isBusy = true;
+      if (at.isBusy || !isSaving(snapshot.context) || isResting(snapshot) || snapshot.hasTag('repeatable')) return;
+      at.isBusy = true;
       write(snapshot.context).catch((error: unknown) =>
         sendBack({ type: 'saveFailed', error: scrubFault(toFault(error), policy.secrets) }),
       );
@@ -58,7 +58,7 @@ export const journal: CallbackActorLogic<EventObject> = fromCallback(({ self, se
   }).unsubscribe;
 });
 
-/** What the next entry can build on. An older version cannot be built on, so that run is written whole, once. */
+/** What the next entry can build on. An older version cannot be built on, so that run is at.written whole, once. */
 async function storedRun(store: Store, runId: string): Promise<SavedRun | undefined> {
   const run = foldEntries(await inTime(store.load(runId)), runId);
   return run.version === CHECKPOINT_VERSION ? (run as unknown as SavedRun) : undefined;

@@ -2,6 +2,7 @@ import type { Answer, PendingRequest, Suspension } from '../domain/pending.js';
 import type { ToolResult } from '../domain/tool-result.js';
 import type { InputGuardrail } from '../guards/guardrails.js';
 import type { CallModelInput, PausedMember, RunToolInput, VerifyInput, VerifyOutput } from '../machines/actor-types.js';
+import type { Observer } from '../machines/policy.js';
 import type { RunScope } from '../machines/scope.js';
 import type { Limits } from '../providers/limits.js';
 import type { Provider } from '../providers/provider.js';
@@ -66,3 +67,9 @@ export type Wrapper = {
     proceed: () => Promise<Work[Kind]['output']>,
   ) => Promise<Work[Kind]['output']>;
 };
+
+/** What follows runs from outside, and changes nothing. */
+export interface Watcher {
+  wrapper: Wrapper;
+  observer: Observer;
+}

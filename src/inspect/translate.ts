@@ -5,7 +5,7 @@ import { ignoreFailure } from '../internal/ignore-failure.js';
 import { type Fields, isRecord } from '../internal/json.js';
 import { randomId } from '../internal/random-id.js';
 import { isLoop } from '../machines/is-loop.js';
-import { machineOf, parentOf, transitionsOf } from '../machines/xstate-internals.js';
+import { inputOf, machineOf, parentOf, transitionsOf } from '../machines/xstate-internals.js';
 import type { RuleChange } from '../rules/consult.js';
 import { aliasFor } from './aliases.js';
 import { type CompactOptions, compact } from './compact.js';
@@ -61,7 +61,7 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
     // The actor has no snapshot yet.
     const snapshot = {
       status: 'active',
-      input: compact(withoutOwnContext(actor, actor.options?.input), briefly),
+      input: compact(withoutOwnContext(actor, inputOf(actor)), briefly),
     } as const;
     send(
       actor,

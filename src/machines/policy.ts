@@ -76,8 +76,11 @@ export interface Policy {
   /** The time, in milliseconds since the epoch. With a simulated clock, it must be that clock's. */
   now: () => number;
   /** Hear the events of every run. They get the chart's own data, and must not change it. */
-  observers: readonly ((event: LoopEvent, context: LoopContext) => void)[];
+  observers: readonly Observer[];
 }
+
+/** Besides what the chart emits, an observer hears when the run begins to work, at its start and after each pause. */
+export type Observer = (event: LoopEvent | { type: 'working' }, context: LoopContext) => void;
 
 /** A policy, with nothing in force but what is given. */
 export function policyOf(

@@ -40,12 +40,16 @@ export interface RunScope extends Provisions {
   denials: WeakMap<object, Map<number, string | undefined>>;
   /** The work of jobs that are about to start, since a function cannot travel in an event. */
   jobs: Map<string, JobWork>;
+  /** The inputs of the calls that have begun. */
+  begun: WeakSet<object>;
+  /** Where the store stands. It is kept here, since the journal's actor may be stopped and started again. */
+  journal?: { first: number; seq: number; written?: SavedRun; isBusy: boolean };
   /** What `spec.output` made of the final reply. */
   output?: { value: unknown };
 }
 
 export function openScope(provisions: Provisions): RunScope {
-  return { originals: new WeakMap(), denials: new WeakMap(), jobs: new Map(), ...provisions };
+  return { originals: new WeakMap(), denials: new WeakMap(), jobs: new Map(), begun: new WeakSet(), ...provisions };
 }
 
 export function scopeOf({ scope }: { scope: Opaque<RunScope> }): RunScope {

@@ -1,7 +1,9 @@
 import { type ActionFunction, assertEvent, enqueueActions, type ParameterizedObject, type ProvidedActor } from 'xstate';
+import { ignoreFailure } from '../internal/ignore-failure.js';
 import { copy } from '../internal/json.js';
 import type { LoopContext } from './context.js';
 import type { LoopEvent, MachineEvent } from './events.js';
+import type { Observer } from './policy.js';
 import { policyIn } from './scope.js';
 
 /** What a pure update gives: the fields that change, and the events that tell of it. */
@@ -77,6 +79,11 @@ export function commit(context: LoopContext, update: Update, enqueue: Enqueue): 
 
 /** Emits an event that shares nothing with the context. */
 export function announce(context: LoopContext, event: LoopEvent, enqueue: Enqueue): void {
-  for (const observe of policyIn(context).observers) enqueue((after) => observe(event, after.context));
+  tellObservers(context, event, enqueue);
   enqueue.emit(event);
+}
+
+export function tellObservers(context: LoopContext, event: Parameters<Observer>[0], enqueue: Enqueue): void {
+  for (const observe of policyIn(context).observers)
+    enqueue((after) => ignoreFailure(() => observe(event, after.context)));
 }

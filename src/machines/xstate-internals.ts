@@ -46,10 +46,6 @@ export function standInActor(
   return { logic, id, sessionId, _parent: parent, getSnapshot, on() {}, send() {} } as unknown as AnyActor;
 }
 
-export function inputOf(actor: AnyActor): unknown {
-  return actor.options.input;
-}
-
 /** The function that `fromPromise` made this logic of. */
 export function workOf(logic: AnyActorLogic): Parameters<typeof fromPromise>[0] {
   return logic.config as Parameters<typeof fromPromise>[0];
@@ -60,4 +56,9 @@ export type Scheduler = AnyActorRef['system']['scheduler'];
 /** Takes over the timers of an actor that someone else has created, and so given its clock. */
 export function replaceScheduler({ system }: AnyActorRef, replace: (own: Scheduler) => Scheduler): void {
   system.scheduler = replace(system.scheduler);
+}
+
+/** The `input` that an actor was created with. A restored actor's logic is not given it. */
+export function inputOf(actor: AnyActorRef): unknown {
+  return (actor as AnyActor).options?.input;
 }

@@ -1,9 +1,10 @@
-import { measuringModel, metricsObserver } from '../actors/metrics.js';
-import type { Services } from '../actors/services.js';
+import { measuring } from '../actors/metrics.js';
+import type { Services, Watcher } from '../actors/services.js';
 import { isMemberTool, MEMBER } from '../actors/team.js';
 import { isAsync, labelOf } from '../guards/guardrails.js';
 import { aString, type Check, expecting, someText } from '../internal/check.js';
 import { defined, toJson } from '../internal/json.js';
+import type { Opaque } from '../internal/opaque.js';
 import { secretsAmong } from '../internal/secrets.js';
 import { warnOnce } from '../internal/warn.js';
 import { transitionsFor } from '../machines/budgets/bounded.js';
@@ -62,6 +63,11 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
   const warn = warnOnce(options.onWarning);
   for (const warning of [...hookWarnings(agent, options), ...toolWarnings(tools, provider.name)]) warn(warning);
 
+  const watchers = [
+    (options.telemetry as Opaque<Watcher> | undefined)?.value ?? [],
+    onMetric ? measuring(onMetric) : [],
+  ].flat();
+
   const shape = {
     agent: name,
     guardrails: guardrails.map((guardrail, index) => ({
@@ -100,7 +106,7 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
       memberNames: members.flatMap((tool) => tool[MEMBER].names),
       // Agents that work together may have different keys, and a tool can print any of them.
       secrets: secretsAmong([...new Set([...secrets, ...members.flatMap((tool) => tool[MEMBER].secrets)])]),
-      observers: onMetric ? [metricsObserver(onMetric)] : [],
+      observers: watchers.map(({ observer }) => observer),
     }),
     services: {
       provider,
@@ -116,7 +122,7 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
       toolTimeoutMs,
       store,
       waitFor,
-      wrappers: onMetric ? [measuringModel(onMetric)] : [],
+      wrappers: watchers.map(({ wrapper }) => wrapper),
     },
   };
 }

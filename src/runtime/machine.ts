@@ -3,6 +3,7 @@ import { createLoopChart, type LoopChart } from '../machines/loop.js';
 import type { Shape } from '../machines/policy.js';
 import type { Provisions } from '../machines/scope.js';
 import { withRulesBeside } from '../rules/beside.js';
+import { persistingAsCheckpoint } from './persistence.js';
 
 const MAX_CHARTS = 256;
 const charts = new Map<string, LoopChart>();
@@ -10,7 +11,7 @@ const charts = new Map<string, LoopChart>();
 /** A machine that carries its agent with it, for whoever makes its actors. */
 export function buildMachine(provisions: Provisions): LoopChart {
   const chart = createLoopChart(provisions.policy.shape, LOCAL_ACTORS, provisions);
-  return withRulesBeside(chart, provisions.services?.rulebook?.rules ?? []);
+  return persistingAsCheckpoint(withRulesBeside(chart, provisions.services?.rulebook?.rules ?? []), provisions);
 }
 
 /** The chart for a host that gives each run its provisions. It holds nothing of any agent, so it is built once. */

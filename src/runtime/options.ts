@@ -20,6 +20,7 @@ import {
   someText,
 } from '../internal/check.js';
 import { type Fields, isRecord } from '../internal/json.js';
+import { Opaque } from '../internal/opaque.js';
 import { type Prices, somePrices } from '../machines/budgets/prices.js';
 import type { EndpointOptions } from '../providers/endpoint.js';
 import { type Limits, someLimits } from '../providers/limits.js';
@@ -73,6 +74,8 @@ export interface LoopOptions extends EndpointOptions {
   inspect?: ActorOptions<AnyActorLogic>['inspect'];
   /** Gets one metric for each model call, tool call and run. */
   onMetric?: OnMetric;
+  /** Traces each run: what `openTelemetry()` gives, from `loopchart/otel`. */
+  telemetry?: Telemetry;
   /** Hears once of each thing that works, but likely not as you meant. By default it goes to `console.warn`. */
   onWarning?: (message: string) => unknown;
 }
@@ -85,6 +88,9 @@ export interface Fallback
   > {
   model: string;
 }
+
+/** A way to trace runs. It has nothing for you to read or call. */
+export type Telemetry = object;
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
@@ -173,6 +179,7 @@ export const someOptions: Check = shape({
   toolTimeoutMs: aDuration,
   inspect: anInspector,
   onMetric: aFunction,
+  telemetry: expecting('what openTelemetry() gives', (value) => value instanceof Opaque),
   onWarning: aFunction,
   waitFor: aFunction,
   store: aStore,

@@ -1,4 +1,5 @@
 // Runs in the page. It gives the tests of useLoop a component under StrictMode, and a scripted model.
+import { useActorRef, useMachine } from '@xstate/react';
 import { agent, createLoopMachine, createToolkit, defineTool, loadCheckpoint, memoryStore, rule } from 'loopchart';
 import { useLoop } from 'loopchart/react';
 import { reply, scriptedModel } from 'loopchart/testing';
@@ -56,6 +57,28 @@ function mount(machine, options, onMount) {
   return probe;
 }
 
+/** The same through `@xstate/react`, which stops an actor and starts it again whenever React replays effects. */
+function mountActor(machine, hook, input) {
+  const probe = {};
+  function Probe() {
+    probe.actor = hook === 'useMachine' ? useMachine(machine, { input })[2] : useActorRef(machine, { input });
+    return null;
+  }
+  const root = createRoot(document.createElement('div'));
+  probe.render = (mode = 'visible') =>
+    flushSync(() =>
+      root.render(
+        <StrictMode>
+          <Activity mode={mode}>
+            <Probe />
+          </Activity>
+        </StrictMode>,
+      ),
+    );
+  probe.render();
+  return probe;
+}
+
 async function until(holds) {
   do await new Promise((resolve) => setTimeout(resolve));
   while (!holds());
@@ -91,4 +114,4 @@ async function paused(options) {
   return { ...rigged, probe, id: probe.loop.requests[0].id };
 }
 
-window.kit = { rig, mount, paused, until, openStream, thrownBy, reply, memoryStore, loadCheckpoint, rule };
+window.kit = { rig, mount, mountActor, paused, until, openStream, thrownBy, reply, memoryStore, loadCheckpoint, rule };

@@ -41,6 +41,58 @@ describeWith('chromium', 'useLoop under StrictMode', (path) => {
     return page.evaluate(`(${scenario})(kit, ${JSON.stringify(argument)})`);
   }
 
+  it.each(['useMachine', 'useActorRef'])('repeats no work in %s either', async (hook) => {
+    const seen = await inPage(async ({ rig, mountActor, reply, until, memoryStore }, hook) => {
+      const counts = [];
+      for (const store of [undefined, memoryStore()]) {
+        const { machine, model, calls } = await rig([reply.call('pay'), reply.text('Paid.')], {
+          store,
+          waitFor: () => ({ ok: true }),
+        });
+        const { actor } = mountActor(machine, hook, { prompt: 'Pay.' });
+        await until(() => actor.getSnapshot().status !== 'active');
+        counts.push([actor.getSnapshot().output.status, model.requests.length, calls.length]);
+      }
+      return counts;
+    }, hook);
+    expect(seen).toEqual([
+      ['done', 2, 1],
+      ['done', 2, 1],
+    ]);
+  });
+
+  it('does not run a tool again when useActorRef revives its actor', async () => {
+    const seen = await inPage(async ({ rig, mountActor, reply, until }) => {
+      const { machine, calls } = await rig([reply.call('hang'), reply.text('Unknown.')]);
+      const { actor, render } = mountActor(machine, 'useActorRef', { prompt: 'Go.' });
+      await until(() => calls.length > 0);
+      render('hidden');
+      await until(() => calls[0].signal.aborted);
+      render('visible');
+      await until(() => actor.getSnapshot().status !== 'active');
+      return [calls.length, actor.getSnapshot().output.result.toolCalls[0].output];
+    });
+    expect(seen).toEqual([1, expect.stringMatching(/effect is unknown/)]);
+  });
+
+  it('steers a run that waits, and gives its output', async () => {
+    const seen = await inPage(async ({ rig, mount, reply, thrownBy }) => {
+      const { machine, calls } = await rig(
+        [reply.call('pay'), reply.text('{"paid":false}')],
+        {},
+        { output: { type: 'object' } },
+      );
+      const probe = mount(machine);
+      const early = thrownBy(() => probe.loop.steer('Too soon.'));
+      probe.loop.run('Pay.');
+      await probe.reaches('pending');
+      probe.loop.steer('Do not.');
+      await probe.reaches('done');
+      return [early, calls.length, probe.loop.messages.at(-2).content, probe.loop.output];
+    });
+    expect(seen).toEqual([expect.stringMatching(/No run is under way/), 0, 'Do not.', { paid: false }]);
+  });
+
   it.each(['plain', 'cancelling', 'guarded'])('makes one request and one actor for a %s mount effect', async (kind) => {
     const seen = await inPage(async ({ rig, mount, reply }, kind) => {
       const { machine, model } = await rig([reply.text('Hello.')]);

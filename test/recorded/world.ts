@@ -43,7 +43,8 @@ export async function createWorld(scenario, stored) {
       mark(`model call of ${name}`);
       seen.requests.push(requestLines(request, Date.now() - START));
     }),
-    onMetric: (metric) => seen.metrics.push(line(metric)),
+    // When the scenarios were recorded, only a run's metric named its run.
+    onMetric: (metric) => seen.metrics.push(line(metric.event === 'run' ? metric : { ...metric, runId: undefined })),
     ...scenario.options,
     hooks: Object.fromEntries(Object.entries(hooks).map(([name, hook]) => [name, noting(name, hook)])),
     ...(waitFor && { waitFor: noting('waitFor', waitFor) }),

@@ -3,7 +3,7 @@ import type { LoopContext } from '../context.js';
 import { tellModel } from '../model/actions.js';
 import { policyIn } from '../scope.js';
 import { stopShort } from '../stopping/actions.js';
-import { act, apply, type Update } from '../update.js';
+import { act, apply, commit, tellObservers, type Update } from '../update.js';
 import { workingMs } from './context.js';
 import { WARNING } from './repeats.js';
 
@@ -30,7 +30,10 @@ function earliest(wallAt: number, timeoutAt: number | null): LoopContext['deadli
 }
 
 export const budgetsActions = {
-  startClock: apply(startClock),
+  startClock: act(({ context, enqueue }) => {
+    commit(context, startClock(context), enqueue);
+    tellObservers(context, { type: 'working' }, enqueue);
+  }),
   pauseClock: apply(pauseClock),
   watchDeadline: act(({ context, enqueue }) => {
     enqueue.cancel('deadline');

@@ -3,7 +3,7 @@ import { aResult, errorResult } from '../../domain/tool-result.js';
 import { exactly, listOf, optional, someText } from '../../internal/check.js';
 import type { ContextPart } from '../context.js';
 
-const LOST = 'The job was lost when its process stopped, so its effect is unknown.';
+export const LOST = 'The job was lost when its process stopped, so its effect is unknown.';
 
 export interface JobsContext {
   /** Background jobs that the model has not yet heard the end of. */

@@ -22,8 +22,7 @@ export interface SavedRun
     Pick<LoopContext, 'log' | 'usage' | 'turns' | 'attempts' | 'verdict' | 'signOff' | 'jobs' | 'wallMs' | 'budget'> {}
 
 /**
- * The checkpoint of a run, from any snapshot of its actor. Use this in place of XState's persisted snapshot, which
- * would start running tools again when it is restored.
+ * The checkpoint of a run, from any snapshot of its actor.
  *
  * @example
  * const resumed = createActor(machine, { input: { checkpoint: toCheckpoint(actor.getSnapshot()) } });

@@ -1,0 +1,29 @@
+import { type AnyActorRef, fromPromise, type PromiseActorLogic } from 'xstate';
+
+export interface WorkArgs<Input> {
+  input: Input;
+  self: AnyActorRef;
+  signal: AbortSignal;
+}
+
+/**
+ * `fromPromise`, for actors that `@xstate/react` may stop and start again, as it does at once under StrictMode.
+ * The work begins a microtask late, so a start that is taken back does nothing. Work that was stopped never settles,
+ * since the revived actor would take that for the end of its own.
+ */
+export function revivable<Output, Input>(
+  work: (args: WorkArgs<Input>) => Promise<Output>,
+): PromiseActorLogic<Output, Input> {
+  return fromPromise(
+    (args) =>
+      new Promise<Output>((resolve, reject) => {
+        const { signal } = args;
+        Promise.resolve()
+          .then(() => (signal.aborted ? undefined : work(args)))
+          .then(
+            (output) => signal.aborted || resolve(output as Output),
+            (error: unknown) => signal.aborted || reject(error),
+          );
+      }),
+  );
+}
