@@ -150,8 +150,12 @@ export function openTelemetry(options: OpenTelemetryOptions = {}): Telemetry {
       };
       finish(run.span, attributes, content ? stoppedBy : undefined);
     } else if (run && RECORDED.has(event.type)) {
-      const { type, reason, summary, error, ...facts } = event as Record<string, unknown>;
-      run.span.addEvent(`loopchart.${type as string}`, attributesOf(content ? { ...facts, reason } : facts));
+      const { type, reason, ...facts } = event as Record<string, unknown>;
+      const sizes = event.type === 'compaction' && {
+        tokensBefore: event.tokens.before,
+        tokensAfter: event.tokens.after,
+      };
+      run.span.addEvent(`loopchart.${event.type}`, attributesOf({ ...facts, ...sizes, ...(content && { reason }) }));
     }
   };
 

@@ -41,7 +41,7 @@ async function everyStep(store) {
   const [ledger, steps] = [[], []];
   const actor = createActor((await boot(ledger, store)).parent);
   const note = () => steps.push({ snapshot: throughJson(actor), ledger: [...ledger], written: store?.written.length });
-  actor.getSnapshot().children.agent.subscribe(note);
+  actor.getSnapshot().children.agent.subscribe(({ status }) => status === 'active' && note());
   await toPromise(actor.start());
   expect([ledger, steps.length > 8]).toEqual([['reserve', 'email', 'refund'], true]);
   return steps;

@@ -21,6 +21,7 @@ const NEEDS = {
   'loopchart/react': '@xstate/react',
   'loopchart/mcp': '@modelcontextprotocol/client',
   'loopchart/ai-sdk': 'ai',
+  'loopchart/otel': '@opentelemetry/api',
   'loopchart/temporal': '@temporalio/activity',
   'loopchart/temporal/workflow': '@temporalio/workflow',
 };
@@ -142,6 +143,39 @@ describe.each([
 
   // Last, since it changes the folder. The two installs hold the same files, so once is enough.
   if (spec !== tarball) return;
+  it('is loaded by require()', async () => {
+    expect(await node('--input-type=commonjs', '--print', "require('loopchart').STATUSES.join()")).toMatch(/^done,/);
+  });
+
+  it('runs in Bun, Deno and workerd', async () => {
+    await npmInstall(folder, 'bun', 'deno', 'workerd');
+    const inRuntime = (name: string, ...args: string[]) => run(folder, installed(`.bin/${name}`), ...args);
+    expect(await inRuntime('bun', 'browser.js')).toBe('done: Hello.\n');
+    expect(await inRuntime('deno', 'run', '--allow-env', 'browser.js')).toBe('done: Hello.\n');
+
+    const lib = { entry: 'worker.js', formats: ['es' as const], fileName: 'worker' };
+    const rolldownOptions = { output: { codeSplitting: false } };
+    await build({
+      root: folder,
+      configFile: false,
+      logLevel: 'error',
+      build: { lib, rolldownOptions, outDir: 'edge' },
+    });
+    // The worker's test throws, and so fails the command, unless its run is done.
+    await expect(inRuntime('workerd', 'test', 'worker.capnp')).resolves.toBeTypeOf('string');
+  });
+
+  it('types the context, the arguments of a guardrail and the output, and catches mistakes in them', async () => {
+    await npmInstall(folder, `zod@${manifest.devDependencies.zod}`);
+    cpSync(new URL('with-context/context.ts', import.meta.url), join(folder, 'context.ts'));
+    await run(folder, tool('tsc'), '-p', '.');
+    expect(readFileSync(join(folder, 'out', 'context.d.ts'), 'utf8')).toMatch(
+      /const support: .*Agent<\{\s+refunded: boolean/,
+    );
+    // Its declaration of the context would hold for the programs below too.
+    rmSync(join(folder, 'context.ts'));
+  });
+
   it('loads every entry, and compiles programs for release 0.1.0, once the optional peers are there', async () => {
     const peers = OPTIONAL_PEERS.map((name) => `${name}@${manifest.peerDependencies[name]}`);
     const types = ['@types/node', '@types/react'].map((name) => `${name}@${manifest.devDependencies[name]}`);
