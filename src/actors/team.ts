@@ -66,7 +66,7 @@ export async function runMember(
     const { agent } = ending.context;
     const requests = openRequests(ending.context).map((request) => ({ agent, ...request }));
     if (requests.length === 0) return resultOf(agent, ending.outcome);
-    return { paused: { checkpoint: checkpointOf(ending.context), requests } };
+    return { paused: { checkpoint: checkpointOf(ending.context), requests, taken: answers.map(({ id }) => id) } };
   } catch (error) {
     return errorResult(`${tool.name} failed: ${messageOf(error)}`);
   }

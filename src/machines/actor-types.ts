@@ -90,6 +90,8 @@ export type RunMemberOutput = RunToolOutput | { paused: PausedMember };
 export interface PausedMember {
   checkpoint: SavedRun;
   requests: PendingRequest[];
+  /** The ids of the answers that it was resumed with. */
+  taken: string[];
 }
 
 export type HookFault = Fault & { hook: string };

@@ -162,6 +162,23 @@ describe("an answer's args", () => {
     expect(paid).toMatchObject([{ cents: 500 }]);
   });
 
+  it("that are invalid leave a member's request open", async () => {
+    const { refund, paid } = refunding();
+    const script = [
+      reply.call('task', { agent: 'm', prompt: 'p' }),
+      callRefund(5),
+      reply.text('m'),
+      reply.text('lead'),
+    ];
+    const options = { ...scriptedModel(script).options, toolkit: await createToolkit({ extraTools: [refund] }) };
+    const lead = agent('lead', { team: [agent('m')] });
+    const edit = (paused, cents) =>
+      lead.resume(paused.checkpoint, { ...options, ...answering(paused, { args: { cents } }) });
+    const again = await edit(await lead.run('go', options), 'one');
+    expect(again.requests).toMatchObject([{ agent: 'm', problem: expect.stringMatching(/cents/) }]);
+    expect([(await edit(again, 3)).status, paid]).toMatchObject(['done', [{ cents: 3 }]]);
+  });
+
   it('that are invalid have waitFor asked again, with the problem', async () => {
     const { refund, paid } = refunding();
     const waitFor = ({ problem }) => ({ ok: true, args: { cents: /cents/.test(problem) ? 7 : 9001 } });

@@ -17,7 +17,7 @@ describe('a run does what was recorded', () => {
   test('the records end in every cause that the first release had', () => {
     const outcomes = Object.values(behaviour).flatMap(({ withStore }) => withStore.outcomes.map(([head]) => head));
     expect(CAUSES.filter((cause) => !outcomes.some((head) => head.includes(`"cause":"${cause}"`)))).toEqual(
-      CAUSES.filter((cause) => ['inputDenied', 'stuck', 'maxCost', 'contextWindow'].includes(cause)),
+      CAUSES.filter((cause) => ['inputDenied', 'stuck', 'maxCost'].includes(cause)),
     );
   });
 });

@@ -19,7 +19,10 @@ export function whyNoMember({ members, bounds }: LoopContext): string | undefine
 
 /** A member's requests become its lead's. If some were answered while it worked, it goes straight on. */
 export function suspendMember(context: LoopContext, call: CallAt<'started'>, paused: PausedMember): Update {
-  const answers = (call.member?.answers ?? []).filter(({ id }) => paused.requests.some((request) => request.id === id));
+  // A request whose edit was invalid is open again, though it has had its answer.
+  const isDue = ({ id }: Answer): boolean =>
+    !paused.taken.includes(id) && paused.requests.some((request) => request.id === id);
+  const answers = (call.member?.answers ?? []).filter(isDue);
   const requests = paused.requests.filter(({ id }) => !answers.some((answer) => answer.id === id));
   const kept = { member: { checkpoint: paused.checkpoint, requests, answers }, grants: call.grants ?? [] };
   const request = answers.length === 0 ? requests[0] : undefined;
