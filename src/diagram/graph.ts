@@ -1,5 +1,6 @@
 import type { AnyStateMachine, AnyStateNode, AnyTransitionDefinition } from 'xstate';
 import { defined, isRecord } from '../internal/json.js';
+import { statesOf } from '../rules/parts.js';
 import { MAY_FINISH } from '../rules/rule.js';
 import { phaseIn } from '../rules/state.js';
 
@@ -37,7 +38,7 @@ export interface ChartTransition {
 }
 
 export function graphOf(machine: AnyStateMachine): ChartGraph {
-  const nodes = descendantsOf(machine.root);
+  const nodes = statesOf(machine.root);
   return {
     states: nodes.map((node) =>
       defined({
@@ -71,7 +72,7 @@ export function transitionIds({ root }: AnyStateMachine): Map<AnyTransitionDefin
   const known = knownIds.get(root);
   if (known) return known;
   const ids = new Map<AnyTransitionDefinition, string>();
-  for (const node of descendantsOf(root)) {
+  for (const node of statesOf(root)) {
     // XState keeps eventless transitions apart from the others.
     for (const [event, transitions] of [...node.transitions, ['always', node.always ?? []] as const]) {
       for (const [index, transition] of transitions.entries()) ids.set(transition, `${node.id} ${event} ${index}`);
@@ -86,8 +87,9 @@ export function labelOf({ trigger, guard }: ChartTransition): string {
   return [trigger, guard && `[${guard}]`].filter(Boolean).join(' ');
 }
 
-function descendantsOf(node: AnyStateNode): AnyStateNode[] {
-  return [node, ...Object.values(node.states).flatMap(descendantsOf)];
+/** A transition with no target and no action takes its event only so that nothing else can. */
+export function isForbidding({ trigger, target, actions }: ChartTransition): boolean {
+  return trigger !== '' && target === undefined && actions.length === 0;
 }
 
 function notesOn(node: AnyStateNode): string[] | undefined {

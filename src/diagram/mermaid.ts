@@ -1,7 +1,7 @@
 import type { AnyStateMachine } from 'xstate';
 import { anIntegerFrom, aString, listOf, shape } from '../internal/check.js';
 import { rulesBeside } from '../rules/beside.js';
-import { type ChartState, type ChartTransition, graphOf, labelOf } from './graph.js';
+import { type ChartState, type ChartTransition, graphOf, isForbidding, labelOf } from './graph.js';
 
 /** What `toMermaid` takes. */
 export interface MermaidOptions {
@@ -146,10 +146,6 @@ function declarationOf(box: Box): string[] {
 
 function leafOf(name: string, title: string, lines: string[]): string[] {
   return [`state "${title}" as ${name}`, ...lines.map((line) => `${name} : ${line}`)];
-}
-
-function isForbidding({ trigger, target, actions }: ChartTransition): boolean {
-  return trigger !== '' && target === undefined && actions.length === 0;
 }
 
 /** With neither a target nor a guard to tell what it is for, its first action does. */

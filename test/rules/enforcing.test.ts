@@ -2,6 +2,7 @@ import { agent, createLoopMachine, memoryStore, rule } from 'loopchart';
 import { reply } from 'loopchart/testing';
 import { describe, expect, it } from 'vitest';
 import { assign, createActor, createMachine, fromPromise, toPromise } from 'xstate';
+import { z } from 'zod';
 import { deferred, fails, never, passes, toolOutputs } from '../support/loop.js';
 import { release } from './machines.js';
 import { calls, done, world } from './world.js';
@@ -221,6 +222,18 @@ describe("a rule's state follows from the log", () => {
       'deploy requires test',
       'at most 1 test',
     ]);
+  });
+
+  it('with the arguments that the schema made of an interrupted call', async () => {
+    const [store, began] = [memoryStore(), deferred()];
+    const pay = { inputSchema: z.object({ id: z.string().toLowerCase() }), run: () => (began.resolve(), never()) };
+    const spec = { rules: [rule.atMost('pay', 1, { key: 'id' })] };
+    const script = [calls('pay:A'), calls('pay:a'), done];
+    const { worker, options } = await world(script, spec, { tools: { pay }, options: { store } });
+    void worker.run('go', { ...options, runId: 'r' });
+    await began.promise;
+    const { result } = await worker.resume('r', options);
+    expect(result.toolCalls[1].output).toMatch(/^denied/);
   });
 
   it('so a call in a plain history has started, with no known result', async () => {

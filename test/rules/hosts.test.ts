@@ -32,6 +32,22 @@ describe('a rule holds', () => {
     expect(sent(-1).messages.filter(({ content }) => content === 'Ask first.')).toHaveLength(1);
   });
 
+  it('across a compaction, which keeps the instructions of the phase', async () => {
+    const phase = createMachine({ meta: { instructions: 'Be careful.' } });
+    const compaction = { windowTokens: 2000, summarize: () => 'So far.' };
+    const tools = { edit: { run: () => 'word '.repeat(500) } };
+    const script = [calls('find:a', 'pay:a'), ...Array.from({ length: 6 }, () => calls('edit')), calls('pay:a'), done];
+    const { run, started, sent } = await world(
+      script,
+      { rules: [phase, ...rules] },
+      { tools, options: { compaction } },
+    );
+    await run();
+    expect(started()).toEqual(['find:a', 'pay:a']);
+    expect(JSON.stringify(sent(-1).messages)).toContain('Be careful.');
+    expect(JSON.stringify(sent(-1).messages).length).toBeLessThan(6 * 2500);
+  });
+
   it('in a fork, as it stood before that turn', async () => {
     const script = [calls('find:a'), calls('pay:a'), done, calls('pay:a', 'pay:a'), done];
     const { worker, options, started } = await world(script, { rules }, { options: { store: memoryStore() } });

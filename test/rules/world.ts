@@ -43,7 +43,7 @@ export async function world(script, spec, { tools = {}, options = {} } = {}) {
     started: () => trace.filter((step) => step.startsWith('+')).map((step) => step.slice(1)),
     events: (type) => events.filter((event) => event.type === type),
     sent: (index) => model.requests.at(index).body,
-    async run(more = {}) {
+    run: async (more = {}) => {
       for await (const event of worker.stream('go', { ...all, ...more })) events.push(event);
       return events.at(-1).outcome;
     },

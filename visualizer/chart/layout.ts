@@ -1,5 +1,12 @@
 import { createMachine } from 'xstate';
-import { type ChartGraph, type ChartState, type ChartTransition, graphOf, labelOf } from '../../src/diagram/graph.js';
+import {
+  type ChartGraph,
+  type ChartState,
+  type ChartTransition,
+  graphOf,
+  isForbidding,
+  labelOf,
+} from '../../src/diagram/graph.js';
 import { GRID, type Point, type Rect, router } from './route.js';
 
 export const HEAD = 23;
@@ -161,5 +168,6 @@ function rowText({ states }: ChartGraph, transition: ChartTransition, { invokes 
   // In the box of the state that invokes it, an actor's name goes without saying, and leaves room for the target.
   const actor = target && invokes.find((name) => transition.trigger.startsWith(`${name} `));
   const label = labelOf(transition).slice(actor ? actor.length + 1 : 0) || 'else';
+  if (isForbidding(transition)) return `⊘ ${label}`;
   return target ? `${label} → ${target.key}` : label;
 }

@@ -41,13 +41,18 @@ export function RunList({ runs, shown, show }: Props): ReactElement {
             }}
           >
             {'↳ '.repeat(isOpen ? Math.min(1, depthOf(run)) : depthOf(run))}
-            {run.name} <span className={`badge ${run.status}`}>{run.status}</span>
+            {run.name} <span className={`badge ${run.status}`}>{badgeOf(run)}</span>
             {isOpen && <span className="prompt">{promptOf(run)}</span>}
           </button>
         ))}
       </nav>
     </div>
   );
+}
+
+/** A rule is always running until its loop ends, so its state says more. */
+function badgeOf({ isRule, steps, status }: Run): string {
+  return (isRule && steps.at(-1)?.states.at(-1)) || status;
 }
 
 function promptOf({ messages }: Run): string {

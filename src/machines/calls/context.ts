@@ -38,14 +38,15 @@ export interface SavedCalls extends Omit<CallsContext, 'calls'> {
 export type SavedCall = Pick<CallFields, 'id' | 'name' | 'asked' | 'grants' | 'member'> &
   (
     | { progress: 'waiting'; hasNewEdit?: boolean }
-    | { progress: 'started' }
+    // Rules must hear of an interrupted call with the arguments that its schema made, as they do of any other.
+    | { progress: 'started'; args?: Fields }
     | { progress: 'invalid'; problem: string }
     | { progress: 'suspended'; request: PendingRequest }
   );
 
 const PROGRESS: Record<SavedCall['progress'], Record<string, Check>> = {
   waiting: { hasNewEdit: optional(aBoolean) },
-  started: {},
+  started: { args: optional(anObject) },
   invalid: { problem: aString },
   suspended: { request: aRequest },
 };
@@ -72,20 +73,22 @@ export const callsPart: ContextPart<CallsContext, SavedCalls> = {
     callsRun: aCount,
     callsRefused: aCount,
   },
-  save: ({ calls, callsRun }) => ({
-    calls: Object.fromEntries(calls.filter((call) => !isIn('over', call)).map((call) => [call.index, saved(call)])),
+  save: ({ calls, callsRun, rules }) => ({
+    calls: Object.fromEntries(
+      calls.filter((call) => !isIn('over', call)).map((call) => [call.index, saved(call, rules !== undefined)]),
+    ),
     // Calls with no result yet are counted again when the run is resumed.
     callsRun: callsRun - calls.filter((call) => isIn('active', call) && !isCounted(call)).length,
   }),
   restore: ({ calls }, context, open) => (open ? restored(calls, context, open) : { calls: [] }),
 };
 
-function saved(call: Call): SavedCall {
+function saved(call: Call, hasRules: boolean): SavedCall {
   const { id, name, asked, grants, member } = call;
   const kept = defined({ id, name, asked, grants, member });
   if (call.stage === 'suspended') return { progress: 'suspended', request: call.request, ...kept };
   if (call.stage === 'claimed' || call.stage === 'started' || call.wasInterrupted)
-    return { progress: 'started', ...kept };
+    return { progress: 'started', ...(hasRules && { args: call.args }), ...kept };
   if (call.stage === 'invalid') return { progress: 'invalid', problem: call.problem, ...kept };
   return { progress: 'waiting', ...('hasNewEdit' in call && call.hasNewEdit && { hasNewEdit: true }), ...kept };
 }
@@ -108,9 +111,10 @@ function restored(stored: SavedCalls['calls'], context: LoopContext, open: OpenR
     const ran = was.progress === 'started';
     if (ran && policyIn(context).idempotentTools.includes(name)) return { ...call, stage: 'new', wasInterrupted: true };
     const result = errorResult(was.progress === 'invalid' ? was.problem : INTERRUPTED);
-    ended.push(resultEntry(call, result, ran));
+    const args = (ran && was.args) || call.args;
+    ended.push(resultEntry({ ...call, args }, result, ran));
     if (ran && !isCounted(call)) callsRun += 1;
-    return { ...fields, name, args: call.args, stage: 'settled', result };
+    return { ...fields, name, args, stage: 'settled', result };
   });
   return { calls, callsRun, log: ended.length > 0 ? context.log.concat(ended) : context.log };
 }
