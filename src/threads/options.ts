@@ -48,7 +48,7 @@ export interface Settings
   assembly: Assembly;
 }
 
-export function withContext(settings: Settings, context: RunContext | undefined): Settings {
+export function withContext(settings: Settings, context?: RunContext): Settings {
   return context === undefined ? settings : { ...settings, assembly: { ...settings.assembly, context } };
 }
 

@@ -40,12 +40,12 @@ const AUTHORS: Partial<Record<LogEntry['type'], ThreadMessage['by']>> = {
 
 export function stateOf(folded: Folded, leaseMs: number): ThreadState {
   folded.check();
-  const { requests, queue, lastNumber, run, runAfter } = folded;
+  const { requests, queue, events, run, runAfter } = folded;
   return defined({
     status: statusOf(folded, leaseMs),
     requests: copy(requests),
     queued: queue.map(({ id, prompt }) => ({ id, prompt: copy(prompt) })),
-    seq: lastNumber,
+    seq: events.at(-1)?.seq ?? 0,
     run: run && { runId: run.runId, after: runAfter },
   });
 }

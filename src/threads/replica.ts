@@ -5,6 +5,7 @@ import { ResumeError } from '../stores/resume-error.js';
 import { loadFrom, type Store, type StoreEntry } from '../stores/store.js';
 import { type Entry, readEntry, writeEntry } from './entries.js';
 import { Folded } from './folded.js';
+import type { StoredEvent } from './stored-events.js';
 import { ThreadError } from './thread-error.js';
 
 /** How many threads of one store stay in memory, unless more are in use. */
@@ -125,7 +126,7 @@ export class Replica {
       if (this.#poll === timer) this.#poll = undefined;
       this.wake(error);
     };
-    const timer = setTimeout(() => this.#inTurn(() => this.#catchUp()).then(finish, finish), ms);
+    const timer = setTimeout(() => void this.#inTurn(() => this.#catchUp()).then(finish, finish), ms);
     this.#poll = timer;
   }
 
@@ -182,6 +183,6 @@ export class Replica {
 /** A listing shows a thread as `running` while it has work to do, and otherwise by its last outcome. */
 function statusOf(entry: Entry, { queue, open }: Folded): StoreEntry['status'] {
   if (entry.type !== 'rest' || queue.length > 0) return 'running';
-  const { status } = entry.events.at(-1)?.outcome as Pick<StoreEntry, 'status'>;
+  const { status } = (entry.events.at(-1) as StoredEvent).outcome as Pick<StoreEntry, 'status'>;
   return status === 'pending' && open.some(({ type }) => type === 'cancel') ? 'running' : status;
 }

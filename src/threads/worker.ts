@@ -34,7 +34,7 @@ export class Worker {
   readonly #folded: Folded;
   readonly #lease: Lease;
   /** What has happened since the last write. */
-  #unsaved: ThreadEvent[] = [];
+  readonly #unsaved: ThreadEvent[] = [];
   #took: number;
   readonly #answered = new Set<Answer>();
   #isCancelled = false;
@@ -165,11 +165,11 @@ export class Worker {
   }
 
   /** The journal may write while the chart takes the command, so it is noted first. */
-  #offer({ actor, send }: RunHandle, command: LoopCommand, note: () => void): boolean {
-    const snapshot = actor.getSnapshot();
+  #offer(handle: RunHandle, command: LoopCommand, note: () => void): boolean {
+    const snapshot = handle.actor.getSnapshot();
     if (snapshot.status !== 'active' || !snapshot.can(command)) return false;
     note();
-    return send(command);
+    return handle.send(command);
   }
 
   #hear(event: LoopEvent): void {

@@ -2,7 +2,7 @@ import { agent, memoryStore, pending } from 'loopchart';
 import { reply } from 'loopchart/testing';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { z } from 'zod';
-import { tool, toolOutputs } from '../support/loop.js';
+import { deferred, tool, toolOutputs } from '../support/loop.js';
 import { said, saved, setUp, until } from './support.js';
 
 describe('a message', () => {
@@ -110,17 +110,17 @@ describe('steering', () => {
   });
 
   it('stops a call that has not started, even before the worker has looked', async () => {
-    let steered;
+    const steered = deferred();
     const script = async (_, index) => {
       if (index > 0) return reply.text('Stopped.');
-      steered = b.send('Stop, wrong order.', { whenBusy: 'steer' });
+      steered.resolve(b.send('Stop, wrong order.', { whenBusy: 'steer' }));
       await until(async () => (await b.state()).queued).toHaveLength(1);
       return reply.call('look', { cents: 1 });
     };
     const { open, ran } = await setUp({ script });
     const b = open();
     const outcome = await open({ pollMs: 60_000, leaseMs: 600_000 }).send('Go.');
-    expect([outcome.text, (await steered).runId, ran]).toEqual(['Stopped.', outcome.runId, []]);
+    expect([outcome.text, (await steered.promise).runId, ran]).toEqual(['Stopped.', outcome.runId, []]);
   });
 
   it('starts a run when none is under way', async () => {
@@ -140,7 +140,8 @@ describe('a request', () => {
     const both = await Promise.allSettled(
       [open({ context: 'b' }), open({ context: 'b' })].map((t) => t.answer(answers)),
     );
-    expect(both.map(({ value, reason }) => value?.status ?? reason.code).sort()).toEqual(['done', 'unknownRequest']);
+    const endings = both.map(({ value, reason }) => value?.status ?? reason.code);
+    expect(new Set(endings)).toEqual(new Set(['done', 'unknownRequest']));
     expect(ran).toEqual([{ name: 'pay', cents: 5, context: 'b' }]);
   });
 

@@ -26,7 +26,7 @@ it("leaves a live worker its call though the sender's clock is an hour ahead", a
   const { open, sent, store, finishSlow } = await midCall({ leaseMs: 800 });
   const anHourAgo = (text) => text.replace(/"at":(\d+)/, (_, at) => `"at":${at - 3_600_000}`);
   const load = async (id) => (await store.load(id)).map(anHourAgo);
-  const other = open({ store: { append: store.append, load } });
+  const other = open({ store: { append: (entry) => store.append(entry), load } });
   const again = other.send('slow', { id: 'm1' });
   await sleep(1200);
   finishSlow();

@@ -88,6 +88,19 @@ it('discards the text that a dead worker streamed, and uses none of its numbers 
   dying.goOn();
 });
 
+it('names a saved event as the latest, though a takeover has skipped numbers', async () => {
+  const { open, ran, store } = await setUp();
+  open()
+    .send('slow')
+    .catch(() => {});
+  await until(() => ran).toHaveLength(1);
+  const { seq } = await open().state();
+  const length = (await store.load('ticket')).length;
+  const append = (entry) => (entry.seq === length ? store.append(entry) : Promise.reject(new Error('crashed')));
+  await open({ store: { append, load: store.load } }).resume();
+  expect([(await store.load('ticket')).length, (await open().state()).seq]).toEqual([length + 1, seq]);
+});
+
 it('tells where the latest run began, and whether it is under way', async () => {
   const { open, ran, finishSlow } = await setUp();
   expect(await open().state()).toEqual({ status: 'idle', requests: [], queued: [], seq: 0 });
