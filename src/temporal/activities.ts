@@ -83,7 +83,9 @@ export function loopActivities(
     });
 
   const steps = {
-    ...Object.fromEntries(Object.entries(chartSteps()).map(([name, work]) => [name, forChart(name, work)])),
+    ...Object.fromEntries(
+      Object.entries(chartSteps(assembly.services)).map(([name, work]) => [name, forChart(name, work)]),
+    ),
     describe: plain(async ({ ownRunId, contextData, runId = ownRunId, ...input }: DescribeStep) => {
       const messages = checkRun(input, policy);
       const context = await contextOf({ runId, contextData });

@@ -1,14 +1,25 @@
 import { runTool } from '../actors/calls.js';
+import { summarize } from '../actors/compaction.js';
 import { parseOutput, verify } from '../actors/completion.js';
 import { screenPrompt } from '../actors/inbox.js';
 import { callModel } from '../actors/model.js';
-import type { Step } from '../actors/services.js';
+import { consultRules, denialOfChange } from '../actors/rules.js';
+import type { Services, Step } from '../actors/services.js';
 import { errorResult, INTERRUPTED } from '../domain/tool-result.js';
+import { deniedOutput } from '../guards/guardrails.js';
 import { isSameJson } from '../internal/json.js';
-import type { RunToolOutput, VerifyInput, VerifyOutput } from '../machines/actor-types.js';
+import { scrub } from '../internal/secrets.js';
+import type {
+  ConsultRulesOutput,
+  RunToolOutput,
+  SummarizeInput,
+  VerifyInput,
+  VerifyOutput,
+} from '../machines/actor-types.js';
 import type { Transcript } from '../transcript/log.js';
 import { viewOf } from '../transcript/view.js';
-import type { ChartStep, ModelStep, ToolStep } from './contract.js';
+import type { ChartStep, ModelStep, RulesStep, ToolStep } from './contract.js';
+import { standingsReader } from './standings.js';
 import { createVetter } from './vetting.js';
 
 /** A step on a worker. No live value passes from one activity to the next, so each has a scope of its own. */
@@ -20,23 +31,48 @@ export interface WorkerStep extends Step {
 
 export type StepWork = (input: never, step: WorkerStep) => unknown;
 
-/** The work behind the chart's actors, as one worker does it. */
-export function chartSteps(): Record<ChartStep, StepWork> {
+/** The work behind the chart's actors, as one worker does it. Each gate is held to this worker's own code. */
+export function chartSteps({ rulebook }: Services): Record<ChartStep, StepWork> {
   const { judge, admit } = createVetter();
+  const standingsIn = rulebook && standingsReader(rulebook);
+
+  function askRules(input: RulesStep, step: WorkerStep): ConsultRulesOutput {
+    const ruling = consultRules({ ...input, standings: standingsIn?.(step.transcript.log), events: [] }, step);
+    // The workflow has no use for these, and its history would keep them.
+    return { ...ruling, standings: [], changes: [] };
+  }
 
   async function admitAndRun(input: ToolStep, step: WorkerStep): Promise<RunToolOutput> {
-    const { isRepeat, scope } = step;
+    const { isRepeat, scope, transcript, secrets } = step;
     // The workflow allowed the repeat on the word of the run's first worker, whose code may be gone.
     if (isRepeat && !scope.policy.idempotentTools.includes(input.name)) return errorResult(INTERRUPTED);
+    const call = { ...input, standings: standingsIn?.(transcript.log) };
+    const denial = denialOfChange(call, call.args, step);
+    if (denial) return notRun(deniedOutput(scrub(denial.reason, secrets)), isRepeat);
     const admission = await admit(input, step);
     if ('pending' in admission) return admission;
     if ('problem' in admission) return notRun(admission.problem, isRepeat);
-    return runTool({ ...input, args: admission.args }, step) as Promise<RunToolOutput>;
+    return runTool({ ...call, args: admission.args }, step) as Promise<RunToolOutput>;
+  }
+
+  async function judgeReply(input: VerifyInput, step: WorkerStep): Promise<VerifyOutput> {
+    const reason = rulebook && askRules({ read: 0, isAnswered: true }, step).objection;
+    if (reason) return { ok: false, reason };
+    if (step.services.validateOutput) {
+      // Parsed again, since a deploy may have changed the schema, and its Dates and the like did not travel.
+      const parsed = await parseOutput(input, step);
+      if ('problem' in parsed) return { ok: false, reason: parsed.problem };
+      // A default may differ each time, and the verifier must judge the value that the outcome will have.
+      if (!isSameJson(parsed.value, input.output)) step.scope.output = undefined;
+    }
+    return verify(input, step);
   }
 
   return {
     screenPrompt,
     callModel: askModel,
+    summarize: (input: SummarizeInput, step) => summarize({ ...input, stream: step.scope.policy.stream }, step),
+    consultRules: askRules,
     validateCalls: judge,
     runTool: admitAndRun,
     parseOutput,
@@ -48,22 +84,12 @@ export function notRun(problem: string, isRepeat: boolean): RunToolOutput {
   return isRepeat ? errorResult(`${problem}\n${INTERRUPTED}`) : { ...errorResult(problem), skipped: true };
 }
 
-function askModel(input: ModelStep, step: WorkerStep): Promise<unknown> {
-  const { tools, stream } = step.scope.policy;
+function askModel({ shown, ...input }: ModelStep, step: WorkerStep): Promise<unknown> {
+  const { tools: all, stream } = step.scope.policy;
   const { transcript } = step;
+  const tools = shown ? all.filter((tool) => shown.includes(tool.function.name)) : all;
   return callModel(
     { ...input, tools, stream, messages: viewOf(transcript), failedCallIds: transcript.failedCallIds },
     step,
   );
-}
-
-/** The reply is parsed again, since a deploy may have changed the schema, and its Dates and the like did not travel. */
-async function judgeReply(input: VerifyInput, step: WorkerStep): Promise<VerifyOutput> {
-  if (step.services.validateOutput) {
-    const parsed = await parseOutput(input, step);
-    if ('problem' in parsed) return { ok: false, reason: parsed.problem };
-    // A default may differ each time, and the verifier must judge the value that the outcome will have.
-    if (!isSameJson(parsed.value, input.output)) step.scope.output = undefined;
-  }
-  return verify(input, step);
 }

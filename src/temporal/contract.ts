@@ -1,7 +1,13 @@
 import type { Outcome } from '../domain/outcome.js';
 import type { Answer, PendingRequest } from '../domain/pending.js';
 import type { Fields } from '../internal/json.js';
-import type { CallModelInput, RunToolInput, ValidateCallsInput, Validation } from '../machines/actor-types.js';
+import type {
+  CallModelInput,
+  ConsultRulesInput,
+  RunToolInput,
+  ValidateCallsInput,
+  Validation,
+} from '../machines/actor-types.js';
 import type { LoopContext } from '../machines/context.js';
 import type { RunInput } from '../machines/events.js';
 import type { Policy } from '../machines/policy.js';
@@ -18,7 +24,8 @@ export const PIECE = 'loopchart.piece';
 export const ANY_DENIAL = 'loopchart.any-denial';
 
 /** The chart's actors that are activities. */
-export type ChartStep = 'screenPrompt' | 'callModel' | 'validateCalls' | 'runTool' | 'parseOutput' | 'verify';
+export type ChartStep =
+  'screenPrompt' | 'callModel' | 'summarize' | 'consultRules' | 'validateCalls' | 'runTool' | 'parseOutput' | 'verify';
 export type Step = ChartStep | 'describe' | 'carryOver' | 'checkEdit' | 'checkMessage';
 
 export function activityName(agent: string, step: Step): string {
@@ -133,7 +140,13 @@ export interface Carried {
 }
 
 /** The worker has the tools, and derives the messages from the log. */
-export type ModelStep = Omit<CallModelInput, 'messages' | 'failedCallIds' | 'tools'>;
+export type ModelStep = Omit<CallModelInput, 'messages' | 'failedCallIds' | 'tools'> & {
+  /** The only tools that the rules' phase shows. */
+  shown?: readonly string[];
+};
+
+/** The worker's rules follow the log themselves. */
+export type RulesStep = Omit<ConsultRulesInput, 'standings' | 'events'>;
 
 export interface EditStep extends Pick<SavedRun, 'calls' | 'signOff'> {
   answer: Answer;

@@ -15,11 +15,12 @@ export function describe(policy: Policy, run: Run): Description {
 /** The rest of the policy's data, less what only the worker needs. Guardrails are judged there, so they change nothing. */
 export function outlineOf(whole: Policy): Outline {
   const { systemPrompt: _prompt, model: _model, bounds: _bounds, idempotentTools: _idempotent, ...changing } = whole;
-  const { guardrails: _guardrails, tools: _tools, observers: _observers, secrets, ...data } = changing;
+  const { guardrails: _guardrails, tools, observers: _observers, secrets, ...data } = changing;
   const { stream: _stream, carrier: _carrier, shape, ...rest } = data;
   const text = JSON.stringify({ ...scrub(rest, secrets), shape: { ...shape, guardrails: [] } });
   return {
     key: createHash('sha256').update(text).digest('base64url').slice(0, 12),
-    policy: JSON.parse(text) as Outline['policy'],
+    // Compaction counts the tools towards the window. A change to them is not worth a new chart.
+    policy: { ...(JSON.parse(text) as Outline['policy']), ...(shape.compacts && { tools: scrub(tools, secrets) }) },
   };
 }

@@ -119,7 +119,7 @@ describeWith('temporal', 'what a run knows in a workflow', (address) => {
     await steerRun(handle, 'Wrong order.', { id: 'm1' });
     await steerRun(handle, 'Wrong order.', { id: 'm1' });
     await failsWith(steerRun(handle, ''), /prompt must be/);
-    await failsWith(steerRun(handle, [{ type: 'file', url: 'https://example.com/a.pdf' }]), /cannot carry/);
+    await failsWith(steerRun(handle, [{ type: 'audio', mimeType: 'audio/ogg', data: 'AAAA' }]), /cannot carry/);
     finish.resolve('done');
     await requestsOf(handle);
     await steerRun(handle, 'Do not pay.');

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker } from '@temporalio/worker';
-import { agent, createToolkit } from 'loopchart';
-import { answerRequest, loopActivities, outcomeOf } from 'loopchart/temporal';
+import { agent, asyncGuardrail, createToolkit } from 'loopchart';
+import { answerRequest, loopActivities, outcomeOf, steerRun } from 'loopchart/temporal';
 import { reply, scriptedModel } from 'loopchart/testing';
 import { expect, it, vi } from 'vitest';
 import { z } from 'zod';
@@ -16,12 +16,12 @@ const freeze = () => 'frozen';
 const noLargeSum = ({ args }) => (args.sum > 5 ? 'too much' : 'allow');
 
 /** One version of a scripted agent that calls `pay` once. Its activities are named by their step. */
-async function version(run, { guardrails = [], ...traits } = {}) {
+async function version(run, { guardrails = [], spec = {}, ...traits } = {}) {
   const { options } = scriptedModel(({ body }) =>
     body.messages.length === 1 ? reply.call('pay', { sum: 9 }) : reply.text('ok'),
   );
   const toolkit = await createToolkit({ extraTools: [tool('pay', run, traits)] });
-  const activities = loopActivities(agent('a', { guardrails }), options, toolkit);
+  const activities = loopActivities(agent('a', { guardrails, ...spec }), options, toolkit);
   return Object.fromEntries(Object.entries(activities).map(([name, step]) => [name.split('.').at(-1), step]));
 }
 const named = (steps) => Object.fromEntries(Object.entries(steps).map(([step, run]) => [`loopchart.a.${step}`, run]));
@@ -62,6 +62,7 @@ describeWith('temporal', 'a deploy during a run', (address) => {
   it.each([
     ['guardrail', { guardrails: [allow, noLargeSum] }, /^denied: too much$/],
     ['schema', { inputSchema: z.object({ sum: z.number().max(5) }) }, /sum/],
+    ['async guardrail', { guardrails: [asyncGuardrail(async () => 'frozen')] }, /^denied: frozen$/],
     ['failing needsApproval', { needsApproval: () => Promise.reject(new Error('no rates')) }, /checked: no rates/],
   ])('does not run a call that the old worker vetted, against a new %s', async (_, after, output) => {
     const { run, handle } = await across(['describe', 'validateCalls'], {}, after);
@@ -74,6 +75,30 @@ describeWith('temporal', 'a deploy during a run', (address) => {
     expect(run).not.toHaveBeenCalled();
     await approve(handle);
     expect([await outputsOf(handle), run.mock.calls.length]).toEqual([['paid'], 1]);
+  });
+
+  it('asks once for an approval in its own words, whichever worker runs the call', async () => {
+    const traits = { needsApproval: ({ sum }) => ({ prompt: `Pay ${sum}?` }) };
+    const { handle } = await across(['validateCalls'], traits, traits);
+    await approve(handle);
+    expect(await outputsOf(handle)).toEqual(['paid']);
+  });
+
+  it('screens a message with an input guardrail that the run did not begin with', async () => {
+    const after = { needsApproval: true, spec: { inputGuardrails: [freeze] } };
+    const { handle } = await across(['describe'], {}, after);
+    await requestsOf(handle);
+    await steerRun(handle, 'Pay it.');
+    expect((await handle.result()).cause).toBe('inputDenied');
+  });
+
+  it('is not done without an output that the run did not begin with', async () => {
+    const { handle } = await across(
+      ['describe', 'callModel', 'validateCalls', 'runTool'],
+      {},
+      { spec: { output: z.object({}) } },
+    );
+    expect(await handle.result()).toMatchObject({ cause: 'completion', stoppedBy: expect.stringMatching(/not JSON/) });
   });
 
   it('runs the vetted arguments on another worker, with no transform applied twice', async () => {

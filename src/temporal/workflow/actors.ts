@@ -11,10 +11,14 @@ import {
   type ChartStep,
   type Description,
   type Judged,
+  type ModelStep,
   type ToolStep,
   type ValidateStep,
 } from '../contract.js';
 import { rethrowCause } from './steps.js';
+
+/** The history is the journal, answers come as updates, `validateCalls` asks every guardrail, and there are no jobs or members. */
+type WorkflowActors = Omit<LoopActors, 'journal' | 'waitFor' | 'judgeCall' | 'runJob' | 'runMember'>;
 
 /** What XState gives an actor. */
 export interface Asker {
@@ -29,7 +33,7 @@ export type Ask = <Output>(step: ChartStep, input: unknown, asker: Asker, mayRep
 export function workflowActors(
   ask: Ask,
   description: Description,
-): { actors: Partial<LoopActors>; guardrails: Guardrail[] } {
+): { actors: WorkflowActors; guardrails: Guardrail[] } {
   const { outline, idempotentTools } = description;
   /** The latest vetting of each call of this turn, and the arguments that it started from. */
   const vetted = new Map<string, { judged: Judged; written?: Fields }>();
@@ -44,12 +48,18 @@ export function workflowActors(
   const relay = <Output>(step: ChartStep, input: unknown, asker: Asker): Promise<Output> =>
     ask<Output>(step, input, asker).catch(rethrowCause);
 
-  const actors: Partial<LoopActors> = {
+  const actors: WorkflowActors = {
     screenPrompt: fromPromise((args) => relay('screenPrompt', args.input, args)),
     callModel: fromPromise((args) => {
-      const { messages: _messages, failedCallIds: _failed, tools: _tools, ...step } = args.input;
+      const { messages: _messages, failedCallIds: _failed, tools: _tools, ...call } = args.input;
+      const step: ModelStep = { ...call, shown: contextAbove(args.self).rules?.tools };
       vetted.clear();
       return relay('callModel', step, args);
+    }),
+    summarize: fromPromise((args) => relay('summarize', args.input, args)),
+    consultRules: fromPromise((args) => {
+      const { standings: _standings, events: _events, ...step } = args.input;
+      return relay('consultRules', step, args);
     }),
     validateCalls: fromPromise(async (args) => {
       const calls = args.input;
@@ -74,6 +84,5 @@ export function workflowActors(
     parseOutput: fromPromise((args) => relay('parseOutput', args.input, args)),
     verify: fromPromise((args) => relay('verify', args.input, args)),
   };
-  // The history is the journal, answers come as updates, and there are no jobs or members, so the rest never start.
   return { actors, guardrails: [workersVerdict] };
 }

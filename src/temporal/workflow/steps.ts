@@ -25,7 +25,7 @@ const STEP_TIMEOUT = '365 days';
 const MAX_WORKERS_LOST = 5;
 
 /** Their inputs are made of prompts, replies and results, which the history holds already. */
-const READ_BY_QUERY: readonly Step[] = ['screenPrompt', 'checkMessage', 'parseOutput', 'verify'];
+const READ_BY_QUERY: readonly Step[] = ['screenPrompt', 'checkMessage', 'summarize', 'parseOutput', 'verify'];
 
 export interface StepOptions {
   signal?: AbortSignal;
