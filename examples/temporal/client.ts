@@ -11,7 +11,7 @@ import { answerRequest, outcomeOf, stateOf } from 'loopchart/temporal';
 const handle = await client.workflow.start('loopWorkflow', {
   taskQueue: 'agents',
   workflowId: randomUUID(),
-  args: [{ agent: 'deployer', prompt: 'Deploy the site.' }],
+  args: [{ agent: 'deployer', prompt: 'Deploy the site.', contextData: { userId: 'ann' } }],
 });
 
 // A query fails until a worker is up.

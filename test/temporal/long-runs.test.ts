@@ -2,6 +2,8 @@ import { Worker } from '@temporalio/worker';
 import { answerRequest, outcomeOf, stateOf, steerRun } from 'loopchart/temporal';
 import { reply } from 'loopchart/testing';
 import { expect, it, vi } from 'vitest';
+import { pageOf, reader } from '../compaction/job.js';
+import { windowedModel } from '../compaction/server.js';
 import { describeWith } from '../live/services.js';
 import { callEach, deferred, tool, toolOutputs } from '../support/loop.js';
 import { eventually, failsWith, requestsOf, temporalAt, workflowBundle } from './workers.js';
@@ -45,7 +47,7 @@ describeWith('temporal', 'a long run in a workflow', (address) => {
       reply.calls([...looks, { name: 'slow' }]),
       reply.text('ok'),
     ];
-    const { handle, model } = await begin(script, { tools, input: { maxHistoryEvents: 50 } });
+    const { handle, model } = await begin(script, { tools, input: { maxHistoryEvents: 50 }, elsewhere: 'carryOver' });
     await eventually(async () => expect((await handle.describe()).runId).not.toBe(handle.firstExecutionRunId));
     expect(await stateOf(handle)).toMatchObject({ turns: 1, requests: [{ call: { name: 'pay' } }] });
     await answerRequest(handle, { id: (await requestsOf(handle))[0].id, ok: true });
@@ -57,6 +59,30 @@ describeWith('temporal', 'a long run in a workflow', (address) => {
     expect([status, toolOutputs(result.messages).filter((output) => output === 'paid').length]).toEqual(['done', 1]);
     expect(model.requests[2].body.messages.at(-1).content).toBe('Hurry.');
     expect((await historiesOf(handle)).length).toBeGreaterThan(2);
+  });
+
+  it('compacts, and carries its summary and the images of its tools on', async () => {
+    const window = 4000;
+    const turn = (index) =>
+      index < 14
+        ? reply.calls([{ name: 'read', args: { page: index } }], { text: pageOf(index, 1200) })
+        : reply.text('ok');
+    const model = windowedModel({ window, turn });
+    const parts = [{ type: 'image', mimeType: 'image/png', data: 'AAAA' }];
+    const { handle } = await begin([], {
+      tools: [reader(({ page }) => ({ output: 'read', ...(page === 13 && { parts }) }))],
+      options: { ...model.options, maxTurns: 20, compaction: { windowTokens: window } },
+      input: { maxHistoryEvents: 100 },
+    });
+    const { status, result } = await outcomeOf(handle);
+    expect([status, toolOutputs(result.messages).length, model.of('refused')]).toEqual(['done', 14, []]);
+    const { prompt } = model.calls.at(-1);
+    expect(['The work so far.', 'base64,AAAA', 'page 0 begins'].map((text) => prompt.includes(text))).toEqual([
+      true,
+      true,
+      false,
+    ]);
+    expect((await historiesOf(handle)).length).toBeGreaterThan(1);
   });
 
   it('refuses maxHistoryEvents in a workflow that it cannot continue', async () => {

@@ -47,11 +47,13 @@ export function temporalAt(address) {
         workflowId: randomUUID(),
         args: [{ prompt: 'go', ...input }],
       }),
-    /** Starts a run of the agent `a`, with a scripted model and a worker of its own. */
-    async begin(script, { spec = {}, tools = [], options = {}, input = {} } = {}) {
+    /** Starts a run of the agent `a`, with a scripted model and a worker of its own. The step `elsewhere` has another. */
+    async begin(script, { spec = {}, tools = [], options = {}, input = {}, elsewhere } = {}) {
       const model = scriptedModel(script);
       const toolkit = await createToolkit({ extraTools: tools });
-      const queue = await own.work(loopActivities(agent('a', spec), { ...model.options, ...options }, toolkit));
+      const version = () => loopActivities(agent('a', spec), { ...model.options, ...options }, toolkit);
+      const name = `loopchart.a.${elsewhere}`;
+      const queue = await own.work({ ...version(), ...(elsewhere && { [name]: version()[name] }) });
       return { model, queue, handle: await own.start(queue, { agent: 'a', ...input }) };
     },
     /** One for each execution of a workflow that has ended. */
