@@ -136,7 +136,7 @@ export interface Carried {
   description: Description;
   checkpoint: SavedRun;
   /** What a resume would begin afresh or drop. To its user this is still one run, so it keeps them. */
-  unsaved: Pick<LoopContext, 'inbox' | 'retries' | 'timeoutAt'>;
+  unsaved: Pick<LoopContext, 'inbox' | 'retries' | 'timeoutAt' | 'fallback' | 'givenUp'>;
 }
 
 /** The worker has the tools, and derives the messages from the log. */

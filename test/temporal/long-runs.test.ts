@@ -1,12 +1,12 @@
 import { Worker } from '@temporalio/worker';
 import { answerRequest, outcomeOf, stateOf, steerRun } from 'loopchart/temporal';
-import { reply } from 'loopchart/testing';
+import { reply, scriptedModel } from 'loopchart/testing';
 import { expect, it, vi } from 'vitest';
 import { pageOf, reader } from '../compaction/job.js';
 import { windowedModel } from '../compaction/server.js';
 import { describeWith } from '../live/services.js';
 import { callEach, deferred, tool, toolOutputs } from '../support/loop.js';
-import { eventually, failsWith, requestsOf, temporalAt, workflowBundle } from './workers.js';
+import { eventually, failsWith, payloadsOf, requestsOf, temporalAt, workflowBundle } from './workers.js';
 
 vi.setConfig({ testTimeout: 120_000 });
 
@@ -83,6 +83,26 @@ describeWith('temporal', 'a long run in a workflow', (address) => {
       false,
     ]);
     expect((await historiesOf(handle)).length).toBeGreaterThan(1);
+  });
+
+  it('stays with its fallback, adds up the cost, and is stopped when it is stuck', async () => {
+    const apiKey = 'sk-spare-0123456789';
+    const spare = scriptedModel(() => ({ ...callEach('look'), usage: { promptTokens: 1e6, completionTokens: 0 } }));
+    const fallbacks = [{ model: 'spare', baseUrl: 'http://spare.invalid/v1', apiKey, fetch: spare.options.fetch }];
+    const price = { input: 2, output: 2 };
+    const { handle, model } = await begin([reply.httpError(503, 'Down.')], {
+      spec: { budget: { maxRepeats: 3, maxCost: 100 } },
+      tools: [tool('look', () => 'seen')],
+      options: { retries: 0, fallbacks, prices: { scripted: price, spare: price } },
+      input: { maxHistoryEvents: 50 },
+    });
+    expect(await outcomeOf(handle)).toMatchObject({ cause: 'stuck', result: { model: 'spare', usage: { cost: 10 } } });
+    const histories = await historiesOf(handle);
+    expect([model.requests.length, histories.length > 1, payloadsOf(histories).includes(apiKey)]).toEqual([
+      1,
+      true,
+      false,
+    ]);
   });
 
   it('refuses maxHistoryEvents in a workflow that it cannot continue', async () => {

@@ -1,5 +1,5 @@
 import { agent, createToolkit, pending } from 'loopchart';
-import { answerRequest, loopActivities } from 'loopchart/temporal';
+import { answerRequest, loopActivities, steerRun } from 'loopchart/temporal';
 import { reply, scriptedModel } from 'loopchart/testing';
 import { callEach, deferred, never, tool } from '../support/loop.js';
 import { requestsOf } from './workers.js';
@@ -38,6 +38,11 @@ export const SCENARIOS = {
   expiry: { script: [callEach('login'), ok] },
   'empty-reply': { script: [reply.text(''), callEach('look'), reply.text(''), ok], options: { retryBaseMs: 50 } },
   'large-result': { script: [callEach('big'), ok] },
+  edit: { script: [callEach('pay'), ok], act: answering({ ok: true, args: { sum: 5 } }) },
+  steering: {
+    script: [callEach('pay'), ok],
+    act: (handle) => requestsOf(handle).then(() => steerRun(handle, 'Stop.')),
+  },
   'two-loops': {
     script: [callEach('look'), ok, callEach('pay'), ok],
     workflow: 'twoLoops',

@@ -2,6 +2,7 @@ import { allHandlersFinished, condition } from '@temporalio/workflow';
 import { contextAbove } from '../../actors/step.js';
 import type { Outcome } from '../../domain/outcome.js';
 import type { RunToolInput } from '../../machines/actor-types.js';
+import { transitionsFor } from '../../machines/budgets/bounded.js';
 import type { Call } from '../../machines/calls/stages.js';
 import type { LoopContext } from '../../machines/context.js';
 import type { RunInput } from '../../machines/events.js';
@@ -85,7 +86,9 @@ export function hostChart({ agent, loop, runStep, shouldContinue }: Host, start:
   const handOn = (): { carried: Carried } => {
     const { context } = handle.actor.getSnapshot();
     stopActor(handle.actor);
-    return { carried: { description: { ...description, outline }, ...stateToCarry(context, unbegunCalls) } };
+    // A new outline may have other fallbacks.
+    const kept = outline === description.outline ? context : { ...context, fallback: undefined, givenUp: undefined };
+    return { carried: { description: { ...description, outline }, ...stateToCarry(kept, unbegunCalls) } };
   };
   const ended = handle.ending.then(({ outcome }) => ({ outcome }));
   return { handle, end: Promise.race([ended, condition(mayHandOn).then(handOn)]) };
@@ -94,7 +97,9 @@ export function hostChart({ agent, loop, runStep, shouldContinue }: Host, start:
 /** The chart can always screen a message and ask for a sign-off, since it cannot know what a deploy will bring. */
 function policyFrom(agent: string, description: Description, guardrails: Policy['guardrails']): Policy {
   const { systemPrompt, model, bounds, idempotentTools, outline } = description;
-  const { shape, ...data } = outline?.policy ?? {};
+  const { shape: current, ...data } = outline?.policy ?? {};
+  // A run keeps its budgets, and so the transitions that hold it to them.
+  const shape = { ...current, boundsCost: false, boundsRepeats: false, ...transitionsFor(bounds) };
   const guards = [{ index: 0, label: "the worker's guardrails" }];
   return policyOf(
     { ...shape, agent, guardrails: guards, hasMembers: false, screensInput: true, hasVerifier: true },
@@ -103,10 +108,13 @@ function policyFrom(agent: string, description: Description, guardrails: Policy[
 }
 
 function stateToCarry(context: LoopContext, unbegunCalls: ReadonlySet<string>): Omit<Carried, 'description'> {
-  const { inbox, retries, timeoutAt } = context;
+  const { inbox, retries, timeoutAt, fallback, givenUp } = context;
   // A call that is saved as started would be taken for interrupted.
   const calls = context.calls.map(
     (call): Call => (call.stage === 'started' && unbegunCalls.has(call.id) ? { ...call, stage: 'allowed' } : call),
   );
-  return { checkpoint: checkpointOf({ ...context, calls, inbox: [] }), unsaved: { inbox, retries, timeoutAt } };
+  return {
+    checkpoint: checkpointOf({ ...context, calls, inbox: [] }),
+    unsaved: { inbox, retries, timeoutAt, fallback, givenUp },
+  };
 }
