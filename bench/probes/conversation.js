@@ -3,8 +3,7 @@ import { cpuMs, median, repeat } from '../meters.js';
 import { Script } from '../script.js';
 import { SHORT_RUN } from '../task.js';
 
-/** Samples of the shortest length. A message has only two turns, so it takes this many to warm a process up. */
-const WARM_UPS = 10;
+const WARM_UPS = 1;
 const SAMPLES = 3;
 
 /** What a message costs in saved conversations of each length. Each message has one tool call, with a 1 KB result. */
@@ -31,13 +30,12 @@ export async function measure({ contender, lengths }) {
     return { ms: ms / longest, bytes: (await saved.storedBytes()) / longest };
   }
 
-  await repeat(WARM_UPS, () => sample(Math.min(...lengths)));
   const samples = lengths.map(() => []);
-  await repeat(SAMPLES, async () => {
+  await repeat(WARM_UPS + SAMPLES, async () => {
     for (const [index, length] of lengths.entries()) samples[index].push(await sample(length));
   });
   return {
-    cpuMs: samples.map((each) => median(each.map(({ ms }) => ms))),
+    cpuMs: samples.map((each) => median(each.slice(WARM_UPS).map(({ ms }) => ms))),
     stored: samples.map((each) => each.at(-1).bytes),
   };
 }
