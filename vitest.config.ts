@@ -8,6 +8,7 @@ const src = fileURLToPath(new URL('src', import.meta.url));
 const SLOW = [
   'test/cli/**/*.test.ts',
   'test/combinators/long.test.ts',
+  'test/compaction/{kill,llama}.test.ts',
   'test/conformance/splits.test.ts',
   'test/durability/{kill,sqlite-file}.test.ts',
   'test/embedding/{parent,server}-example.test.ts',

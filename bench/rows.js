@@ -92,6 +92,16 @@ export const SOLOS = {
       },
     ],
   },
+  compaction: {
+    input: { probe: 'compaction', turns: 500, windowTokens: 16_000, resultSizes: [2000, 4000, 8000] },
+    judge: ({ jobs }) =>
+      jobs.map(({ resultBytes, tokens, repeated, summaries }) => ({
+        label: `500 turns with ${resultBytes / 1000} kB results, in a 16,000-token window`,
+        figure: `${count(tokens)} tokens sent, ${((repeated / tokens) * 100).toFixed(1)}% repeated, ${summaries} summaries`,
+        target: '80% repeated at least',
+        isMet: repeated / tokens >= 0.8,
+      })),
+  },
   flat: {
     input: { probe: 'length', lengths: LENGTHS },
     judge: ({ cpuUs, stored, inspected }) => [

@@ -1,7 +1,7 @@
-import type { AnyActorRef } from 'xstate';
+import { type AnyActorRef, createActor, toPromise } from 'xstate';
 import { errorResult, INTERRUPTED } from '../domain/tool-result.js';
 import type { LoopActors, RunMemberOutput, RunToolInput, RunToolOutput } from '../machines/actor-types.js';
-import { parentOf } from '../machines/xstate-internals.js';
+import { machineOf, parentOf } from '../machines/xstate-internals.js';
 import { waitFor } from './approvals.js';
 import { type Execution, runTool } from './calls.js';
 import { summarize } from './compaction.js';
@@ -24,7 +24,7 @@ export const LOCAL_ACTORS: LoopActors = {
   callModel: revivable((args) =>
     callModel(args.input, stepOf(args), (deltas) => parentOf(args.self)?.send({ type: 'deltas', deltas })),
   ),
-  summarize: revivable((args) => summarize(args.input, stepOf(args))),
+  summarize: revivable((args) => summarize(args.input, stepOf(args), providedModel(args.self))),
   validateCalls: revivable((args) => validateCalls(args.input, stepOf(args))),
   runTool: revivable((args) => {
     const step = stepOf(args);
@@ -45,6 +45,20 @@ export const LOCAL_ACTORS: LoopActors = {
   journal,
   waitFor,
 };
+
+/** Whoever provides `callModel` has replaced the model, for summaries too. */
+function providedModel(child: AnyActorRef): typeof callModel | undefined {
+  const logic = machineOf(parentOf(child) as AnyActorRef)?.implementations.actors.callModel as LoopActors['callModel'];
+  if (logic === LOCAL_ACTORS.callModel) return undefined;
+  return (input, { signal }) => {
+    signal.throwIfAborted();
+    const actor = createActor(logic, { input });
+    signal.addEventListener('abort', () => actor.stop());
+    const output = toPromise(actor);
+    actor.start();
+    return output;
+  };
+}
 
 function runCall(input: RunToolInput, step: Step, execution: Execution): Promise<RunMemberOutput> {
   const { begun, policy } = step.scope;

@@ -1,8 +1,7 @@
-import { toFault } from '../internal/fault.js';
 import { isRecord } from '../internal/json.js';
-import { isOverflow } from '../machines/compaction/overflow.js';
+import { type Overflow, overflowIn } from '../machines/compaction/overflow.js';
 import { FULL, planFor } from '../machines/compaction/plan.js';
-import { afterRefusal, tokensInView, windowOf, withGauge } from '../machines/compaction/window.js';
+import { afterOverflow, summaryWindowOf, tokensInView, windowOf } from '../machines/compaction/window.js';
 import type { LoopContext } from '../machines/context.js';
 import type { GuardArgs } from './guard-args.js';
 import { canRetry } from './model.js';
@@ -17,11 +16,10 @@ function needsCompaction(context: LoopContext): boolean {
   return full < Infinity && tokensInView(context) >= full && planFor(context) !== undefined;
 }
 
-function canShortenAfter(context: LoopContext, error: unknown): boolean {
-  return (
-    isOverflow(error) &&
-    needsCompaction({ ...context, ...withGauge(context, afterRefusal(context, toFault(error).message)) })
-  );
+const overflowOf = ({ context, event }: GuardArgs): Overflow | undefined => overflowIn(event, windowOf(context));
+
+function canShortenAfter(context: LoopContext, overflow: Overflow | undefined): boolean {
+  return overflow !== undefined && needsCompaction({ ...context, ...afterOverflow(context, overflow) });
 }
 
 function fitsWithoutSummary(context: LoopContext, error: unknown): boolean {
@@ -32,10 +30,10 @@ function fitsWithoutSummary(context: LoopContext, error: unknown): boolean {
 export const compactionGuards = {
   needsCompaction: ({ context }: GuardArgs): boolean => needsCompaction(context),
   needsNoSummary: ({ context }: GuardArgs): boolean => planFor(context)?.summaryChars === undefined,
-  didOverflow: (args: GuardArgs): boolean => isOverflow(errorIn(args)),
-  didOverflowAndCanShorten: (args: GuardArgs): boolean => canShortenAfter(args.context, errorIn(args)),
+  didOverflow: (args: GuardArgs): boolean => overflowOf(args) !== undefined,
+  didOverflowAndCanShorten: (args: GuardArgs): boolean => canShortenAfter(args.context, overflowOf(args)),
   canRetrySummary: (args: GuardArgs): boolean => canRetry(args.context, errorIn(args)),
   wasSummaryTooLarge: (args: GuardArgs): boolean =>
-    isOverflow(errorIn(args)) && windowOf(args.context) > LEAST_WINDOW_TOKENS,
+    overflowOf(args) !== undefined && summaryWindowOf(args.context) > LEAST_WINDOW_TOKENS,
   fitsWithoutSummary: (args: GuardArgs): boolean => fitsWithoutSummary(args.context, errorIn(args)),
 };

@@ -80,7 +80,7 @@ export function running(shape: Shape) {
             onDone: { target: 'ready', actions: 'recordSummary' },
             onError: [
               { guard: 'canRetrySummary', target: 'backingOff', actions: 'retrySummary' },
-              { guard: 'wasSummaryTooLarge', target: 'ready', actions: 'narrowWindow' },
+              { guard: 'wasSummaryTooLarge', target: 'ready', actions: 'shrinkSummaryCall' },
               ...only(hasFallbacks, { guard: 'canSummaryFallBack', target: 'ready', actions: 'fallBackOnSummary' }),
               { guard: 'fitsWithoutSummary', target: 'ready', actions: 'skipSummary' },
               { target: 'stopping', actions: 'stopOnSummaryFault' },
@@ -95,6 +95,7 @@ export function running(shape: Shape) {
           src: 'callModel',
           input: ({ context }: Args) => modelCall(context),
           onDone: [
+            ...only(shape.compacts, { guard: 'didOverflowAndCanShorten', target: 'ready', actions: 'learnWindow' }),
             { guard: 'wasFiltered', target: 'stopping', actions: ['recordReply', 'stopOnFilter'] },
             { guard: 'wasCutOffForGood', target: 'stopping', actions: ['recordReply', stop('outputLength')] },
             { guard: 'hasToolCalls', target: 'vetting', actions: 'recordReply' },

@@ -14,7 +14,7 @@ export function promptOf({ tools, system, instructions, messages, input }) {
     .replace(/[\w+/]{20000,}=*/g, 'i'.repeat(3500));
 }
 
-export const isSummaryCall = (prompt) => prompt.includes('Write the summary');
+const isSummaryCall = (prompt) => prompt.includes('Write the summary');
 
 /**
  * A scripted model with a context window. It counts tokens in its own way, and refuses a request that has too many.

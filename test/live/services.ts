@@ -3,6 +3,7 @@ import { describe, it } from 'vitest';
 /** What some tests need besides Node. `.ci/with-services` provides each, and sets its variable to a URL or a path. */
 const services = {
   'llama-server': 'LOOPCHART_LLAMA_URL',
+  'a small llama-server': 'LOOPCHART_SMALL_LLAMA_URL',
   temporal: 'LOOPCHART_TEMPORAL_ADDRESS',
   postgres: 'LOOPCHART_POSTGRES_URL',
   chromium: 'LOOPCHART_CHROMIUM',

@@ -1,5 +1,14 @@
 import { createHash } from 'node:crypto';
-import { type Call, DENIALS, PERMITS, type Ruling, type Scenario, type Step, type Verdict } from './scenario.js';
+import {
+  type Call,
+  type Compaction,
+  DENIALS,
+  PERMITS,
+  type Ruling,
+  type Scenario,
+  type Step,
+  type Verdict,
+} from './scenario.js';
 
 /** The same seed always gives the same scenario. */
 export function generate(seed: number): Scenario {
@@ -44,7 +53,16 @@ export function generate(seed: number): Scenario {
     answersSingly: maybe(0.5, true),
     resumesElsewhere: maybe(0.5, true),
     cancelledBefore: maybe(0.005, 'run' as const) ?? maybe(0.04, 'resume' as const),
+    compaction: maybe(0.12, compaction(dice)),
   };
+}
+
+function compaction({ between, pick, times }: Dice): Compaction {
+  const bulk = pick('nothing', 'results', 'replies', 'replies', 'replies', 'replies');
+  const summaries = times(between(0, 3), () =>
+    pick('ok', 'empty', 'busy', 'busy', 'forbidden', 'forbidden', 'tooLarge', 'cancel', 'hook'),
+  );
+  return { bulk, summaries, trigger: bulk === 'nothing' ? 0 : pick('full', 'over', between(0, 2)) };
 }
 
 const KINDS = Object.entries({

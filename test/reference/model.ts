@@ -1,4 +1,4 @@
-import { type Call, type Ending, LAST_WORD, PERMITS, type Scenario, type Step } from './scenario.js';
+import { type Call, type Ending, LAST_WORD, PERMITS, type Scenario, type Step, SUMMARY_TOKENS } from './scenario.js';
 
 /** Questions that the docs leave open. The model takes an answer to each, rather than copy the loop's. */
 export const OPEN_POINTS = [
@@ -35,6 +35,10 @@ export function predict(scenario: Scenario, reading: Reading): Prediction {
   let executed = 0;
   let askedForMore = false;
   let fits = true;
+  const { bulk, trigger, summaries = [] } = scenario.compaction ?? {};
+  let view = typeof trigger === 'string' ? trigger : 'fits';
+  let wasRefused = false;
+  let summaryCalls = 0;
   const shownChanged = new Set<Call>();
 
   const cause =
@@ -65,8 +69,26 @@ export function predict(scenario: Scenario, reading: Reading): Prediction {
       const spent = spentBudget(run.turns - turnsBefore);
       if (spent) return spent;
 
+      if (view !== 'fits' && bulk === 'replies') {
+        const summary = summaries[summaryCalls++] ?? 'ok';
+        if (summary === 'hook') return 'hook';
+        if (summary === 'cancel') return 'cancelled';
+        if (summary === 'ok' || summary === 'empty') tokens += SUMMARY_TOKENS;
+        if ((summary === 'busy' || summary === 'empty') && ++failures <= retries) continue;
+        // The error names no size, so the window is taken to be smaller.
+        if (summary === 'tooLarge') view = 'over';
+        else if (summary !== 'ok' && view === 'over') return 'model';
+        else [view, failures] = ['fits', 0];
+        continue;
+      }
+
       const step = scenario.steps[run.requests] ?? LAST_WORD;
       if (step.beforeLLM) return 'hook';
+      if (trigger === run.requests && !wasRefused) {
+        if (bulk === 'nothing') return 'model';
+        [view, wasRefused] = ['over', true];
+        continue;
+      }
       run.requests++;
       if (step.kind === 'cancel') return 'cancelled';
       if (step.kind === 'empty' && reading.emptyReplySpendsTokens) tokens += step.tokens;

@@ -1,5 +1,6 @@
 import { agent, asyncGuardrail, createToolkit, defineTool, type Guardrail, type Hooks, pending } from 'loopchart';
 import { type Reply, reply, type ScriptedCall, scriptedModel } from 'loopchart/testing';
+import { playCompaction } from './play-compaction.js';
 import { type Call, type Ending, LAST_WORD, type Ruling, type Scenario, type Step, type Verdict } from './scenario.js';
 
 const fail = (): never => {
@@ -35,6 +36,8 @@ export async function play(scenario: Scenario): Promise<Ending> {
     if (stepAt(index).kind === 'cancel') canceller.abort();
     return toReply(stepAt(index));
   });
+
+  const compacting = playCompaction(scenario.compaction, model, canceller);
 
   const work = defineTool<{ key: string; replaced?: true; edited?: true }>({
     name: 'work',
@@ -80,8 +83,10 @@ export async function play(scenario: Scenario): Promise<Ending> {
     return does && { result: { output: 'from a hook', isError: false } };
   };
   const hooks: Hooks = {
-    beforeLLM: () => stepAt(model.requests.length).beforeLLM && fail(),
-    afterLLM() {
+    beforeLLM: ({ purpose }) =>
+      purpose ? compacting.beforeSummary() : stepAt(model.requests.length).beforeLLM && fail(),
+    afterLLM({ purpose }) {
+      if (purpose) return;
       const step = stepAt(model.requests.length - 1);
       if ('afterLLM' in step && step.afterLLM) fail();
       if (step.steered) loop.steer('Wait.');
@@ -115,11 +120,11 @@ export async function play(scenario: Scenario): Promise<Ending> {
     budget: scenario.budget,
   });
   const toolkit = await createToolkit({ builtins: false, extraTools: [work] });
-  const newLoop = () => subject.loop({ ...model.options, ...scenario.options }, toolkit);
+  const newLoop = () => subject.loop({ ...model.options, ...scenario.options, ...compacting.options }, toolkit);
 
   let loop = newLoop();
   if (scenario.cancelledBefore === 'run') canceller.abort();
-  let outcome = await loop.run('Go.', { signal });
+  let outcome = await loop.run('Go.', { signal, history: compacting.history });
   while (outcome.status === 'pending') {
     const due = outcome.requests
       .map(({ id, call }) => ({

@@ -35,6 +35,18 @@ export type Step = {
 
 export type Verdict = 'pass' | 'fail' | 'throw' | 'unusable' | 'cancel' | 'signOff' | 'refusedSignOff';
 
+/** A run that begins with a long history. All that the run itself adds is small beside it. */
+export interface Compaction {
+  /** What the history's bulk is made of. Results can be hidden, and replies need a summary. */
+  bulk: 'nothing' | 'results' | 'replies';
+  /** It nearly fills a given window, or is over it. Or no window is given, and the server refuses that request. */
+  trigger: 'full' | 'over' | number;
+  /** What becomes of each call for a summary. Past the last, it succeeds. */
+  summaries: ('ok' | 'empty' | 'busy' | 'forbidden' | 'tooLarge' | 'cancel' | 'hook')[];
+}
+
+export const SUMMARY_TOKENS = 4;
+
 /** A whole run as plain data: the agent, and all that the world does to it. */
 export interface Scenario {
   /** One for each request. Past the last, the model gives {@link LAST_WORD}. */
@@ -49,6 +61,7 @@ export interface Scenario {
   /** What an input guardrail denies. */
   inputGuardrail?: 'nothing' | 'prompt' | 'steering';
   hasOutput?: boolean;
+  compaction?: Compaction;
   /** Each `resume` brings one answer, rather than all. */
   answersSingly?: boolean;
   /** Each `resume` is on a new `Loop`. */

@@ -1,4 +1,5 @@
 import { openTodos } from '../../domain/todos.js';
+import { replyIn } from '../../guards/model.js';
 import { type Fault, toFault } from '../../internal/fault.js';
 import { defined, isRecord } from '../../internal/json.js';
 import { recordOf } from '../../transcript/log.js';
@@ -7,20 +8,20 @@ import { cutText } from '../../transcript/shorten.js';
 import type { Compaction } from '../../transcript/view.js';
 import type { SummarizeInput, SummarizeOutput } from '../actor-types.js';
 import type { LoopContext } from '../context.js';
+import type { MachineEvent } from '../events.js';
 import { afterFailure, modelCall, scheduleRetry, spend } from '../model/actions.js';
 import { policyIn } from '../scope.js';
 import { stopOnFault } from '../stopping/actions.js';
 import { act, apply, applyOn, commit, inSequence, UNCHANGED, type Update } from '../update.js';
 import { materialFor } from './material.js';
-import { readOverflow } from './overflow.js';
+import { overflowIn, readOverflow } from './overflow.js';
 import { draftFor, type Plan, planFor } from './plan.js';
-import { afterCount, afterRefusal, gaugeOf, tokensInView, windowOf, withGauge } from './window.js';
+import { afterCount, afterOverflow, gaugeOf, tokensInView, windowOf, withGauge } from './window.js';
 
 const SUMMARIZED = 'xstate.done.actor.summarize';
 const FAILED = 'xstate.error.actor.summarize';
 const REFUSED = 'xstate.error.actor.callModel';
-/** What is left of the window when a summary's own call overflows it, and the server names no smaller one. */
-const AFTER_REFUSED_SUMMARY = 0.7;
+const SHRINK = 0.7;
 
 const NOTHING_CAN_GO =
   'nothing more can be left out of the conversation; shorten the prompt, the system prompt or the tools, ' +
@@ -78,11 +79,18 @@ function skipSummary(context: LoopContext, error: unknown): Update {
   return afterFailure(context, error, { set: { ...set, retries: 0 }, emit });
 }
 
-function narrowWindow(context: LoopContext, error: unknown): Update {
-  const { limit = Infinity } = readOverflow(toFault(error).message);
-  const window = windowOf(context);
-  const windowTokens = limit < window ? limit : Math.floor(window * AFTER_REFUSED_SUMMARY);
-  return afterFailure(context, error, { set: withGauge(context, { ...gaugeOf(context), windowTokens }) });
+/** A reply that the window cut off is thrown away, like one that failed. */
+function learnWindow(context: LoopContext, event: MachineEvent): Update {
+  const set = afterOverflow(context, overflowIn(event, windowOf(context)) ?? {});
+  return afterFailure(context, 'error' in event ? event.error : replyIn(event), { set });
+}
+
+/** The window may be smaller than was thought. If the server says that it is not, the text was denser. */
+function shrinkSummaryCall(context: LoopContext, error: unknown): Update {
+  const [gauge, window] = [gaugeOf(context), windowOf(context)];
+  const { limit = Math.floor(window * SHRINK) } = readOverflow(toFault(error).message);
+  const change = limit < window ? { windowTokens: limit } : { summaryShare: (gauge.summaryShare ?? 1) * SHRINK };
+  return afterFailure(context, error, { set: withGauge(context, { ...gauge, ...change }) });
 }
 
 function stopWith(context: LoopContext, error: unknown, reason: string): Update {
@@ -98,13 +106,11 @@ export const compactionActions = {
     const usage: Usage | undefined = event.type === 'xstate.done.actor.callModel' ? event.output?.usage : undefined;
     if (usage) commit(context, { set: withGauge(context, afterCount(context, usage.promptTokens)) }, enqueue);
   }),
-  learnWindow: applyOn(REFUSED, (context, { error }) =>
-    afterFailure(context, error, { set: withGauge(context, afterRefusal(context, toFault(error).message)) }),
-  ),
+  learnWindow: act(({ context, event, enqueue }) => commit(context, learnWindow(context, event), enqueue)),
   shortenView: apply((context) => record(context, planIn(context).compaction)),
   recordSummary: applyOn(SUMMARIZED, (context, { output }) => recordSummary(context, output)),
   retrySummary: applyOn(FAILED, (context, { error }) => scheduleRetry(context, error)),
-  narrowWindow: applyOn(FAILED, (context, { error }) => narrowWindow(context, error)),
+  shrinkSummaryCall: applyOn(FAILED, (context, { error }) => shrinkSummaryCall(context, error)),
   skipSummary: applyOn(FAILED, (context, { error }) => skipSummary(context, error)),
   stopOnSummaryFault: applyOn(FAILED, (context, { error }) =>
     stopWith(context, error, 'the conversation does not fit the context window without a summary, which failed'),

@@ -6,6 +6,8 @@ export interface Gauge {
   model: string;
   /** The window, as learnt from a refusal. */
   windowTokens?: number;
+  /** The part of the window that a summary's call reckons with. It is less than 1 once such a call was refused. */
+  summaryShare?: number;
   /** The latest model call: its size as we count, and its tokens as the server does. */
   measured?: { size: number; tokens: number };
 }
@@ -24,6 +26,7 @@ export const compactionPart: ContextPart<CompactionContext> = {
         exactly({
           model: someText,
           windowTokens: optional(anAmount),
+          summaryShare: optional(anAmount),
           measured: optional(exactly({ size: anAmount, tokens: anAmount })),
         }),
       ),

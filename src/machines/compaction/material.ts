@@ -1,10 +1,10 @@
 import type { Message } from '../../transcript/message.js';
 import { cutMessage, withoutAttachments } from '../../transcript/shorten.js';
-import { sizeOf, sizeOfAll } from '../../transcript/size.js';
+import { CHARS_PER_TOKEN, sizeOf, sizeOfAll } from '../../transcript/size.js';
 import { type Compaction, conversationOf, shownBy } from '../../transcript/view.js';
 import type { LoopContext } from '../context.js';
 import { LEAST_CHARS, largest } from './plan.js';
-import { scaleOf, windowOf } from './window.js';
+import { gaugeOf, summaryWindowOf } from './window.js';
 
 /** Shares of the window: of all that is summarised at once, and of one message that is no result. */
 const MATERIAL = 0.55;
@@ -25,7 +25,9 @@ export interface Material {
 export function materialFor(context: LoopContext, compaction: Compaction): Material {
   const { from, hiddenBefore, kept } = compaction;
   const conversation = conversationOf(context.messages);
-  const windowSize = windowOf(context) * scaleOf(context).charsPerToken;
+  // None of this call was in the last one, so it goes by that call's plain ratio, which errs on the safe side.
+  const { measured } = gaugeOf(context);
+  const windowSize = summaryWindowOf(context) * (measured ? measured.size / measured.tokens : CHARS_PER_TOKEN);
   const allowed = Math.floor(windowSize * MATERIAL);
   const short = (message: Message, resultChars: number): Message =>
     cutMessage(

@@ -1,5 +1,7 @@
 import { toFault } from '../../internal/fault.js';
 import { isRecord } from '../../internal/json.js';
+import type { Usage } from '../../transcript/reply.js';
+import type { MachineEvent } from '../events.js';
 
 /** Where servers put the window's size, and the tokens that they hold back for the reply. */
 const LIMIT = [
@@ -11,12 +13,39 @@ const LIMIT = [
 const RESERVED = /(\d+) (?:in the (?:completion|output)|output tokens|`max_new_tokens`)|\+ (\d+) >/;
 const SENT = /(\d{3,}) (?:input |prompt )?tokens|token count \(?(\d{3,})/g;
 
-export function isOverflow(error: unknown): boolean {
+/** What a server has let us know, in tokens: how many a prompt may have, and how many this one had. */
+export interface Overflow {
+  limit?: number;
+  sent?: number;
+}
+
+/** The overflow that ended a model call, if one did. */
+export function overflowIn(event: MachineEvent, windowTokens: number): Overflow | undefined {
+  if (event.type === 'xstate.done.actor.callModel') {
+    const { finishReason, usage } = event.output ?? {};
+    return finishReason === 'length' && usage && metWindow(usage, windowTokens)
+      ? { limit: usage.totalTokens }
+      : undefined;
+  }
+  return 'error' in event && isOverflow(event.error) ? readOverflow(toFault(event.error).message) : undefined;
+}
+
+/**
+ * Some servers take a prompt that only just fits, and cut the reply off at the window's end, in the same words as at
+ * the output limit. Both limits are round numbers, so the count that is round tells which was met.
+ */
+function metWindow({ promptTokens, completionTokens, totalTokens }: Usage, windowTokens: number): boolean {
+  if (promptTokens < completionTokens) return false;
+  const isRoundWindow = totalTokens > 1000 && ((totalTokens + 1) % 256 <= 1 || totalTokens % 1000 === 0);
+  const isRoundLimit = completionTokens % 50 === 0 || completionTokens % 64 === 0;
+  return totalTokens + 1 >= windowTokens || (isRoundWindow && !isRoundLimit);
+}
+
+function isOverflow(error: unknown): boolean {
   return isRecord(error) && error.hook === undefined && toFault(error).code === 'context_overflow';
 }
 
-/** What an overflow error's text says, in tokens: how many a prompt may have, and how many this one had. */
-export function readOverflow(message: string): { limit?: number; sent?: number } {
+export function readOverflow(message: string): Overflow {
   const text = message.replace(/(?<=\d),(?=\d{3}\b)/g, '');
   const window = Number(LIMIT.map((pattern) => pattern.exec(text)?.[1]).find(Boolean));
   if (!window) return {};

@@ -5,7 +5,7 @@ import { modelIn } from '../model/context.js';
 import { toolsOfPhase } from '../rules/context.js';
 import { policyIn } from '../scope.js';
 import type { Gauge } from './context.js';
-import { readOverflow } from './overflow.js';
+import type { Overflow } from './overflow.js';
 
 /** A short model call is mostly its template, so it says little of what further text costs. */
 const PRIOR_TOKENS = 1000;
@@ -25,6 +25,10 @@ export function withGauge({ gauges = [] }: LoopContext, gauge: Gauge): Pick<Loop
 /** The smaller of the window that was given and the one that was learnt. It is infinite while neither is known. */
 export function windowOf(context: LoopContext): number {
   return Math.min(policyIn(context).compaction?.windowTokens ?? Infinity, gaugeOf(context).windowTokens ?? Infinity);
+}
+
+export function summaryWindowOf(context: LoopContext): number {
+  return windowOf(context) * (gaugeOf(context).summaryShare ?? 1);
 }
 
 export function sizeOfView(context: LoopContext): number {
@@ -57,10 +61,9 @@ export function afterCount(context: LoopContext, tokens: number): Gauge {
   return tokens > size / CHARS_PER_TOKEN ? { ...gauge, measured: { size, tokens } } : gauge;
 }
 
-/** The gauge once the server has refused the view. Whatever it said, the view now counts as filling the window. */
-export function afterRefusal(context: LoopContext, message: string): Gauge {
-  const estimate = tokensInView(context);
-  const { limit, sent = estimate } = readOverflow(message);
+/** The gauges once the view has overflowed. Whatever the server said, the view now counts as filling the window. */
+export function afterOverflow(context: LoopContext, overflow: Overflow): Pick<LoopContext, 'gauges'> {
+  const { limit, sent = tokensInView(context) } = overflow;
   const windowTokens = Math.min(windowOf(context), limit ?? Math.floor(sent * BELOW_REFUSED));
-  return { ...afterCount(context, Math.max(sent, windowTokens)), windowTokens };
+  return withGauge(context, { ...afterCount(context, Math.max(sent, windowTokens)), windowTokens });
 }

@@ -47,7 +47,7 @@ export function answerSignOff(context: LoopContext, request: PendingRequest, ans
 
 function beginNextAttempt(context: LoopContext): Update {
   const why = context.verdict?.reason ? `\n\n${context.verdict.reason}\n\n` : ' ';
-  const told = tellModel(context, `Your work did not verify.${why}Fix that, then answer again.`, true);
+  const told = tellModel(context, `Your work did not verify.${why}Fix that, then answer again.`, { isVerdict: true });
   return { set: { attempts: context.attempts + 1, turnsThisAttempt: 0, ...told } };
 }
 

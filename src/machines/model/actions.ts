@@ -50,9 +50,9 @@ export function modelCall(context: LoopContext): CallModelInput {
 }
 
 /** Adds a message in the loop's own words, which the model has yet to reply to. */
-export function tellModel(context: LoopContext, text: string, isVerdict = false): Partial<LoopContext> {
+export function tellModel(context: LoopContext, text: string, marks?: { isVerdict: true }): Partial<LoopContext> {
   const message = { role: 'user', content: text.toWellFormed() } as const;
-  return { ...NO_FINAL_REPLY, ...appended(context, { type: 'note', message, ...(isVerdict && { isVerdict }) }) };
+  return { ...NO_FINAL_REPLY, ...appended(context, { type: 'note', message, ...marks }) };
 }
 
 function replyEntry(message: AssistantMessage, { finishReason, isCallAsText }: CallModelOutput): ReplyEntry {
