@@ -9,6 +9,7 @@ import { secretsAmong } from '../internal/secrets.js';
 import { warnOnce } from '../internal/warn.js';
 import { transitionsFor } from '../machines/budgets/bounded.js';
 import type { Bounds } from '../machines/budgets/context.js';
+import { priceOf } from '../machines/budgets/prices.js';
 import { type Policy, policyOf } from '../machines/policy.js';
 import { gatesDone, outlineOf } from '../rules/rule.js';
 import type { ToolIndex } from '../tools/execute.js';
@@ -61,7 +62,12 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
   const hooks = spec.hooks ?? options.hooks ?? {};
   const rulebook = rulebookOf(spec.rules ?? [], tools, hooks);
   const warn = warnOnce(options.onWarning);
-  for (const warning of [...hookWarnings(agent, options), ...toolWarnings(tools, provider.name)]) warn(warning);
+  for (const warning of [
+    ...hookWarnings(agent, options),
+    ...priceWarnings(agent, options),
+    ...toolWarnings(tools, provider.name),
+  ])
+    warn(warning);
 
   const watchers = [
     (options.telemetry as Opaque<Watcher> | undefined)?.value ?? [],
@@ -151,6 +157,14 @@ function hookWarnings({ name, spec }: AgentDefinition, { hooks }: LoopOptions): 
     `The agent "${name}" has spec.hooks, which replace options.hooks, so the options' ${dropped.join(' and ')} ` +
       'will not run for it. Put all of its hooks in one place.',
   ];
+}
+
+/** With a `maxCost` the run is refused instead. */
+function priceWarnings({ spec }: AgentDefinition, { prices, model, fallbacks = [] }: LoopOptions): string[] {
+  if (!prices || spec.budget?.maxCost !== undefined) return [];
+  return [model ?? spec.model ?? 'inherit', ...fallbacks.map((fallback) => fallback.model)]
+    .filter((name) => name !== 'inherit' && !priceOf(name, prices))
+    .map((name) => `options.prices has no price for the model "${name}", so usage.cost leaves its calls out.`);
 }
 
 export function boundsOf(spec: Spec, options: LoopOptions): Bounds {
