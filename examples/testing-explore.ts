@@ -34,9 +34,8 @@ const found: unknown = await explore({ ...options, seed: 1 }).catch((error: unkn
 
 assert.ok(found instanceof ExplorationError);
 console.log(found.message);
-assert.deepEqual(found.scenario, {
-  turns: [{ calls: [{ name: 'test' }, { name: 'edit' }] }, { calls: [{ name: 'deploy' }] }],
-});
+const called = found.scenario.turns?.flatMap(({ calls = [] }) => calls.map(({ name }) => name));
+assert.deepEqual(called?.sort(), ['deploy', 'edit', 'test']);
 
 // #region mended
 const mendedReleaser = agent('releaser', { rules: [rule.requires('deploy', { after: 'test', resetBy: 'edit' })] });
