@@ -1,5 +1,7 @@
+import type { AnyStateMachine } from 'xstate';
 import type { Agent } from '../agent/agent.js';
 import { aFunction, anything, aString, type Check, listOf, oneOf, shape, someText } from '../internal/check.js';
+import { aMachine } from '../rules/rule.js';
 import { type LoopOptions, someOptions } from '../runtime/options.js';
 import { anAgent } from '../runtime/spec.js';
 import type { Toolkit } from '../tools/toolkit.js';
@@ -24,6 +26,8 @@ export interface AgentUnderTest {
   calls?: readonly SampleCall[];
   /** Checked on every run, after the loop's own. */
   invariants?: readonly Invariant[];
+  /** Rules that are not enforced, but that every run must keep all the same. */
+  claims?: readonly AnyStateMachine[];
 }
 
 /** Checks the shared fields, a `real` that names some of `realParts`, and the fields in `more`. */
@@ -39,6 +43,7 @@ export function anAgentUnderTest(realParts: readonly string[], more: Record<stri
       texts: listOf(aString),
       calls: listOf(shape(SAMPLE_FIELDS, ['name'])),
       invariants: listOf(aFunction),
+      claims: listOf(aMachine),
       real: listOf(oneOf(realParts)),
       ...more,
     },

@@ -21,9 +21,9 @@ it('covers every state and transition of the fullest chart, and excuses one', ()
   });
 });
 
-it('ends for every cause, but for the pause that waitFor takes over', () => {
+it('ends for every cause, but for the pause that waitFor takes over and the budgets of long runs', () => {
   const causes = new Set(paths.map(({ cause }) => cause));
-  expect(CAUSES.filter((cause) => !causes.has(cause))).toEqual(['awaitingAnswer']);
+  expect(CAUSES.filter((cause) => !causes.has(cause))).toEqual(['maxCost', 'stuck', 'awaitingAnswer']);
 });
 
 it("has run none of the agent's own parts", () => expect(ran).toEqual([]));

@@ -6,17 +6,17 @@ import type { CoverageItem } from './path-coverage.js';
 export function itemsOf(machine: LoopMachine): Record<'states' | 'transitions', CoverageItem[]> {
   const { states, transitions } = graphOf(machine);
   return {
-    states: states.map(({ id }) => ({ id, label: short(id) })),
-    transitions: transitions.map((transition) => ({ id: transition.id, label: inWords(transition) })),
+    states: states.map(({ id }) => ({ id, label: short(id, machine.id) })),
+    transitions: transitions.map((transition) => ({ id: transition.id, label: inWords(transition, machine.id) })),
   };
 }
 
-function inWords(transition: ChartTransition): string {
+export function inWords(transition: ChartTransition, machineId: string): string {
   const { source, target, actions } = transition;
-  const effect = target ? `→ ${short(target)}` : actions[0] && `/ ${actions[0]}`;
-  return [`${short(source)}:`, labelOf(transition), effect].filter(Boolean).join(' ');
+  const effect = target ? `→ ${short(target, machineId)}` : actions[0] && `/ ${actions[0]}`;
+  return [`${short(source, machineId)}:`, labelOf(transition), effect].filter(Boolean).join(' ');
 }
 
-function short(stateId: string): string {
-  return stateId.replace(/^loop\./, '');
+function short(stateId: string, machineId: string): string {
+  return stateId.startsWith(`${machineId}.`) ? stateId.slice(machineId.length + 1) : stateId;
 }

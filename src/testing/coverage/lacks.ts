@@ -3,7 +3,7 @@ import { memoryStore } from '../../stores/memory/memory-store.js';
 import { defineTool } from '../../tools/define-tool.js';
 import type { Scenario, ScenarioTurn } from '../explore/scenario.js';
 import { Simulation } from '../explore/simulation.js';
-import { LONGEST_STREAK } from '../paths/model-options.js';
+import { LONGEST_STREAK } from '../paths/budget-options.js';
 import type { Profile } from '../paths/profile.js';
 import { fail } from '../world/stand-ins.js';
 import { World } from '../world/world.js';
@@ -86,7 +86,11 @@ const LACKS: Lack[] = [
   tooLong('retries', [{ fault: 'http500' }, { fault: 'http500' }, { fault: 'empty' }]),
   { reason: 'no tools', holds: (profile) => !hasTools(profile) },
   { reason: 'maxToolCalls is 0', holds: ({ bounds }) => bounds.maxToolCalls === 0 },
-  { reason: 'no sample gets to run; add one that does', holds: ({ runnable }) => runnable.length === 0, isGap: true },
+  {
+    reason: 'no sample gets to run; add one that does',
+    holds: ({ runnable, tours }) => runnable.length + tours.started.length === 0,
+    isGap: true,
+  },
   { reason: 'no maxToolCalls', holds: ({ bounds }) => bounds.maxToolCalls === undefined, turns: overspending },
   tooLong('maxToolCalls', overspending),
   { reason: 'no tool needs approval', holds: (profile) => !mayAsk(profile), turns: asking },

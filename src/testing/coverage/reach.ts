@@ -1,14 +1,16 @@
 import { graphOf } from '../../diagram/graph.js';
 import type { LoopMachine } from '../../machines/loop-machine.js';
 import { judgeSamples, trialWorld } from '../judge-samples.js';
-import { inWords } from '../paths/model-options.js';
+import { inWords } from '../paths/option.js';
 import type { Profile } from '../paths/profile.js';
+import { MOST_RULE_STATES } from '../paths/rule-tours.js';
 import type { Route } from '../paths/search.js';
 import type { LoopPathsOptions } from '../paths/types.js';
 import { guardrailLabels, withGuardrails } from '../watch-guardrails.js';
 import { itemsOf } from './items.js';
 import { explainer } from './lacks.js';
 import type { CoverageItem } from './path-coverage.js';
+import { ruleItemsOf } from './rule-items.js';
 
 /** The parts of an agent's chart. One that has a reason cannot be reached. */
 export interface Reach extends Record<'states' | 'transitions', (CoverageItem & { reason?: string })[]> {
@@ -42,6 +44,13 @@ export async function reachOf(given: LoopPathsOptions, profile: Profile, routes:
     return isGap ? item : { ...item, reason };
   };
   const [states, transitions] = [items.states.map(judge), items.transitions.map(judge)];
+  for (const { event, ...item } of profile.rules.flatMap(ruleItemsOf)) {
+    const gap = isFound(item.id) ? undefined : gapBefore(event, profile);
+    if (gap) gaps.add(gap);
+    transitions.push(
+      isFound(item.id) || gap ? item : { ...item, reason: 'no order of the samples takes it, within the budgets' },
+    );
+  }
 
   const untripped: string[] = [];
   const shadowed: string[] = [];
@@ -56,6 +65,16 @@ export async function reachOf(given: LoopPathsOptions, profile: Profile, routes:
     'Why no path goes further': [...gaps],
   };
   return { machine, states, transitions, guardrails, advice };
+}
+
+/** How the test falls short of a rule's transition on this event, if it does. */
+function gapBefore(event: string, { toolkit, samples, tours }: Profile): string | undefined {
+  const [tool = ''] = event.split('.');
+  if (toolkit.get(tool) && !samples.some(({ name, starts, deniedBy }) => name === tool && (starts || deniedBy)))
+    return `a rule names ${tool}, which has no valid sample; add one`;
+  return tours.isExhaustive
+    ? undefined
+    : `the rules have over ${MOST_RULE_STATES} states together; test fewer at a time`;
 }
 
 /** Tries a guardrail by itself on the samples that never got as far as it. */

@@ -6,6 +6,7 @@ import {
   ANSWER_ROUTES,
   CALL_FAULTS,
   INTERRUPTIONS,
+  LONG_REPLY_CHARS,
   type Mishap,
   REPLY_FAULTS,
   type Scenario,
@@ -17,7 +18,8 @@ export interface Ingredients {
   calls: readonly SampleCall[];
   texts: readonly string[];
   without: readonly unknown[];
-  maxTokens: number | undefined;
+  /** The numbers of tokens that spend a budget. */
+  budgets: readonly number[];
 }
 
 /** fast-check is an optional peer, so it is loaded only when it is needed. */
@@ -34,7 +36,7 @@ export async function loadFastCheck(): Promise<typeof FastCheck> {
 /** Most of each scenario goes well, or few runs would get far enough to be interesting. */
 export function scenarios(
   fc: typeof FastCheck,
-  { calls, texts, without, maxTokens }: Ingredients,
+  { calls, texts, without, budgets }: Ingredients,
 ): FastCheck.Arbitrary<Scenario> {
   const never = fc.constant(undefined);
   const sometimes = <T>(
@@ -64,11 +66,17 @@ export function scenarios(
         return { ...sampled, fault, answer, edit: other && (other.args ?? {}) };
       });
   const by = mishap(INTERRUPTIONS);
+  const overflow = mishap(['overflow']);
   const turn = fc.record({
     calls: sometimes(65, upTo(3, call)),
     text: anyOf(texts) ?? never,
-    tokens: sometimes(25, anyOf(maxTokens ? [Math.ceil(maxTokens / 2), maxTokens - 1, maxTokens] : [])),
-    fault: sometimes(15, mishap(REPLY_FAULTS)),
+    tokens: sometimes(25, anyOf(budgets.flatMap((most) => (most > 0 ? [Math.ceil(most / 2), most - 1, most] : [])))),
+    // A compaction takes a long conversation and then an overflow, so both are common where they can happen.
+    padding: sometimes(50, overflow && fc.constant(LONG_REPLY_CHARS)),
+    fault: overflow
+      ? sometimes(30, fc.oneof(overflow, mishap(REPLY_FAULTS) ?? overflow))
+      : sometimes(15, mishap(REPLY_FAULTS)),
+    summary: sometimes(20, mishap(['summaryFails'])),
     // Only a rejection lets the run go on, so it is the likelier.
     verdict: sometimes(70, mishap(['rejected', 'rejected', 'rejected', ...VERDICT_FAULTS])),
     answer: sometimes(40, mishap(['verifierAsks']) && mishap(ANSWER_FAULTS)),

@@ -9,7 +9,7 @@ import { ExplorationError } from './exploration-error.js';
 import { type ExploreOptions, someExploreOptions } from './options.js';
 import { prune } from './prune.js';
 import { scenarioPlayer } from './replay.js';
-import { playable, ruledOutBy, type Scenario } from './scenario.js';
+import { playable, ruledOutBy, type Scenario, tokensCosting } from './scenario.js';
 
 /** What an exploration that found nothing has seen, to judge how much that is worth. */
 export interface Exploration {
@@ -70,8 +70,8 @@ export async function explore(given: ExploreOptions): Promise<Exploration> {
   const arbitrary = scenarios(fc, {
     calls,
     texts,
-    without: [...without, ...ruledOutBy(spec).keys()],
-    maxTokens: spec.budget?.maxTokens,
+    without: [...without, ...ruledOutBy(trial.subject).keys()],
+    budgets: [spec.budget?.maxTokens ?? [], tokensCosting(trial.subject) ?? []].flat(),
   });
   const property = fc.asyncProperty(arbitrary, async (scenario) => !(await fails(scenario)));
   // State that one scenario leaves behind shows in how the samples are judged before and after.

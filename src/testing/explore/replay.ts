@@ -34,7 +34,7 @@ export async function scenarioPlayer(given: ExploreOptions): Promise<(scenario: 
     const store = scenario.store ? memoryStore() : undefined;
     const waitFor = scenario.answerBy === 'waitFor' ? () => ({ ok: true }) : undefined;
     const host = `${!store} ${!waitFor}`;
-    const overrides = { store, waitFor, model: 'scripted' };
+    const overrides = { store, waitFor };
     const world = worlds.get(host) ?? new World({ ...given, agent, options, overrides, hidesMembers: true });
     worlds.set(host, world);
     simulation = new Simulation(world, scenario);
@@ -44,18 +44,18 @@ export async function scenarioPlayer(given: ExploreOptions): Promise<(scenario: 
     assertInvariants([trace], wholeRunInvariants(idempotent));
     const { fault } = simulation.witness;
     if (fault) throw new InvariantError(fault.invariant, fault.finding, trace);
-    assertInvariants([trace], given.invariants);
+    assertInvariants([trace], world.subject.invariants);
     return trace;
   };
 }
 
 /** A kept test whose tool has been renamed, or whose crash cannot happen, would pass and check nothing. */
-function checkCanHappen({ store, turns = [] }: Scenario, { spec, toolkit }: Subject): void {
-  const lacks = ruledOutBy(spec);
-  for (const [index, { calls = [], interruptions = [], fault, verdict }] of turns.entries()) {
+function checkCanHappen({ store, turns = [] }: Scenario, subject: Subject): void {
+  const lacks = ruledOutBy(subject);
+  for (const [index, { calls = [], interruptions = [], fault, verdict, summary }] of turns.entries()) {
     const path = `scenario.turns[${index}]`;
-    checkToolNames(calls, toolkit, `${path}.calls`);
-    const unfit = [fault, verdict, ...interruptions.map(({ by }) => by)].find((mishap) => lacks.has(mishap));
+    checkToolNames(calls, subject.toolkit, `${path}.calls`);
+    const unfit = [fault, verdict, summary, ...interruptions.map(({ by }) => by)].find((mishap) => lacks.has(mishap));
     if (unfit) throw new TypeError(`${path} has "${unfit}", which needs an agent with ${lacks.get(unfit)}.`);
     const idle = store ? undefined : interruptions.find(needsStore);
     if (idle) throw new TypeError(`${path} has "${idle.by}", which needs a store; set scenario.store to true.`);

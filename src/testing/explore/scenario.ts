@@ -1,7 +1,10 @@
-import type { AgentSpec } from '../../agent/agent.js';
 import { aBoolean, anIntegerFrom, anObject, aString, type Check, listOf, oneOf, shape } from '../../internal/check.js';
 import type { Fields } from '../../internal/json.js';
+import { priceOf } from '../../machines/budgets/prices.js';
 import { SAMPLE_FIELDS, type SampleCall } from '../sample-calls.js';
+import type { Subject } from '../world/build.js';
+
+export const LONG_REPLY_CHARS = 20_000;
 
 export const REPLY_FAULTS = [
   'empty',
@@ -12,6 +15,7 @@ export const REPLY_FAULTS = [
   'http400',
   'networkError',
   'misfit',
+  'overflow',
 ] as const;
 export const CALL_FAULTS = ['toolFails', 'toolThrows', 'toolAsks', 'badJson'] as const;
 export const ANSWER_FAULTS = ['refused', 'unanswered'] as const;
@@ -34,6 +38,7 @@ export const MISHAPS = [
   ...VERDICT_FAULTS,
   ...INTERRUPTIONS,
   'edited',
+  'summaryFails',
 ] as const;
 
 /** Something that can go wrong in a scenario. */
@@ -54,7 +59,11 @@ export interface ScenarioTurn {
   /** With none, it is a final reply. */
   calls?: ScenarioCall[];
   text?: string;
+  /** How many characters of prose come with the calls, to fill the context window. */
+  padding?: number;
   tokens?: number;
+  /** Each summary from this model call until the next is refused. */
+  summary?: 'summaryFails';
   fault?: (typeof REPLY_FAULTS)[number];
   verdict?: (typeof VERDICT_FAULTS)[number];
   /** What becomes of the sign-off that the verifier asks for; by default it is granted. */
@@ -80,7 +89,9 @@ const aTurn = shape({
     shape({ ...SAMPLE_FIELDS, fault: oneOf(CALL_FAULTS), answer: oneOf(ANSWER_FAULTS), edit: anObject }, ['name']),
   ),
   text: aString,
+  padding: anIntegerFrom(0),
   tokens: anIntegerFrom(0),
+  summary: oneOf(['summaryFails']),
   fault: oneOf(REPLY_FAULTS),
   verdict: oneOf(VERDICT_FAULTS),
   answer: oneOf(ANSWER_FAULTS),
@@ -89,12 +100,21 @@ const aTurn = shape({
 });
 
 /** The mishaps that cannot befall this agent, each with what it lacks. */
-export function ruledOutBy({ output, inputGuardrails = [], completion }: AgentSpec): Map<unknown, string> {
+export function ruledOutBy({ spec, options }: Subject): Map<unknown, string> {
+  const { output, inputGuardrails = [], completion } = spec;
   const lacks = new Map<unknown, string>();
   if (!output) lacks.set('misfit', 'spec.output');
   if (inputGuardrails.length === 0) lacks.set('deniedMessage', 'spec.inputGuardrails');
   if (!completion?.verify) lacks.set('verifierAsks', 'spec.completion.verify');
+  if (!options.compaction) lacks.set('overflow', 'options.compaction').set('summaryFails', 'options.compaction');
   return lacks;
+}
+
+/** The prompt tokens that spend `maxCost`, if any can. */
+export function tokensCosting({ spec, options, model }: Subject): number | undefined {
+  const tokens = Math.ceil(((spec.budget?.maxCost ?? Infinity) * 1e6) / (priceOf(model, options.prices)?.input ?? 0));
+  // One more, against a rounding error.
+  return Number.isSafeInteger(tokens) ? tokens + 1 : undefined;
 }
 
 export const needsStore = ({ by }: { by: Mishap }): boolean =>

@@ -38,9 +38,10 @@ export class Turns {
   /** `text` is the final reply of a turn that gives none. */
   cueFor({ actor, input }: Work, text: string): Cue {
     if (actor === 'callModel' && this.hasReplied) this.#advance();
-    const { verdict } = this.#current;
+    const { verdict, summary } = this.#current;
     if (actor === 'callModel') return { reply: replyOf({ text, ...this.#current }, this.#index) };
     if (actor === 'verify') return verdict ? VERDICTS[verdict] : {};
+    if (actor === 'summarize') return summary ? { reply: reply.httpError(400, 'scripted fault') } : {};
     if (actor === 'screenPrompt') return { ok: (input as unknown) !== DENIED_PROMPT };
     const { fault, result } = this.#callOf(input?.id) ?? {};
     return { fault: fault && TOOL_FAULTS[fault], result };
@@ -84,14 +85,15 @@ export class Turns {
 const callId = (turn: number, position: number): string => `call_${turn}_${position}`;
 
 /** A reply costs no tokens unless its turn says so, so that a long run meets only the budget that it aims at. */
-export function replyOf({ calls = [], text = 'Done.', tokens = 0, fault }: ScenarioTurn, turn: number): Reply {
+export function replyOf({ calls = [], text = 'Done.', tokens = 0, padding, fault }: ScenarioTurn, turn: number): Reply {
   const usage = { promptTokens: tokens, completionTokens: 0 };
   const scripted = calls.map(({ name, args, fault }, position) => ({
     id: callId(turn, position),
     name,
     args: fault === 'badJson' ? '{"cut' : args,
   }));
-  const message = calls.length > 0 ? reply.calls(scripted, { usage }) : reply.text(text, { usage });
+  const prose = padding ? ''.padEnd(padding, 'Scripted prose. ') : undefined;
+  const message = calls.length > 0 ? reply.calls(scripted, { text: prose, usage }) : reply.text(text, { usage });
   switch (fault) {
     case undefined:
       return message;
@@ -103,6 +105,8 @@ export function replyOf({ calls = [], text = 'Done.', tokens = 0, fault }: Scena
       return reply.cutOff(message);
     case 'filtered':
       return { ...message, ending: 'filtered' };
+    case 'overflow':
+      return reply.httpError(400, 'a scripted context overflow', { code: 'context_overflow' });
     case 'networkError':
       return reply.networkError();
     default:

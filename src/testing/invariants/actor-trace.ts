@@ -8,7 +8,7 @@ import type { LoopContext } from '../../machines/context.js';
 import type { LoopEvent } from '../../machines/events.js';
 import { statePath } from '../../machines/state-path.js';
 import type { Usage } from '../../transcript/reply.js';
-import { type Child, stepsOfOutput } from './child-steps.js';
+import { type Child, spendingOf, stepsOfOutput } from './child-steps.js';
 import type { StepOf, Trace, TracedMessage, TraceStep } from './trace.js';
 
 type Emitted = LoopEvent | { type: 'message'; index: number; message: TracedMessage };
@@ -70,7 +70,7 @@ export class ActorTrace {
   onReceived(event: InspectedPayload): void {
     const { type } = event;
     if (type === 'cancel' || type === 'deadline') this.add([{ type }]);
-    else if (type === 'memberSpent') this.add([{ type, tokens: (event.usage as Usage).totalTokens }]);
+    else if (type === 'memberSpent') this.add([{ type, ...spendingOf(event as { usage?: Usage }) }]);
     else if (type === 'answer') this.add(this.#answer(event.answer));
     else if (type === 'message' && event.prompt) this.add([{ type }]);
     // The first macrostep is announced before `xstate.init`, and its events are emitted after it.
@@ -87,7 +87,7 @@ export class ActorTrace {
     const event = payload as Emitted;
     if (event.type === 'message') this.messages[event.index] = event.message;
     if (event.type === 'toolCall') this.#steps.push({ type: 'call', id: event.id, name: event.name, args: event.args });
-    if (event.type === 'steered') this.#steps.push({ type: 'steered' });
+    if (event.type === 'steered' || event.type === 'compaction') this.#steps.push({ type: event.type });
     // The chart fails a reply itself if it does not fit, say. It never passes one.
     if (event.type === 'verdict' && !event.ok && !this.#isJudged)
       this.#steps.push(defined({ type: 'verdict', ok: false, reason: event.reason }));
@@ -111,15 +111,15 @@ export class ActorTrace {
 
   #begin(context: LoopContext, calls: Call[]): void {
     const { runId, agent, attempts, turnsThisAttempt, usage, callsRun, verdict } = context;
-    const { maxAttempts, maxTurns, maxTokens, maxToolCalls } = context.bounds;
-    const budget = defined({ maxAttempts, maxTurns, maxTokens, maxToolCalls });
+    const { maxAttempts, maxTurns, maxTokens, maxCost, maxToolCalls } = context.bounds;
+    const budget = defined({ maxAttempts, maxTurns, maxTokens, maxCost, maxToolCalls });
     this.run = { runId, agent };
     const hasOutput = this.#hasOutput || undefined;
     if (!this.isResumed) {
       this.#steps.push(defined({ type: 'start', budget, hasOutput }));
       return;
     }
-    const spent = { attempts, turns: turnsThisAttempt, tokens: usage.totalTokens, toolCalls: callsRun };
+    const spent = { attempts, turns: turnsThisAttempt, ...spendingOf({ usage }), toolCalls: callsRun };
     const open = calls.filter(({ stage }) => stage !== 'settled').map(({ id }) => id);
     const passed = verdict?.attempt === attempts ? verdict.ok : undefined;
     // The actor that asked may be missing from the recording, so the grants say what was asked and answered.

@@ -119,27 +119,30 @@ function noMessageGoesUnread({ steps }: Trace): Finding {
 
 function nothingStartsOverBudget({ steps }: Trace): Finding {
   let budget: TracedBudget = { maxAttempts: Infinity, maxTurns: Infinity };
-  let spent = { attempts: 1, turns: 0, tokens: 0, toolCalls: 0 };
+  let spent = { attempts: 1, turns: 0, tokens: 0, cost: 0, toolCalls: 0 };
   let isLate = false;
   const beginAttempt = (): void => void Object.assign(spent, { attempts: spent.attempts + 1, turns: 0 });
   for (const step of steps) {
     if (step.type === 'start' || step.type === 'resume') [budget, isLate] = [step.budget, false];
     if (step.type === 'resume') {
-      spent = { ...step.spent };
+      spent = { cost: 0, ...step.spent };
       if (step.passed === false) beginAttempt();
     }
     if (step.type === 'verdict' && !step.ok) beginAttempt();
     if ('tokens' in step) spent.tokens += step.tokens;
+    if ('cost' in step) spent.cost += step.cost ?? 0;
     if (step.type === 'reply' && !step.isEmpty) spent.turns++;
     if (step.type === 'steered') spent.turns = 0;
     if (step.type === 'toolYield') spent.toolCalls--;
     if (step.type === 'deadline') isLate = true;
 
-    const { maxAttempts, maxTurns, maxTokens = Infinity, maxToolCalls = Infinity } = budget;
+    const { maxAttempts, maxTurns, maxTokens = Infinity, maxCost = Infinity, maxToolCalls = Infinity } = budget;
     if (step.type === 'request') {
       if (isLate) return 'a request started after the deadline';
       if (spent.attempts > maxAttempts) return `attempt ${spent.attempts} began, though maxAttempts is ${maxAttempts}`;
       if (spent.turns >= maxTurns) return `a request started once maxTurns (${maxTurns}) was spent`;
+      // A sum of costs may be rounded either way.
+      if (spent.cost > maxCost * (1 + 1e-9)) return `a request started once maxCost (${maxCost}) was spent`;
       if (spent.tokens >= maxTokens) return `a request started once maxTokens (${maxTokens}) was spent`;
     }
     if (step.type === 'toolStart') {

@@ -10,7 +10,8 @@ export interface Child {
 }
 
 export const isTool = ({ name }: Pick<Child, 'name'>): boolean => name.startsWith('tool.');
-const tokensOf = (spender: { usage?: Usage }): number => spender.usage?.totalTokens ?? 0;
+export const spendingOf = ({ usage }: { usage?: Usage }): { tokens: number; cost?: number } =>
+  defined({ tokens: usage?.totalTokens ?? 0, cost: usage?.cost });
 const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
 
 export function stepsOfStart(child: Child): TraceStep[] {
@@ -23,6 +24,7 @@ export function stepsOfStart(child: Child): TraceStep[] {
 export function stepsOfOutput(child: Child, output: unknown): TraceStep[] {
   const fields = fieldsOf(output);
   if (child.name === 'callModel') return [replyStep(fields)];
+  if (child.name === 'summarize') return [{ type: 'summary', ...spendingOf(fields) }];
   if (child.name === 'parseOutput') return [{ type: 'output', fits: !('problem' in fields) }];
   if (child.name === 'verify' && !fields.pending) {
     return [defined({ type: 'verdict', ok: fields.ok === true, reason: fields.reason as string | undefined })];
@@ -38,13 +40,14 @@ export function stepsOfOutput(child: Child, output: unknown): TraceStep[] {
 }
 
 export function stepsOfError(child: Child, error: unknown): TraceStep[] {
-  if (child.name !== 'callModel') return [];
   const fields = fieldsOf(error);
-  return [{ type: 'requestFailed', message: (fields.message as string | undefined) ?? '', tokens: tokensOf(fields) }];
+  if (child.name === 'summarize') return stepsOfOutput(child, fields);
+  if (child.name !== 'callModel') return [];
+  return [{ type: 'requestFailed', message: (fields.message as string | undefined) ?? '', ...spendingOf(fields) }];
 }
 
 function replyStep(reply: Partial<CallModelOutput>): TraceStep {
   const text = reply.message?.content ?? '';
   const isEmpty = text.trim() === '' && !reply.message?.tool_calls?.length;
-  return { type: 'reply', text, tokens: tokensOf(reply), isEmpty };
+  return { type: 'reply', text, ...spendingOf(reply), isEmpty };
 }

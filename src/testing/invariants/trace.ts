@@ -25,6 +25,7 @@ export interface TracedBudget {
   maxAttempts: number;
   maxTurns: number;
   maxTokens?: number;
+  maxCost?: number;
   maxToolCalls?: number;
 }
 
@@ -41,7 +42,7 @@ export type TraceStep =
       /** How many messages waited to be read, if any did. */
       unread?: number;
       /** What the checkpoint had spent. `turns` are those of the attempt under way. */
-      spent: { attempts: number; turns: number; tokens: number; toolCalls: number };
+      spent: { attempts: number; turns: number; tokens: number; cost?: number; toolCalls: number };
       /** The calls that had no result. */
       open: string[];
       /** The verdict on the attempt under way, if it had one. */
@@ -50,10 +51,13 @@ export type TraceStep =
   | { type: 'state'; state: string }
   | { type: 'request'; turn: number }
   /** An empty reply is not a turn. */
-  | { type: 'reply'; text: string; tokens: number; isEmpty: boolean }
-  | { type: 'requestFailed'; message: string; tokens: number }
+  | { type: 'reply'; text: string; tokens: number; cost?: number; isEmpty: boolean }
+  | { type: 'requestFailed'; message: string; tokens: number; cost?: number }
+  /** A summary was written or has failed, and `compaction` says that the view was shortened. */
+  | { type: 'summary'; tokens: number; cost?: number }
+  | { type: 'compaction' }
   /** A team member's tokens, which count against this run too. The member has a trace of its own. */
-  | { type: 'memberSpent'; tokens: number }
+  | { type: 'memberSpent'; tokens: number; cost?: number }
   | { type: 'call'; id: string; name: string; args: Fields }
   | { type: 'denial'; id: string; name: string; guardrail: string; reason: string }
   | { type: 'needsApproval'; id: string }

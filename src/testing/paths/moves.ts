@@ -5,8 +5,10 @@ import type { Fields } from '../../internal/json.js';
 import type { Cue, Gate } from '../world/gates.js';
 import { EXPIRES_IN_MS } from '../world/stand-ins.js';
 import type { World } from '../world/world.js';
-import { inWords, modelOptions, type Option } from './model-options.js';
+import { modelOptions, summaryOptions } from './model-options.js';
+import { inWords, type Offer, type Option } from './option.js';
 import type { Profile } from './profile.js';
+import { resultOf } from './rule-tours.js';
 import type { PathCommand, PathDriver } from './types.js';
 
 /** One thing that the world does to a run. It holds nothing of the run that it was found in, so any can replay it. */
@@ -20,12 +22,12 @@ export interface Move extends Omit<Option, 'cue'> {
   make?: (world: World, driver: PathDriver) => unknown;
 }
 
-type Offer<T> = T | false | undefined;
-
 export const REFUSAL = 'answer false';
+export const STEERING = 'message';
 
 const BY_ACTOR: Record<string, (gate: Gate, profile: Profile, world: World) => Offer<Option>[]> = {
   callModel: (_, profile, world) => modelOptions(profile, world),
+  summarize: (_, profile) => summaryOptions(profile),
   runTool: toolOptions,
   runMember: toolOptions,
   runJob: (_, __, { state }) => [{ says: `the job ends in ${state}`, cue: {} }],
@@ -131,7 +133,9 @@ export function opening(actor: string, { cue, ...move }: Option): Move {
 
 function toolOptions({ actor, input }: Gate, { samples, toolHook, bounds }: Profile, world: World): Offer<Option>[] {
   const { id, name } = input as { id: string; name: string };
-  const { result = `A scripted result of ${name}.` } = sampleOf(id, world, samples) ?? {};
+  // With the same result each time, a run that is to spend its calls would be stuck first.
+  const news = bounds.maxRepeats === undefined ? undefined : `A scripted result of ${id}.`;
+  const result = resultOf({ name, result: news, ...sampleOf(id, world, samples) });
   const expiresInMs = timeToAnswer(world);
   const option = (kind: string, says: string, cue: Cue): Option => ({
     kind: `${actor} ${kind}`,
@@ -188,6 +192,7 @@ function answerMove(request: PendingRequest, ok: boolean, found: World): Move {
 function steerMove({ prompt }: Profile, found: World): Move {
   return {
     says: `a message comes in ${placeOf(found)}`,
+    kind: STEERING,
     mixes: found.snapshot.context.calls.length > 1,
     isSent: true,
     make: ({ actor }, driver) => (driver.steer ? driver.steer(prompt) : actor?.send({ type: 'message', prompt })),

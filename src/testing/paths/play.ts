@@ -63,7 +63,7 @@ export async function play(
     const { outcome } = walk;
     if (outcome?.status !== status || outcome.cause !== cause)
       throw new Error(`"${description}" ended as ${outcome?.status} (${outcome?.cause}).`);
-    assertInvariants(recorder.traces(), given.invariants);
+    assertInvariants(recorder.traces(), world.subject.invariants);
     return { outcome, visited: world.visited };
   } finally {
     world.kill();

@@ -4,6 +4,7 @@ import { firstAccepted, judgeReply, judgeSamples, type Sample, trialWorld } from
 import { type SampleCall, samplesOf } from '../sample-calls.js';
 import { guardrailLabels } from '../watch-guardrails.js';
 import type { Subject } from '../world/build.js';
+import { type Tours, toursOf } from './rule-tours.js';
 import type { LoopPathsOptions } from './types.js';
 
 /** What the search knows of an agent before it begins. */
@@ -22,6 +23,7 @@ export interface Profile extends Subject {
   unknown: SampleCall;
   /** The guardrails that deny no sample in the first turn. */
   untripped: string[];
+  tours: Tours;
 }
 
 export async function profileOf(given: LoopPathsOptions, subject: Subject): Promise<Profile> {
@@ -47,6 +49,7 @@ export async function profileOf(given: LoopPathsOptions, subject: Subject): Prom
     runnable,
     pair,
     unknown: { name },
+    tours: toursOf(subject.rules, samples),
     untripped: guardrailLabels(spec).filter((label) => !samples.some(({ deniedBy }) => deniedBy === label)),
   };
 }

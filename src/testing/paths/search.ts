@@ -1,6 +1,7 @@
 import type { Outcome } from '../../domain/outcome.js';
 import type { World } from '../world/world.js';
-import { type Move, movesIn, opening, openingMoves, placeOf, REFUSAL } from './moves.js';
+import { type Move, movesIn, opening, openingMoves, placeOf, REFUSAL, STEERING } from './moves.js';
+import type { Beat } from './option.js';
 import type { Profile } from './profile.js';
 import { Walk } from './walk.js';
 
@@ -48,18 +49,20 @@ async function follow(
   onChoice: (steps: Route['steps'], moves: Move[]) => void,
 ): Promise<Route> {
   const walk = new Walk(world);
-  const { says, streak, isProbe } = beginning.at(-1) as Move;
-  const cues = [...(streak?.cues ?? [])];
+  const { says, streak, refuses, branches, isProbe } = beginning.at(-1) as Move;
+  const beats = [...(streak ?? [])];
   const steps: Route['steps'] = [];
   const story: string[] = [];
   const goals: string[] = [];
 
   const next = (): Move => {
     const moves = movesIn(world, profile);
-    const ordinary = (streak?.refuses && moves.find(({ kind }) => kind === REFUSAL)) || (moves[0] as Move);
-    if (!streak) onChoice(steps, moves);
-    if (!streak || ordinary.actor !== streak.actor || cues.length === 0) return ordinary;
-    return opening(streak.actor, { says, cue: cues.shift() ?? {} });
+    const ofKind = (kind: string): Move | undefined => moves.find((move) => move.kind === kind);
+    const ordinary = (refuses && world.snapshot.context.signOff && ofKind(REFUSAL)) || (moves[0] as Move);
+    if (!streak || branches) onChoice(steps, moves);
+    if (!ordinary.actor || ordinary.actor !== beats[0]?.actor) return ordinary;
+    const { cue } = beats.shift() as Beat;
+    return { ...(cue ? opening(ordinary.actor, { says, cue }) : (ofKind(STEERING) as Move)), isQuiet: true };
   };
   for (let move = beginning[0] as Move; move.make; move = beginning[steps.length] ?? next()) {
     // A streak's own words stand for all that follows.
@@ -71,7 +74,7 @@ async function follow(
     steps.push({ move, gist: walk.gist });
     const denials = walk.emitted.flatMap((event) => (event.type === 'denial' ? `${event.guardrail} denies it` : []));
     story.push(...new Set(denials));
-    if (isProbe && denials.length > 0) cues.length = 0;
+    if (isProbe && denials.length > 0) beats.length = 0;
     if (steps.length > MOST_STEPS) throw new Error(`A run never ends when ${story.slice(0, 5).join('; ')}.`);
   }
   const { status, cause } = walk.outcome as Outcome;

@@ -1,12 +1,15 @@
 import { Agent, type AgentSpec } from '../../agent/agent.js';
 import { defined } from '../../internal/json.js';
 import type { LoopMachine } from '../../machines/loop-machine.js';
+import { type Rule, toRules } from '../../rules/rule.js';
 import type { LoopOptions } from '../../runtime/options.js';
 import { aSpec } from '../../runtime/spec.js';
 import { readWholeSpec } from '../../runtime/whole-spec.js';
 import { toJsonSchema } from '../../tools/schema.js';
 import { type Toolkit, toolkitOf } from '../../tools/toolkit.js';
 import { type AgentUnderTest, agentOf } from '../agent-under-test.js';
+import { claimsAsInvariants } from '../invariants/claims.js';
+import type { Invariant } from '../invariants/index.js';
 import { exampleOf } from '../sample-calls.js';
 import { adopted } from './adopt.js';
 import { asPlainTool, machineOf } from './assembly.js';
@@ -39,6 +42,10 @@ export interface Subject {
   options: LoopOptions;
   toolkit: Toolkit;
   machine: LoopMachine;
+  model: string;
+  rules: Rule[];
+  /** The user's own, and then the claims. */
+  invariants: Invariant[];
   prompt: string;
   /** The final replies to choose from. */
   texts: readonly [string, ...string[]];
@@ -54,7 +61,7 @@ export async function buildSubject(given: WorldOptions, world: World): Promise<S
   const { toolkit } = whole;
   const options = { ...whole.options, ...defined({ context: given.context }), ...given.overrides };
   const { style, baseUrl, headers, fetch, requestParams, idleTimeoutMs, transport, ...apartFromServer } = options;
-  const { store, waitFor, toolTimeoutMs } = options;
+  const { store, waitFor, toolTimeoutMs, compaction } = options;
 
   const scriptedSpec = defined({
     ...spec,
@@ -67,6 +74,9 @@ export async function buildSubject(given: WorldOptions, world: World): Promise<S
     model: [options.model, spec.model].find((model) => model && model !== 'inherit') ?? 'scripted',
     store: store && scriptedStore(world, store),
     waitFor: waitFor && scriptedWaitFor(world, waitFor),
+    // The scripted model writes every summary.
+    compaction:
+      typeof compaction === 'object' && compaction.summarize ? { ...compaction, summarize: undefined } : compaction,
     toolTimeoutMs: undefined,
     onMetric: undefined,
   };
@@ -79,6 +89,9 @@ export async function buildSubject(given: WorldOptions, world: World): Promise<S
     options,
     toolkit,
     machine: adopted(given.provide ? machine.provide(given.provide) : machine, world),
+    model: scriptedOptions.model,
+    rules: toRules(spec.rules ?? []),
+    invariants: [...(given.invariants ?? []), ...claimsAsInvariants(given.claims, toolkit)],
     prompt: given.prompt ?? 'A scripted prompt.',
     texts: [text, ...texts],
   };

@@ -41,7 +41,7 @@ export function scriptedProvider(world: World): Provider {
     async complete(_, { signal, onDelta }) {
       const next = (await replyOf(world, signal)) as MessageReply | HttpErrorReply;
       if (next.kind === 'httpError')
-        throw new ModelError(next.message, { status: next.status, retryAfterMs: next.headers && 0 });
+        throw new ModelError(next.message, { status: next.status, code: next.code, retryAfterMs: next.headers && 0 });
       const { text, calls, ending, usage } = next;
       if (text) onDelta({ type: 'text', text });
       const toolCalls = calls.map(({ id = '', name, args = {} }) => ({
@@ -59,11 +59,9 @@ export function scriptedProvider(world: World): Provider {
 }
 
 async function replyOf(world: World, signal: AbortSignal): Promise<Reply> {
-  const cue = world.cues.get('callModel');
-  // A cue is for one reply. Any other actor that asks the model gets a plain text.
-  world.cues.delete('callModel');
-  await world.holdResult('callModel', signal);
-  return cue?.reply ?? reply.text('A scripted text.');
+  const { actor, reply: next = reply.text('A scripted text.') } = world.latest;
+  if (actor === 'callModel') await world.holdResult(actor, signal);
+  return next;
 }
 
 async function expectOk(response: Response): Promise<void> {

@@ -3,7 +3,7 @@
 import { isMemberTool } from '../../actors/team.js';
 import type { AgentSpec } from '../../agent/agent.js';
 import { pending } from '../../domain/pending.js';
-import { errorResult } from '../../domain/tool-result.js';
+import { errorResult, type ToolResult } from '../../domain/tool-result.js';
 import type { InputGuardrail } from '../../guards/guardrails.js';
 import { defined } from '../../internal/json.js';
 import type { LoopOptions } from '../../runtime/options.js';
@@ -15,6 +15,7 @@ type Hooks = NonNullable<LoopOptions['hooks']>;
 type WaitFor = NonNullable<LoopOptions['waitFor']>;
 
 export const EXPIRES_IN_MS = 60_000;
+export const SCRIPTED_FAILURE: ToolResult = errorResult('scripted failure');
 
 export function fail(): never {
   throw new Error('scripted fault');
@@ -25,7 +26,7 @@ export function scriptedTool(world: World, tool: Tool, defaultTimeoutMs: number 
   const run: Tool['run'] = async (args, ctx) => {
     const { fault, result = 'ok', expiresInMs = EXPIRES_IN_MS } = world.cues.get(ctx.callKey) ?? {};
     if (fault === 'throws') fail();
-    if (fault === 'fails') return errorResult('scripted failure');
+    if (fault === 'fails') return SCRIPTED_FAILURE;
     if (fault === 'asks' && ctx.request?.kind !== 'scripted')
       return pending({ kind: 'scripted', prompt: 'Go on?', expiresAt: world.clock.now + expiresInMs });
     if (fault === 'startsJob') ctx.background('A scripted job', () => 'A scripted result of the job.');

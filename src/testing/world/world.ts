@@ -11,6 +11,7 @@ import { statePath } from '../../machines/state-path.js';
 import { activeStatesOf, parentOf, transitionsOf } from '../../machines/xstate-internals.js';
 import type { Checkpoint } from '../../stores/checkpoint.js';
 import { memoryStore } from '../../stores/memory/memory-store.js';
+import { takenIn } from '../coverage/rule-items.js';
 import { buildSubject, type Subject, type WorldOptions } from './build.js';
 import { Clock } from './clock.js';
 import { type Cue, Gates, type Work } from './gates.js';
@@ -40,6 +41,8 @@ export class World {
   store = memoryStore();
   /** The cues of the work that has started, by its actor's name and by its call's id and key. */
   cues = new Map<unknown, Cue>();
+  /** The work that began last, jobs apart, and what the model says if that asks it. */
+  latest: { actor?: string; reply?: Cue['reply'] } = {};
   /** What the run has emitted, for its player to take. */
   emitted: LoopEvent[] = [];
   /** The ids of the states and transitions that the run has gone through. */
@@ -113,6 +116,8 @@ export class World {
     const cue = this.#setup.cueFor?.(work) ?? (await this.gates.pass(work, signal));
     signal.throwIfAborted();
     for (const key of [work.actor, work.input?.id, work.input?.callKey]) this.cues.set(key, cue);
+    if (work.actor !== 'runJob') this.latest = { actor: work.actor, reply: cue.reply };
+    if (work.actor === 'consultRules') for (const id of takenIn(this.subject.rules, work.input)) this.visited.add(id);
     return run(cue);
   }
 

@@ -1,0 +1,74 @@
+import type { AnyStateMachine } from 'xstate';
+import { ANSWER, endOf, isStart, MESSAGE, type RuleEvent, startOf } from '../../rules/events.js';
+import { allows, mayFinish } from '../../rules/judge.js';
+import { checkTools, type Rule, toRules } from '../../rules/rule.js';
+import { nameOfState } from '../../rules/state.js';
+import { step } from '../../rules/step.js';
+import type { ToolIndex } from '../../tools/execute.js';
+import type { Invariant } from './assert-invariants.js';
+import type { StepOf, TraceStep } from './trace.js';
+
+/** Rules that are only observed, each as an invariant of its name. */
+export function claimsAsInvariants(claims: readonly AnyStateMachine[] = [], toolkit: ToolIndex): Invariant[] {
+  const tools = toolkit.tools().map(({ name }) => name);
+  return toRules(claims).map((claim) => {
+    checkTools(claim, tools);
+    const invariant: Invariant = ({ steps }) => breachOf(claim, steps);
+    return Object.defineProperty(invariant, 'name', { value: claim.name });
+  });
+}
+
+function breachOf(claim: Rule, all: TraceStep[]): string | undefined {
+  // A run that crashed before its first write began again.
+  const steps = all.slice(all.findLastIndex(({ type }) => type === 'start'));
+  let { state } = claim.initial;
+  for (const event of [{ type: MESSAGE, args: {} }, ...steps.flatMap((_, at) => eventAt(steps, at) ?? [])]) {
+    if (isStart(event) && !allows(claim, state, event))
+      return `${event.type} started, which it does not allow in its state "${nameOfState(state)}"`;
+    state = step(claim, state, event).state;
+  }
+  const isDone = steps.some((each) => each.type === 'ending' && each.status === 'done');
+  return isDone && !mayFinish(claim, state) ? `the run is done in its state "${nameOfState(state)}"` : undefined;
+}
+
+/** What a step tells a rule. Calls are told as they really overlapped, and what a crash made happen twice is told once. */
+function eventAt(steps: TraceStep[], at: number): RuleEvent | undefined {
+  const own = steps[at] as TraceStep;
+  const later = steps.slice(at + 1);
+  const untilRequest = later.slice(0, indexOrEnd(later, 'request'));
+  switch (own.type) {
+    case 'toolStart':
+      return startOfCall(steps, own.id) === own ? startOf(own) : undefined;
+    case 'toolResult': {
+      const start = startOfCall(steps, own.id);
+      const isLast = !later.some((each) => each.type === 'toolResult' && each.id === own.id);
+      return start && isLast ? endOf(start, own) : undefined;
+    }
+    case 'steered':
+      return untilRequest.some((each) => each.type === 'resume' && each.unread)
+        ? undefined
+        : { type: MESSAGE, args: {} };
+    case 'reply': {
+      const turnOf = (each: TraceStep | undefined): number | undefined => (each as StepOf<'request'> | undefined)?.turn;
+      const isLost =
+        turnOf(later[untilRequest.length]) ===
+        turnOf(steps.findLast(({ type }, index) => index < at && type === 'request'));
+      return own.isEmpty || isLost || untilRequest.some(({ type }) => type === 'call')
+        ? undefined
+        : { type: ANSWER, args: {} };
+    }
+    default:
+      return undefined;
+  }
+}
+
+function indexOrEnd(steps: TraceStep[], type: TraceStep['type']): number {
+  const index = steps.findIndex((each) => each.type === type);
+  return index < 0 ? steps.length : index;
+}
+
+/** A start that only led to a question, or that a hook answered for, does not count. */
+function startOfCall(steps: TraceStep[], id: string): StepOf<'toolStart'> | undefined {
+  const own = steps.filter((each) => 'id' in each && each.id === id);
+  return own.slice(own.findLastIndex(({ type }) => type === 'toolYield') + 1).find((each) => each.type === 'toolStart');
+}
