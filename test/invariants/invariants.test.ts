@@ -74,6 +74,15 @@ describe('traces', () => {
     assertInvariants(traces());
   });
 
+  it('accepts a run that is told to go on after it has stopped', async () => {
+    const { loop, traces } = await recorded([reply.httpError(400, 'no'), reply.text('ok')], {
+      options: { store: memoryStore() },
+    });
+    const { runId } = await loop.run('go');
+    expect(await loop.resume(runId, { retry: true })).toMatchObject({ status: 'done' });
+    assertInvariants(traces());
+  });
+
   it.each([true, false])('gives a team member its own trace, when its approval is %s', async (ok) => {
     const { inspect, traces } = traceRecorder();
     const model = scriptedModel([

@@ -23,6 +23,7 @@ export class ActorTrace {
   readonly messages: TracedMessage[] = [];
   readonly #answers: unknown[];
   readonly #unread: number;
+  readonly #isRetry: true | undefined;
   readonly #hasOutput: boolean;
   /** No arguments were cut, so they can be compared. */
   readonly #isWhole: boolean;
@@ -37,11 +38,12 @@ export class ActorTrace {
   #isJudged = false;
 
   constructor(chart: unknown, input: unknown, isWhole: boolean) {
-    const { checkpoint, answers } = isRecord(input) ? input : {};
+    const { checkpoint, answers, retry } = isRecord(input) ? input : {};
     this.isResumed = checkpoint !== undefined;
     this.#answers = Array.isArray(answers) ? answers : [];
     this.#unread = isRecord(checkpoint) && Array.isArray(checkpoint.inbox) ? checkpoint.inbox.length : 0;
     this.#hasOutput = (chart as Chart).states?.running?.states?.parsingOutput !== undefined;
+    this.#isRetry = retry === true || undefined;
     this.#isWhole = isWhole;
   }
 
@@ -128,7 +130,9 @@ export class ActorTrace {
       this.#steps.push(...this.#answer(answer));
     };
     const unread = this.#unread || undefined;
-    this.#steps.push(defined({ type: 'resume', budget, hasOutput, unread, spent, open, passed }));
+    this.#steps.push(
+      defined({ type: 'resume', budget, hasOutput, isRetry: this.#isRetry, unread, spent, open, passed }),
+    );
     for (const call of calls) for (const grant of call.grants ?? []) retell(call, grant);
     for (const grant of context.signOffs ?? []) retell(grant.request.call, grant);
     const refused = this.#answers.filter((answer) => isRecord(answer) && !answer.ok);

@@ -208,7 +208,8 @@ function nothingAfterTheEnd({ steps }: Trace): Finding {
     } else if (step.type === 'resume' || step.type === 'start') {
       isResumed = true;
       // A store that failed does not know of the ending, and the run may go on from its last write.
-      if (ending.cause === 'store') ending = undefined;
+      const isRetry = step.type === 'resume' && step.isRetry && ending.status !== 'done';
+      if (isRetry || ending.cause === 'store') ending = undefined;
     } else if (!isSentFromOutside(step) && !(isResumed && restates(step, ending))) {
       return `"${step.type}" happened after the run had ended as ${ending.status}`;
     }

@@ -39,6 +39,8 @@ export type TraceStep =
       type: 'resume';
       budget: TracedBudget;
       hasOutput?: true;
+      /** The run was told to go on, though it had stopped. */
+      isRetry?: true;
       /** How many messages waited to be read, if any did. */
       unread?: number;
       /** What the checkpoint had spent. `turns` are those of the attempt under way. */

@@ -71,7 +71,10 @@ export async function buildSubject(given: WorldOptions, world: World): Promise<S
   });
   const scriptedOptions = {
     ...(given.skipsWire ? { ...apartFromServer, provider: scriptedProvider(world) } : options),
-    model: [options.model, spec.model].find((model) => model && model !== 'inherit') ?? 'scripted',
+    model:
+      [options.model, spec.model].find((model) => model && model !== 'inherit') ??
+      Object.keys(options.prices ?? {})[0] ??
+      'scripted',
     store: store && scriptedStore(world, store),
     waitFor: waitFor && scriptedWaitFor(world, waitFor),
     // The scripted model writes every summary.
