@@ -64,7 +64,10 @@ describeWith('a small llama-server', 'compaction against llama-server, with 4,09
       expect(compactions.at(-1).tokens.window).toBeCloseTo(WINDOW, -1);
       expect(refusals).toBeLessThanOrEqual(1);
     });
+  });
 
+  // In its other styles, the server calls such a reply complete.
+  describe.each(['openai'])('in the style %s', { timeout: 120_000 }, (style) => {
     it("learns the window from a reply that meets the window's end", async () => {
       const old = (chars) => [
         { role: 'user', content: 'Hello.' },

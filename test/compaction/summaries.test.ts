@@ -209,6 +209,12 @@ describe('a reply that is cut off', () => {
     expect(compactions[0].tokens.window).toBe(4096);
   });
 
+  test('at the end of a known window is asked for again, though the server calls it complete', async () => {
+    const turn = (index) =>
+      index ? reply.text('Whole.') : reply.text('Hal', { usage: { promptTokens: 3200, completionTokens: 896 } });
+    expect((await runJob({ history: talk(8), window: 4096, turn })).outcome.text).toBe('Whole.');
+  });
+
   test.each([
     [3000, 17],
     [3584, 512],

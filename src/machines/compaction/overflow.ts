@@ -23,9 +23,10 @@ export interface Overflow {
 export function overflowIn(event: MachineEvent, windowTokens: number): Overflow | undefined {
   if (event.type === 'xstate.done.actor.callModel') {
     const { finishReason, usage } = event.output ?? {};
-    return finishReason === 'length' && usage && metWindow(usage, windowTokens)
-      ? { limit: usage.totalTokens }
-      : undefined;
+    if (!usage || usage.promptTokens < usage.completionTokens) return undefined;
+    // llama-server calls such a reply complete in two of its styles, so there only a known window shows the cut.
+    const isCut = finishReason === 'length' ? metWindow(usage, windowTokens) : usage.totalTokens === windowTokens;
+    return isCut ? { limit: usage.totalTokens } : undefined;
   }
   return 'error' in event && isOverflow(event.error) ? readOverflow(toFault(event.error).message) : undefined;
 }
@@ -34,8 +35,7 @@ export function overflowIn(event: MachineEvent, windowTokens: number): Overflow 
  * Some servers take a prompt that only just fits, and cut the reply off at the window's end, in the same words as at
  * the output limit. Both limits are round numbers, so the count that is round tells which was met.
  */
-function metWindow({ promptTokens, completionTokens, totalTokens }: Usage, windowTokens: number): boolean {
-  if (promptTokens < completionTokens) return false;
+function metWindow({ completionTokens, totalTokens }: Usage, windowTokens: number): boolean {
   const isRoundWindow = totalTokens > 1000 && ((totalTokens + 1) % 256 <= 1 || totalTokens % 1000 === 0);
   const isRoundLimit = completionTokens % 50 === 0 || completionTokens % 64 === 0;
   return totalTokens + 1 >= windowTokens || (isRoundWindow && !isRoundLimit);
