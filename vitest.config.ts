@@ -6,6 +6,7 @@ const src = fileURLToPath(new URL('src', import.meta.url));
 
 /** These start a program for each test, move many megabytes, or try every case. `npm run test:slow` runs them. */
 const SLOW = [
+  'test/ai-sdk/page.test.ts',
   'test/cli/**/*.test.ts',
   'test/combinators/long.test.ts',
   'test/compaction/{kill,llama}.test.ts',
@@ -26,7 +27,7 @@ const SLOW = [
 ];
 
 /** These mock or reload a module, so each needs a process of its own. */
-const MOCKING = ['test/explore/explore.test.ts', 'test/providers/lazy-sdk.test.ts'];
+const MOCKING = ['test/ai-sdk/server-on-6.test.ts', 'test/explore/explore.test.ts', 'test/providers/lazy-sdk.test.ts'];
 
 const resolve = {
   alias: [

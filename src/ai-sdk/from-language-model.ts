@@ -84,6 +84,7 @@ export function fromLanguageModel(
   return {
     name: only ? `ai-sdk ${only.provider}` : 'ai-sdk',
     model: only?.modelId,
+    readsToolParts: true,
     accepts: (attachment) => canCarry(attachment) && (accepts?.(attachment) ?? true),
     complete(request, ctx) {
       if (only && request.model !== only.modelId) {

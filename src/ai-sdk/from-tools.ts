@@ -106,7 +106,7 @@ async function optionsOf({ contextSchema }: SdkTool, toolCallId: string, run?: R
       return toPrompt(
         before.filter((message) => !isSystem(message)),
         [],
-        { version: 'v3', takesFilesInResults: true },
+        { version: 'v3' },
       );
     },
   };

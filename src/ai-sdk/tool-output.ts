@@ -4,15 +4,13 @@ import { describe } from '../internal/text.js';
 import type { PromptPart } from '../transcript/prompt.js';
 import { toPromptPart } from './prompt-part.js';
 
-type Result = ToolResult | { output: string; isError: boolean; parts: PromptPart[] };
-
 /** All of a value is the output, even if it has a field that is called `output` or `isError`. */
 export function asOutput(value: unknown, isError = false): ToolResult {
   return { output: typeof value === 'string' ? value : (stringify(value) ?? ''), isError };
 }
 
 /** Reads what a tool's `toModelOutput` gives, in AI SDK 6 or 7. */
-export function fromModelOutput(given: unknown): Result {
+export function fromModelOutput(given: unknown): ToolResult {
   const { type, value, reason } = given as Fields;
   if (type === 'execution-denied') return asOutput(reason ?? 'The call was denied.', true);
   if (type !== 'content') return asOutput(value, String(type).startsWith('error'));

@@ -2,6 +2,8 @@ import type { ContentPart, Message, ToolMessage } from '../transcript/message.js
 import { attachmentOf } from '../transcript/prompt.js';
 import type { Provider } from './provider.js';
 
+type Carrier = Pick<Provider, 'name' | 'accepts' | 'readsToolParts'>;
+
 interface Fitted {
   result: ToolMessage;
   /** The message that carries the parts, where a result cannot. */
@@ -12,7 +14,7 @@ interface Fitted {
 const fitted = new WeakMap<ToolMessage, Map<string, Fitted>>();
 
 /** Puts tools' images and files where this provider can carry them, and names those that it cannot. */
-export function withToolParts(messages: readonly Message[], provider: Provider): readonly Message[] {
+export function withToolParts(messages: readonly Message[], provider: Carrier): readonly Message[] {
   if (!messages.some((message) => 'parts' in message)) return messages;
   const sent: Message[] = [];
   const waiting: Message[] = [];
@@ -27,14 +29,14 @@ export function withToolParts(messages: readonly Message[], provider: Provider):
   return sent.concat(waiting);
 }
 
-function fit(message: ToolMessage, provider: Provider): Fitted {
+function fit(message: ToolMessage, provider: Carrier): Fitted {
   const byProvider = fitted.get(message) ?? new Map<string, Fitted>();
   const known = byProvider.get(provider.name) ?? fitAnew(message, provider);
   fitted.set(message, byProvider.set(provider.name, known));
   return known;
 }
 
-function fitAnew({ parts = [], ...plain }: ToolMessage, provider: Provider): Fitted {
+function fitAnew({ parts = [], ...plain }: ToolMessage, provider: Carrier): Fitted {
   const carried: ContentPart[] = [];
   for (const part of parts) {
     const attachment = attachmentOf(part);

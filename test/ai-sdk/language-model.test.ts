@@ -39,8 +39,10 @@ describe.each(PACKAGES)('$sdk', ({ create, style }) => {
 
   it("sends a tool result's image as an image", async () => {
     const parts = [{ type: 'image_url', image_url: { url: `data:image/png;base64,${DATA}` } }];
-    const beforeLLM = ({ messages }) => ({ messages: messages.map((m) => (m.role === 'tool' ? { ...m, parts } : m)) });
-    const { sent } = await run([callAdd(), reply.text('Seen')], { spec: { hooks: { beforeLLM } } });
+    const tools = [
+      tool('shoot', () => ({ output: '3', parts: [{ type: 'image', mimeType: 'image/png', data: DATA }] })),
+    ];
+    const { sent } = await run([reply.call('shoot', {}), reply.text('Seen')], { tools });
     const image = { type: 'image', source: { type: 'base64', media_type: 'image/png', data: DATA } };
     expect(sent(1).messages.slice(2)).toMatchObject(
       isChat

@@ -90,6 +90,17 @@ describe.each([
     expect(outcome.result.toolCalls).toMatchObject([{ output, isError }]);
   });
 
+  it.each([
+    { type: 'image-data', mediaType: 'image/png', data: 'QUJD' },
+    { type: 'file', mediaType: 'image/png', data: { type: 'data', data: 'QUJD' } },
+    { type: 'file', mediaType: 'image/png', data: { type: 'data', data: new TextEncoder().encode('ABC') } },
+  ])('give the model an image (%#)', async (image) => {
+    const toModelOutput = () => ({ type: 'content', value: [{ type: 'text', text: 'A receipt' }, image] });
+    const { outcome } = await playWith({ execute: () => 5, toModelOutput }, [pay(5), reply.text('Seen')]);
+    const parts = [{ type: 'image_url', image_url: { url: 'data:image/png;base64,QUJD' } }];
+    expect(outcome.result.messages[2]).toMatchObject({ content: 'A receipt', parts });
+  });
+
   it('may be dynamic', async () => {
     const tools = fromTools({ pay: dynamicTool({ inputSchema, execute: () => 'Paid' }) });
     expect((await play([pay(5), reply.text('Done')], { tools })).outcome.result.toolCalls[0].output).toBe('Paid');

@@ -10,6 +10,7 @@ import { DEFAULT_LIMITS } from '../../providers/limits.js';
 import type { ModelRequest, ProviderContext } from '../../providers/provider.js';
 import { FILTERED } from '../../providers/server-error.js';
 import { ThinkSplitter, withoutThinkBlock } from '../../providers/think-block.js';
+import { withToolParts } from '../../providers/tool-parts.js';
 import type { ModelReply } from '../../transcript/reply.js';
 import { toModelError } from './errors.js';
 import { toPrompt } from './prompt.js';
@@ -62,12 +63,10 @@ const signerOf = ({ provider, modelId }: LanguageModelV4): string => `${provider
 
 function optionsOf(request: ModelRequest, model: LanguageModelV4): LanguageModelV4CallOptions {
   const { messages, failedCallIds, tools, toolChoice = 'auto' } = request;
-  const prompt = toPrompt(wellFormed(messages), failedCallIds, {
-    version: model.specificationVersion,
-    signer: signerOf(model),
-    // Providers that speak Chat Completions would write a result's file out as JSON text.
-    takesFilesInResults: !model.provider.endsWith('.chat'),
-  });
+  const { provider, specificationVersion: version } = model;
+  // Providers that speak Chat Completions would write a result's file out as JSON text.
+  const fitted = withToolParts(messages, { name: provider, readsToolParts: !provider.endsWith('.chat') });
+  const prompt = toPrompt(wellFormed(fitted), failedCallIds, { version, signer: signerOf(model) });
   if (tools.length === 0) return { prompt };
   return {
     prompt,
