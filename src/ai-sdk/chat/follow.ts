@@ -82,14 +82,14 @@ export async function* follow(
   try {
     read();
     if (act) work(act());
-    else if (conversation.status === 'stalled') work(thread.resume());
+    else if (conversation.status === 'stalled') work(thread.resume({ takeOver: false }));
     if (!act) yield batch([]);
     for (;;) {
       const news = await inbox.take();
       if ('error' in news) throw news.error;
       if ('isQuiet' in news) {
         // The process that was working may have died since.
-        if (!isWorking && (await thread.state()).status === 'stalled') work(thread.resume());
+        if (!isWorking && (await thread.state()).status === 'stalled') work(thread.resume({ takeOver: false }));
         yield batch([]);
       } else if ('value' in news) {
         if (host.signal.aborted) return;
