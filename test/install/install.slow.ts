@@ -179,7 +179,8 @@ describe.each([
   it('loads every entry, and compiles programs for release 0.1.0, once the optional peers are there', async () => {
     const peers = OPTIONAL_PEERS.map((name) => `${name}@${manifest.peerDependencies[name]}`);
     const types = ['@types/node', '@types/react'].map((name) => `${name}@${manifest.devDependencies[name]}`);
-    await npmInstall(folder, ...peers, ...types);
+    // The AI SDK's declarations import json-schema, whose types it does not bring.
+    await npmInstall(folder, ...peers, ...types, '@types/json-schema@7');
     cpSync(join(root, 'test/fixtures/consumer-v1'), join(folder, 'released'), { recursive: true });
     const imports = Object.keys(NEEDS).map((entry, index) => `export * as entry${index} from '${entry}';\n`);
     writeFileSync(join(folder, 'entries.ts'), imports.join(''));
