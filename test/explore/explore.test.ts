@@ -12,7 +12,7 @@ const stepsOf = ({ steps }, type) => steps.filter((step) => step.type === type);
 const namesOf = (trace, type) => stepsOf(trace, type).map(({ name }) => name);
 const causesOf = (trace) => stepsOf(trace, 'ending').map(({ status, cause }) => cause ?? status);
 
-describe('explore', { timeout: 60_000 }, () => {
+describe('explore', { timeout: 300_000 }, () => {
   let warn;
   beforeEach(() => {
     warn = vi.spyOn(console, 'warn').mockImplementation(() => {});

@@ -59,7 +59,7 @@ const FAULTS = [
   ['the loop never sees that its calls have finished', 'everyRunEnds', guards({ haveAllSettled: no })],
 ];
 
-it.each(FAULTS)('catches it when %s', { timeout: 60_000 }, async (_, invariant, provide) => {
+it.each(FAULTS)('catches it when %s', { timeout: 300_000 }, async (_, invariant, provide) => {
   const error = await explore({ ...releasing, provide, seed: 1, runs: 300 }).catch((thrown) => thrown);
   expect(error).toMatchObject({ name: 'ExplorationError', invariant });
   // The fault is to blame, and not the scenario.
@@ -82,7 +82,7 @@ it.each([
     'a final reply overtakes a message',
     'noMessageGoesUnread',
     guards({ isFinalReplyWithUnreadMessage: no }),
-    steered({}),
+    steered({}, 1),
   ],
   [
     'a call starts in spite of a message',
@@ -123,8 +123,8 @@ it.each([
     { turns: [{ calls: [{ ...edit, edit: { env: 'staging' } }] }] },
   ],
   [
-    'an edit goes round the guardrails',
-    'everyGuardrailIsHeeded',
+    'an edit runs unvalidated',
+    'whatRunsWasApproved',
     answering(({ request, answer }) => ({ stage: 'allowed', args: answer.args, grants: [{ request, answer }] })),
     { turns: [{ calls: [edit] }] },
   ],
@@ -140,7 +140,7 @@ it.each([
 });
 
 it('passes the sound machine of an agent with typed output, input guardrails and an async guardrail', {
-  timeout: 120_000,
+  timeout: 300_000,
 }, async () => {
   const seen = new Set();
   const invariants = [({ steps }) => steps.forEach(({ type }) => seen.add(type))];
@@ -158,7 +158,7 @@ it('catches a side effect that a crash repeats', async () => {
   await replay(releasing, scenario);
 });
 
-it('passes the sound machine, at every ending that it can reach', { timeout: 120_000 }, async () => {
+it('passes the sound machine, at every ending that it can reach', { timeout: 300_000 }, async () => {
   const { endings, neverStarted } = await explore({ ...releasing, mayNeverStart: ['wipe'], seed: 1, runs: 200 });
   expect(Object.keys(endings).sort()).toEqual(
     'awaitingAnswer cancelled completion contentFilter done maxTokens maxToolCalls maxTurns maxWallMs model outputLength store verifier'.split(

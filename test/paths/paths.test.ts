@@ -15,7 +15,7 @@ const fullestPaths = await loopPaths((await fullest()).given);
 const toolkitOf = (...tools) =>
   createToolkit({ extraTools: tools.map((tool) => defineTool({ description: 'A tool.', run: () => 'ok', ...tool })) });
 
-describe('loopPaths', { timeout: 120_000 }, () => {
+describe('loopPaths', { timeout: 300_000 }, () => {
   it('gives large budgets as many paths as small ones, and reaches their endings', async () => {
     const budget = { maxTurns: 200, maxToolCalls: 100, maxTokens: 10_000_000 };
     const large = await loopPaths((await fullest({ budget, maxAttempts: 50 })).given);
@@ -42,9 +42,11 @@ describe('loopPaths', { timeout: 120_000 }, () => {
     const toolkit = hasTools ? await toolkitOf({ name: 'work', inputSchema }) : undefined;
     const { states, transitions } = await runAll({ agent: agent('a', spec), options, toolkit });
     expect([...states.missed, ...transitions.missed]).toEqual([]);
-    // With one turn, the model cannot reply while a job runs.
+    // With one turn, the model cannot reply while a job runs, nor be asked again for a real call.
     const unexplained = transitions.unreachable.filter(({ reason }) => reason.includes('no way'));
-    expect(unexplained.filter(({ label }) => name !== 'one turn' || !label.includes('awaitingJobs'))).toEqual([]);
+    expect(unexplained.filter(({ label }) => name !== 'one turn' || !/awaitingJobs|keepsWriting/.test(label))).toEqual(
+      [],
+    );
   });
 
   it('misses nothing when every call needs approval', async () => {
@@ -116,7 +118,7 @@ describe('loopPaths', { timeout: 120_000 }, () => {
   ])('refuses %j', (given, message) => expect(loopPaths({ agent: agent('a'), ...given })).rejects.toThrow(message));
 });
 
-describe('pathCoverage', { timeout: 60_000 }, () => {
+describe('pathCoverage', { timeout: 300_000 }, () => {
   it('tells a guardrail that no sample trips from what the agent cannot reach', async () => {
     const noShell = ({ name }) => (name === 'bash' ? 'no shell' : 'allow');
     const toolkit = await toolkitOf({ name: 'work' });

@@ -4,6 +4,7 @@ import { defineTool } from '../../tools/define-tool.js';
 import type { Scenario, ScenarioTurn } from '../explore/scenario.js';
 import { Simulation } from '../explore/simulation.js';
 import { LONGEST_STREAK } from '../paths/budget-options.js';
+import { callAsText } from '../paths/option.js';
 import type { Profile } from '../paths/profile.js';
 import { fail } from '../world/stand-ins.js';
 import { World } from '../world/world.js';
@@ -60,7 +61,7 @@ const LACKS: Lack[] = [
   {
     reason: 'retries is 0',
     holds: ({ bounds }) => bounds.retries === 0,
-    turns: [{ fault: 'empty' }, { fault: 'http500' }],
+    turns: [{ fault: 'empty' }, { fault: 'http500' }, { text: callAsText('work') }],
   },
   { reason: 'one attempt', holds: ({ bounds }) => bounds.maxAttempts === 1, turns: [{ verdict: 'rejected' }] },
   {

@@ -1,7 +1,7 @@
 import { tokensCosting } from '../explore/scenario.js';
 import type { Cue } from '../world/gates.js';
 import type { World } from '../world/world.js';
-import { failure, finalReply, idle, type Offer, type Option, streak, times, turn } from './option.js';
+import { callAsText, failure, finalReply, idle, type Offer, type Option, streak, times, turn } from './option.js';
 import type { Profile } from './profile.js';
 import { beatsOf } from './rule-options.js';
 
@@ -40,7 +40,7 @@ export function spendingBudgets(profile: Profile): Offer<Option>[] {
     tool !== undefined &&
       streak(
         `the model keeps writing a call of ${tool} as text`,
-        times(failures.length + 2, turn({ text: `<tool_call>{"name":"${tool}","arguments":{}}</tool_call>` })),
+        times(failures.length + 2, turn({ text: callAsText(tool) })),
       ),
     retries <= LONGEST_STREAK && streak('every retry fails', ofEachModel(failure(503))),
     retries <= LONGEST_STREAK && streak('the last try gets an empty reply', ofEachModel(turn({ fault: 'empty' }))),

@@ -63,6 +63,10 @@ export function failure(status: number, headers?: Record<string, string>): Cue {
   return { reply: reply.httpError(status, 'scripted fault', { headers }) };
 }
 
+export function callAsText(tool: string): string {
+  return `<tool_call>{"name":"${tool}","arguments":{}}</tool_call>`;
+}
+
 export function times<T>(length: number, item: T): T[] {
   return Array.from({ length }, () => item);
 }

@@ -9,7 +9,6 @@ import type { LoopMachine } from '../../machines/loop-machine.js';
 import { checkpointOf, type SavedRun } from '../../machines/saving/to-checkpoint.js';
 import { statePath } from '../../machines/state-path.js';
 import { activeStatesOf, parentOf, transitionsOf } from '../../machines/xstate-internals.js';
-import type { Checkpoint } from '../../stores/checkpoint.js';
 import { memoryStore } from '../../stores/memory/memory-store.js';
 import { takenIn } from '../coverage/rule-items.js';
 import { buildSubject, type Subject, type WorldOptions } from './build.js';
