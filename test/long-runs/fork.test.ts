@@ -1,4 +1,4 @@
-import { agent, loadCheckpoint, memoryStore } from 'loopchart';
+import { agent, loadCheckpoint, memoryStore, rule } from 'loopchart';
 import { reply, scriptedModel } from 'loopchart/testing';
 import { describe, expect, it } from 'vitest';
 import { approving, crashesOf, deploy } from '../support/deployment.js';
@@ -50,6 +50,15 @@ describe('a fork', () => {
     const { model: name, messages } = model.requests.at(-1).body;
     expect([outcome.status, name, messages[0].content, keys.length]).toEqual(['done', 'other', 'Be kind.', 2]);
     expect(roles(messages)).toBe('system user assistant tool assistant tool');
+  });
+
+  it.each([
+    [0, ['f.0.0']],
+    [1, []],
+  ])('at turn %i has its rules count the calls before that turn alone', async (turn, ran) => {
+    const { fork, keys } = await original();
+    await fork({ turn }, { rules: [rule.atMost('step', 1)] });
+    expect(keys.slice(2)).toEqual(ran);
   });
 
   it('puts its prompt to the input guardrails', async () => {

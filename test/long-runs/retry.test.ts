@@ -1,5 +1,5 @@
-import { loadCheckpoint, memoryStore, pending, toCheckpoint } from 'loopchart';
-import { reply } from 'loopchart/testing';
+import { agent, loadCheckpoint, memoryStore, pending, rule, toCheckpoint } from 'loopchart';
+import { reply, scriptedModel } from 'loopchart/testing';
 import { describe, expect, it } from 'vitest';
 import { createActor, toPromise, waitFor } from 'xstate';
 import { approving, crashesOf, deploy } from '../support/deployment.js';
@@ -122,6 +122,23 @@ describe('retry after a cancel', () => {
     const { ran, on, store } = await cancelled();
     const outcome = await (await on(store, { guardrails: [() => 'frozen'] })).resume('r', { retry });
     expect([ran, toolOutputs(outcome.result.messages)[2]]).toEqual([['first', 'cut'], 'denied: frozen']);
+  });
+
+  it('holds them to a rule, for which the interrupted call has failed', async () => {
+    const { ran, on, store } = await cancelled();
+    await (await on(store, { rules: [rule.requires('later', { after: 'cut' })] })).resume('r', { retry });
+    expect(ran).toEqual(['first', 'cut']);
+  });
+
+  it("is not what a thread's next message does, so there the call stays closed", async () => {
+    const ran = [];
+    const tools = [tool('ship', () => ran.push('ship'), { needsApproval: true })];
+    const options = { ...scriptedModel([callEach('ship'), DONE]).options, store: memoryStore() };
+    const open = () => agent('a', { uses: { tools } }).thread('t', options);
+    await open().send('Ship.');
+    await open().cancel();
+    expect([(await open().send('Never mind.')).status, ran]).toEqual(['done', []]);
+    expect(toolOutputs(await open().messages())).toEqual([expect.stringContaining('did not go ahead')]);
   });
 
   it('starts no call again after a crash at any write', async () => {

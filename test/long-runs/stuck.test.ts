@@ -6,7 +6,8 @@ import { callEach, tool } from '../support/loop.js';
 
 const DONE = reply.text('Done.');
 const budget = { maxRepeats: 2, maxTurns: 60 };
-const warningsIn = ({ result }) => result.messages.filter(({ content }) => /^You are repeating/.test(content)).length;
+const warningsIn = ({ result }) =>
+  result.messages.filter(({ content }) => content?.startsWith('You are repeating')).length;
 
 function someTools() {
   let ticks = 0;

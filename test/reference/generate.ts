@@ -32,7 +32,7 @@ export function generate(seed: number): Scenario {
     maybe(0.1, pick<Verdict>('throw', 'unusable', 'cancel')) ??
     maybe(0.15, pick<Verdict>('signOff', 'refusedSignOff')) ??
     pick<Verdict>('pass', 'fail', 'fail');
-  return {
+  const scenario: Scenario = {
     steps,
     guardrails,
     asyncGuardrail: maybe(0.4, between(0, 2)),
@@ -55,6 +55,16 @@ export function generate(seed: number): Scenario {
     cancelledBefore: maybe(0.005, 'run' as const) ?? maybe(0.04, 'resume' as const),
     compaction: maybe(0.12, compaction(dice)),
   };
+  if (scenario.compaction) return scenario;
+  const [fallbacks, retried] = [maybe(0.3, between(1, 2)), maybe(0.2, between(1, 2))];
+  const maxCost = maybe(0.15, edge(Math.ceil(tokens / 2), 0));
+  const maxRepeats = maybe(0.4, pick(1, 1, 2));
+  // Each valid call has a key of its own, so only a model that keeps making the same mistakes repeats itself.
+  for (const each of maxRepeats ? steps : []) {
+    if (each.kind !== 'calls' || maybe(0.15, true)) continue;
+    for (const call of each.calls) call.invalid = pick('badJson', 'badSchema');
+  }
+  return { ...scenario, fallbacks, retried, budget: { ...scenario.budget, maxCost, maxRepeats } };
 }
 
 function compaction({ between, pick, times }: Dice): Compaction {
@@ -82,7 +92,7 @@ function step(dice: Dice, kind: Step['kind'], key: string, guardrails: number): 
   const beforeLLM = maybe(0.008, 'throw' as const);
   if (kind === 'cancel' || kind === 'lostConnection') return { kind, beforeLLM };
   if (kind === 'httpError') {
-    const status = maybe(0.1, pick(400, 401, 403, 404, 422)) ?? pick(408, 409, 429, 500, 502, 503);
+    const status = maybe(0.1, pick(400, 401, 402, 403, 404, 422)) ?? pick(408, 409, 429, 500, 502, 503);
     return { kind, beforeLLM, status, retryAfterS: maybe(0.08, pick(0, 601)) };
   }
   const replied = {

@@ -24,14 +24,20 @@ const STATUS_OF: Record<string, string> = {
   hook: 'error',
 };
 
-/** The loop as its docs describe it. It shares no code with the machine, and was written without reading it. */
+/** The loop as its docs describe it. It shares no code with the machine. */
 export function predict(scenario: Scenario, reading: Reading): Prediction {
   const { budget = {}, options = {}, verdicts = scenario.hasOutput ? ['pass', 'pass', 'pass'] : ['pass'] } = scenario;
-  const { maxTokens = Infinity, maxToolCalls = Infinity } = budget;
+  const { maxTokens = Infinity, maxToolCalls = Infinity, maxCost = Infinity, maxRepeats = Infinity } = budget;
+  const { fallbacks = 0 } = scenario;
   const maxTurns = options.maxTurns ?? budget.maxTurns ?? 10;
   const retries = options.retries ?? 2;
-  const run = { attempts: 1, turns: 0, requests: 0, ran: [] as string[], racing: [] as string[] };
+  const run = { attempts: 1, turns: 0, requests: 0, models: '', ran: [] as string[], racing: [] as string[] };
   let tokens = 0;
+  let cost = 0;
+  let model = 0;
+  let retried = 0;
+  let repeats = 0;
+  const mistakes = new Set<string>();
   let executed = 0;
   let askedForMore = false;
   let fits = true;
@@ -53,6 +59,7 @@ export function predict(scenario: Scenario, reading: Reading): Prediction {
       if (stop) return stop;
       const verdict = fits ? verdicts[run.attempts - 1] : 'fail';
       const pauses = verdict === 'signOff' || verdict === 'refusedSignOff';
+      if (pauses) model = 0;
       if (pauses && scenario.cancelledBefore === 'resume') return 'cancelled';
       if (verdict === 'pass' || verdict === 'signOff') return undefined;
       if (verdict === 'cancel') return 'cancelled';
@@ -64,6 +71,7 @@ export function predict(scenario: Scenario, reading: Reading): Prediction {
   function attempt(): string | undefined {
     let turnsBefore = run.turns;
     let failures = 0;
+    let givenUp = 0;
     let cutOffs = 0;
     for (;;) {
       const spent = spentBudget(run.turns - turnsBefore);
@@ -90,17 +98,24 @@ export function predict(scenario: Scenario, reading: Reading): Prediction {
         continue;
       }
       run.requests++;
+      run.models += model;
       if (step.kind === 'cancel') return 'cancelled';
-      if (step.kind === 'empty' && reading.emptyReplySpendsTokens) tokens += step.tokens;
+      if (step.kind === 'empty' && reading.emptyReplySpendsTokens) spend(step.tokens);
       if (step.kind === 'empty' && reading.afterLLMSeesEmptyReply && step.afterLLM) return 'hook';
       if (step.kind === 'empty' || !('tokens' in step)) {
-        if (!isPassing(step) || ++failures > retries) return 'model';
+        if (isPassing(step) && ++failures <= retries) continue;
+        failures = 0;
+        if (isOutage(step) && givenUp++ < fallbacks) model = (model + 1) % (fallbacks + 1);
+        else if (retried++ < (scenario.retried ?? 0)) [model, givenUp] = [0, 0];
+        else return 'model';
         continue;
       }
 
       failures = 0;
+      givenUp = 0;
       run.turns++;
-      tokens += step.tokens;
+      spend(step.tokens);
+      countRepeats(step);
       if (step.afterLLM) return 'hook';
       if (step.kind === 'filtered') return 'contentFilter';
       if (step.kind === 'cutOffAnswer') return 'outputLength';
@@ -119,9 +134,24 @@ export function predict(scenario: Scenario, reading: Reading): Prediction {
     }
   }
 
+  function spend(count: number): void {
+    tokens += count;
+    cost += Math.ceil(count / 2);
+  }
+
+  function countRepeats(step: Step): void {
+    const made = 'calls' in step ? step.calls.map((call) => mistakeOf(call, step.kind === 'cutOffCalls')) : [];
+    repeats = made.length > 0 && made.every((mistake) => mistakes.has(mistake)) ? repeats + 1 : 0;
+    for (const mistake of made) mistakes.add(mistake);
+    if (!step.steered) return;
+    repeats = 0;
+    mistakes.clear();
+  }
+
   function spentBudget(turns: number): string | undefined {
     const spent = [turns >= maxTurns && 'maxTurns', tokens >= maxTokens && 'maxTokens'];
     if (reading.tokensNamedBeforeTurns) spent.reverse();
+    spent.splice(1, 0, cost >= maxCost && 'maxCost', repeats > maxRepeats && 'stuck');
     if (askedForMore) spent[reading.toolCallsNamedBeforeOthers ? 'unshift' : 'push']('maxToolCalls');
     return spent.find(Boolean) || undefined;
   }
@@ -138,6 +168,7 @@ export function predict(scenario: Scenario, reading: Reading): Prediction {
       const answered = waiting.filter((call) => call.answer).slice(0, scenario.answersSingly ? 1 : undefined);
       if (answered.length === 0) return 'awaitingAnswer';
       if (scenario.cancelledBefore === 'resume') return 'cancelled';
+      model = 0;
       waiting = waiting.filter((call) => !answered.includes(call));
       due = answered.filter((call) => call.answer !== 'refuse');
     }
@@ -178,6 +209,17 @@ export function predict(scenario: Scenario, reading: Reading): Prediction {
     for (const key of started) (stop && key !== culprit ? run.racing : run.ran).push(key);
     return stop;
   }
+}
+
+/** Equal for two calls that the model reads as the same, with the same result. */
+function mistakeOf({ key, invalid }: Call, wasCutOff: boolean): string {
+  if (wasCutOff) return invalid === 'unknownTool' ? 'cut off and unknown' : 'cut off';
+  return invalid === 'badJson' || invalid === 'badSchema' ? invalid : key;
+}
+
+/** Whether a fault is the server's or the quota's, and not the request's. */
+function isOutage(step: Step): boolean {
+  return step.kind !== 'httpError' || [402, 408, 409, 429].includes(step.status) || step.status >= 500;
 }
 
 /** Whether a fault is worth a retry. That an empty reply is such a fault is said in docs/server-quirks.md. */

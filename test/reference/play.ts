@@ -1,7 +1,25 @@
-import { agent, asyncGuardrail, createToolkit, defineTool, type Guardrail, type Hooks, pending } from 'loopchart';
+import {
+  agent,
+  asyncGuardrail,
+  createToolkit,
+  defineTool,
+  type Guardrail,
+  type Hooks,
+  memoryStore,
+  pending,
+} from 'loopchart';
 import { type Reply, reply, type ScriptedCall, scriptedModel } from 'loopchart/testing';
 import { playCompaction } from './play-compaction.js';
-import { type Call, type Ending, LAST_WORD, type Ruling, type Scenario, type Step, type Verdict } from './scenario.js';
+import {
+  type Call,
+  type Ending,
+  LAST_WORD,
+  PRICE,
+  type Ruling,
+  type Scenario,
+  type Step,
+  type Verdict,
+} from './scenario.js';
 
 const fail = (): never => {
   throw new Error('Scripted fault.');
@@ -120,12 +138,24 @@ export async function play(scenario: Scenario): Promise<Ending> {
     budget: scenario.budget,
   });
   const toolkit = await createToolkit({ builtins: false, extraTools: [work] });
-  const newLoop = () => subject.loop({ ...model.options, ...scenario.options, ...compacting.options }, toolkit);
+  const longRun = {
+    model: '0',
+    fallbacks: ['1', '2'].slice(0, scenario.fallbacks ?? 0).map((name) => ({ model: name })),
+    prices: scenario.budget?.maxCost === undefined ? undefined : { 0: PRICE, 1: PRICE, 2: PRICE },
+    store: scenario.retried ? memoryStore() : undefined,
+  };
+  const newLoop = () =>
+    subject.loop({ ...model.options, ...scenario.options, ...longRun, ...compacting.options }, toolkit);
 
   let loop = newLoop();
   if (scenario.cancelledBefore === 'run') canceller.abort();
   let outcome = await loop.run('Go.', { signal, history: compacting.history });
-  while (outcome.status === 'pending') {
+  let retried = 0;
+  while (outcome.status === 'pending' || (outcome.cause === 'model' && retried++ < (scenario.retried ?? 0))) {
+    if (outcome.status !== 'pending') {
+      outcome = await loop.resume(outcome.runId, { retry: true, signal });
+      continue;
+    }
     const due = outcome.requests
       .map(({ id, call }) => ({
         id,
@@ -158,7 +188,8 @@ export async function play(scenario: Scenario): Promise<Ending> {
   await new Promise(setImmediate);
   model.assertDone();
   const { status, cause, attempts, turns } = outcome;
-  return { status, cause, attempts, turns, requests: model.requests.length, ran };
+  const models = model.requests.map(({ body }) => body.model).join('');
+  return { status, cause, attempts, turns, requests: model.requests.length, models, ran };
 }
 
 function toReply(step: Step): Reply {

@@ -53,8 +53,12 @@ export interface Scenario {
   steps: Step[];
   /** One verdict for each attempt, so their number is `maxAttempts`. Left out, there is no completion. */
   verdicts?: Verdict[];
-  budget?: { maxTurns?: number; maxTokens?: number; maxToolCalls?: number };
+  budget?: { maxTurns?: number; maxTokens?: number; maxToolCalls?: number; maxCost?: number; maxRepeats?: number };
   options?: { maxTurns?: number; retries?: number; toolConcurrency?: number; stream?: boolean };
+  /** How many fallbacks there are. The models are named for their places, and the own one is 0. */
+  fallbacks?: number;
+  /** How often a run that ends on a model failure is resumed with `retry`. */
+  retried?: number;
   guardrails?: number;
   /** The position of the one that is async. */
   asyncGuardrail?: number;
@@ -69,6 +73,9 @@ export interface Scenario {
   cancelledBefore?: 'run' | 'resume';
 }
 
+/** A prompt token costs 1, and half of a reply's tokens, rounded up, are its prompt's. */
+export const PRICE = { input: 1e6, output: 0 };
+
 export const LAST_WORD: Step = { kind: 'answer', tokens: 2 };
 
 /** What the reference model and the loop must agree on. */
@@ -78,6 +85,8 @@ export interface Ending {
   attempts: number;
   turns: number;
   requests: number;
+  /** The model of each request. */
+  models?: string;
   /** The key of each call whose tool did its work, with `*` if `beforeTool` replaced the arguments, or else `+` if a person did. */
   ran: string[];
 }
