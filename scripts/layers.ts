@@ -32,7 +32,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   node: [...CORE, 'inspect'],
   testing: [...CORE, 'inspect'],
   mcp: [...CORE, 'node'],
-  cli: [...CORE, 'index.ts', 'inspect', 'node', 'mcp'],
+  cli: [...CORE, 'index.ts', 'inspect', 'node', 'mcp', 'testing'],
 };
 
 /** Where `import type` may point the other way, since a type lives beside the code that it describes. */

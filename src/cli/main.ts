@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { messageOf } from '../internal/fault.js';
 import type { Command } from './command.js';
 import { chart } from './commands/chart.js';
+import { check } from './commands/check.js';
 import { resume } from './commands/resume.js';
 import { run } from './commands/run.js';
 import { runs } from './commands/runs.js';
@@ -13,7 +14,7 @@ import { useProxy } from './proxy.js';
 import { watchInterrupts } from './terminal/interrupts.js';
 import { Screen } from './terminal/screen.js';
 
-const COMMANDS: Command[] = [run, resume, runs, view, chart];
+const COMMANDS: Command[] = [run, resume, runs, view, chart, check];
 
 const screen = new Screen();
 const signal = watchInterrupts(screen);

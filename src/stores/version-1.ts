@@ -21,8 +21,8 @@ interface CheckpointV1 {
 }
 
 // Version 1 kept neither who wrote a message nor whether a tool ran, so both are read off its fixed wordings.
-const NOTE = /^(Your work did not verify\.|The background job ")/;
-const NEVER_RAN =
+export const NOTE: RegExp = /^(Your work did not verify\.|The background job ")/;
+export const NEVER_RAN: RegExp =
   /^(denied: |The call was not run|The call did not go ahead|The call of .* could not be checked|Invalid arguments for |Unknown tool |The arguments |No agent was started)/;
 
 /** The same run at version 2, yet to be checked. */

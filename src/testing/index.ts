@@ -1,4 +1,6 @@
 export type { AgentUnderTest } from './agent-under-test.js';
+export { type BacktestDenial, type BacktestOptions, backtest } from './backtest/backtest.js';
+export type { PastRun } from './backtest/sources.js';
 export { historyFault } from './chat-history.js';
 export { type Coverage, type CoverageItem, type CoverageTally, pathCoverage } from './coverage/path-coverage.js';
 export { ExplorationError } from './explore/exploration-error.js';
@@ -19,6 +21,9 @@ export type {
   PathStep,
   RealPart,
 } from './paths/types.js';
+export { ProofError } from './prove/proof-error.js';
+export { type Proof, prove } from './prove/prove.js';
+export type { ProofSettings } from './prove/settings.js';
 export type { MessageReply, Reply, ScriptedCall, ScriptedRequest, ScriptedUsage } from './reply.js';
 export { reply } from './reply.js';
 export type { SampleCall } from './sample-calls.js';

@@ -24,7 +24,7 @@ const REPLIED = 'xstate.done.actor.callModel';
 const FAILED = 'xstate.error.actor.callModel';
 const MAX_BACKOFF_MS = 30_000;
 
-const GO_ON = 'Your reply was empty. Go on with the task, or give your final reply.';
+export const GO_ON = 'Your reply was empty. Go on with the task, or give your final reply.';
 export const CALL_FOR_REAL =
   'You wrote a tool call as text, so it did not run. Make it as a real tool call, or give your final reply without it.';
 const CALL_AS_TEXT = {

@@ -33,7 +33,7 @@ function testOf(invariant: string, { turns = [], ...rest }: Scenario, seed: numb
   ].join('\n');
 }
 
-function sourceOf(value: unknown): string {
+export function sourceOf(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(sourceOf).join(', ')}]`;
   if (typeof value !== 'object' || value === null) return JSON.stringify(value);
   const fields = Object.entries(value).map(([key, field]) => `${keyOf(key)}: ${sourceOf(field)}`);

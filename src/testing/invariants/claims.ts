@@ -1,4 +1,6 @@
 import type { AnyStateMachine } from 'xstate';
+import { INTERRUPTED } from '../../domain/tool-result.js';
+import { copy } from '../../internal/json.js';
 import { ANSWER, endOf, isStart, MESSAGE, type RuleEvent, startOf } from '../../rules/events.js';
 import { allows, mayFinish } from '../../rules/judge.js';
 import { checkTools, type Rule, toRules } from '../../rules/rule.js';
@@ -18,21 +20,30 @@ export function claimsAsInvariants(claims: readonly AnyStateMachine[] = [], tool
   });
 }
 
-function breachOf(claim: Rule, all: TraceStep[]): string | undefined {
-  // A run that crashed before its first write began again.
-  const steps = all.slice(all.findLastIndex(({ type }) => type === 'start'));
+function breachOf(claim: Rule, steps: TraceStep[]): string | undefined {
   let { state } = claim.initial;
-  for (const event of [{ type: MESSAGE, args: {} }, ...steps.flatMap((_, at) => eventAt(steps, at) ?? [])]) {
+  for (const event of copy(eventsSeen(steps))) {
     if (isStart(event) && !allows(claim, state, event))
       return `${event.type} started, which it does not allow in its state "${nameOfState(state)}"`;
     state = step(claim, state, event).state;
+    if (state.fault !== undefined) return state.fault;
   }
-  const isDone = steps.some((each) => each.type === 'ending' && each.status === 'done');
-  return isDone && !mayFinish(claim, state) ? `the run is done in its state "${nameOfState(state)}"` : undefined;
+  return isDone(steps) && !mayFinish(claim, state) ? `the run is done in its state "${nameOfState(state)}"` : undefined;
+}
+
+export function isDone(steps: TraceStep[]): boolean {
+  return steps.some((each) => each.type === 'ending' && each.status === 'done');
+}
+
+/** What a claim hears of a run. */
+export function eventsSeen(all: TraceStep[]): RuleEvent[] {
+  // A run that crashed before its first write began again.
+  const steps = all.slice(all.findLastIndex(({ type }) => type === 'start'));
+  return [{ type: MESSAGE, args: {} }, ...steps.flatMap((_, at) => eventAt(steps, at) ?? [])];
 }
 
 /** What a step tells a rule. Calls are told as they really overlapped, and what a crash made happen twice is told once. */
-function eventAt(steps: TraceStep[], at: number): RuleEvent | undefined {
+function eventAt(steps: TraceStep[], at: number): RuleEvent | RuleEvent[] | undefined {
   const own = steps[at] as TraceStep;
   const later = steps.slice(at + 1);
   const untilRequest = later.slice(0, indexOrEnd(later, 'request'));
@@ -42,7 +53,11 @@ function eventAt(steps: TraceStep[], at: number): RuleEvent | undefined {
     case 'toolResult': {
       const start = startOfCall(steps, own.id);
       const isLast = !later.some((each) => each.type === 'toolResult' && each.id === own.id);
-      return start && isLast ? endOf(start, own) : undefined;
+      if (!isLast) return undefined;
+      if (start) return endOf(start, own);
+      // The crash came between the saved intent and the start. Nobody can know that afterwards, so it counts as started.
+      const call = steps.find((each) => each.type === 'call' && each.id === own.id);
+      return call?.type === 'call' && own.output === INTERRUPTED ? [startOf(call), endOf(call, own)] : undefined;
     }
     case 'steered':
       return untilRequest.some((each) => each.type === 'resume' && each.unread)

@@ -1,0 +1,123 @@
+// The loop lets calls overlap only where no rule can tell, so overlapping adds no position. But a claim holds nothing
+// back, and it can tell. These are the ways of overlapping that leave a claim otherwise than one call at a time does.
+
+import { concerns, type RuleEvent } from '../../rules/events.js';
+import { mayOverlap } from '../../rules/overlap.js';
+import type { Graph, Position } from './graph.js';
+import type { CallMove, OverlapMove } from './moves.js';
+import { claimAfter, type RuleNode } from './rule-node.js';
+
+/** One sample's moves, of which the first is the one in which it returns. */
+type Endings = [CallMove, ...CallMove[]];
+
+/** Calls that start together, with the longer batches that begin with them. */
+interface Batch {
+  calls: Endings[];
+  plays: OverlapMove[];
+  longer: Batch[];
+  /** Whether a rule in a given state lets the last call start beside the others. */
+  permits: Map<RuleNode, boolean>;
+}
+
+export class Overlaps {
+  readonly #graph: Graph;
+  readonly #batches = new Map<RuleNode, Batch[]>();
+  readonly #indexes: Map<unknown, number>;
+
+  constructor(graph: Graph) {
+    this.#graph = graph;
+    this.#indexes = new Map(graph.moves.map((move, index) => [move, index]));
+  }
+
+  /** The overlaps that the rules permit in a position and that matter to a claim, each with where it leads. */
+  *from(position: Position, claim: RuleNode, batches = this.#batchesOf(claim)): Generator<[OverlapMove, Position]> {
+    for (const batch of batches) {
+      if (!this.#isPermitted(batch, position)) continue;
+      for (const play of batch.plays) {
+        yield [play, play.calls.reduce((at, call) => this.#after(at, call) as Position, position)];
+      }
+      yield* this.from(position, claim, batch.longer);
+    }
+  }
+
+  #after(position: Position, call: CallMove): Position | undefined {
+    return this.#graph.targetsOf(position)[this.#indexes.get(call) as number];
+  }
+
+  #isPermitted({ calls, permits }: Batch, position: Position): boolean {
+    if (!this.#after(position, (calls.at(-1) as Endings)[0])) return false;
+    if (calls.length === 1) return true;
+    return position.nodes.every((node) => {
+      if (!permits.has(node)) permits.set(node, this.#mayOverlap(node, calls));
+      return permits.get(node);
+    });
+  }
+
+  #mayOverlap({ rule, state }: RuleNode, calls: Endings[]): boolean {
+    const open = calls.map(([{ sample }]) => (this.#graph.ground.mayChangeArgs ? { name: sample.name } : sample));
+    return mayOverlap(rule, state, open.at(-1) as (typeof open)[number], open.slice(0, -1));
+  }
+
+  #batchesOf(claim: RuleNode): Batch[] {
+    let batches = this.#batches.get(claim);
+    if (!batches) {
+      const { moves, ground } = this.#graph;
+      const choices = ground.samples
+        .filter(({ name }) => concerns(claim.rule, name))
+        .map((sample) => moves.filter((move) => move.type === 'call' && move.sample === sample) as Endings);
+      batches = this.#grow(claim, choices, []);
+      this.#batches.set(claim, batches);
+    }
+    return batches;
+  }
+
+  #grow(claim: RuleNode, choices: Endings[], before: Endings[]): Batch[] {
+    const { maxAtOnce, toolConcurrency } = this.#graph.ground;
+    if (before.length === maxAtOnce) return [];
+    return choices.flatMap((choice) => {
+      const calls = [...before, choice];
+      const plays = telling(claim, playsOf(calls, toolConcurrency));
+      const longer = this.#grow(claim, choices, calls);
+      return plays.length + longer.length > 0 ? { calls, plays, longer, permits: new Map() } : [];
+    });
+  }
+}
+
+/** One play for each way in which the calls can end and each state that the claim can then be in. */
+function telling(claim: RuleNode, plays: Iterable<OverlapMove>): OverlapMove[] {
+  const kept = new Map<string, OverlapMove>();
+  for (const play of plays) {
+    const reached = claimAfter(claim, play.events);
+    const inTurn = play.calls.flatMap(({ events }) => events);
+    if (reached === claimAfter(claim, inTurn)) continue;
+    const key = `${reached?.id} ${play.calls.map(({ ending }) => ending).join()}`;
+    if (!kept.has(key)) kept.set(key, play);
+  }
+  return [...kept.values()];
+}
+
+/** Calls start in order while there is room, and end in any order and any way. A crash ends all that are running. */
+function playsOf(batch: Endings[], room: number): Generator<OverlapMove> {
+  function* go(
+    calls: CallMove[],
+    running: number[],
+    order: number[],
+    events: RuleEvent[],
+    hasCrashed = false,
+  ): Generator<OverlapMove> {
+    const next = hasCrashed ? undefined : batch[calls.length]?.[0];
+    if (next && running.length < room) {
+      return yield* go([...calls, next], [...running, calls.length], order, [...events, next.events[0]]);
+    }
+    if (running.length === 0 && calls.length === batch.length) yield { type: 'overlap', calls, order, events };
+    for (const [place, index] of running.entries()) {
+      for (const call of batch[index] as Endings) {
+        const crashes = call.ending === 'crashes';
+        if (crashes ? place > 0 : hasCrashed) continue;
+        const picks = crashes || running.length === 1 ? order : [...order, place];
+        yield* go(calls.with(index, call), running.toSpliced(place, 1), picks, [...events, call.events[1]], crashes);
+      }
+    }
+  }
+  return go([], [], [], []);
+}

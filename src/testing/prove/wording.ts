@@ -1,0 +1,83 @@
+import { excerpt } from '../../internal/text.js';
+import { ANSWER, hears } from '../../rules/events.js';
+import type { Rule } from '../../rules/rule.js';
+import { nameOfState } from '../../rules/state.js';
+import { sourceOf } from '../explore/exploration-error.js';
+import type { Scenario } from '../explore/scenario.js';
+import type { Subject } from '../world/build.js';
+import type { Ground } from './graph.js';
+import type { CallMove, Move } from './moves.js';
+import type { Sample, Samples } from './samples.js';
+import { movesIn, type Path } from './search.js';
+
+const ENDINGS = { returns: 'returns', fails: 'fails', crashes: 'is interrupted by a crash' };
+const LOOP_MOVES = {
+  message: 'A person writes.',
+  continued: 'The model gives a final reply, and the rules send it back to work.',
+  rejected: 'The model gives a final reply, which fails its check.',
+  overtaken: 'The model gives a final reply, and a person writes.',
+  accepted: 'The model gives a final reply, and the run is done.',
+};
+
+/** A path as a numbered list. */
+export function storyOf(path: Path): string {
+  const lines = ['The run begins.', ...movesIn(path).map(sentenceOf)];
+  return lines.map((line, index) => `${String(index + 1).padStart(3)}. ${line}`).join('\n');
+}
+
+function sentenceOf(move: Move): string {
+  if (move.type === 'call') return `${callIn(move.sample)} ${ENDINGS[move.ending]}.`;
+  if (move.type !== 'overlap') return LOOP_MOVES[move.type];
+  const events = move.events.map((event) => {
+    const { sample, ending, events: own } = move.calls.find((call) => call.events.includes(event)) as CallMove;
+    return event === own[0] ? `${callIn(sample)} starts` : `${sample.name} ${ENDINGS[ending]}`;
+  });
+  return `In one reply, ${events.join(', ')}.`;
+}
+
+function callIn({ name, args }: Sample): string {
+  return Object.keys(args).length > 0 ? `${name} ${excerpt(JSON.stringify(args), 200)}` : name;
+}
+
+export function standingsAt({ position }: Path): string {
+  return position.nodes
+    .map(({ rule, state }) => `"${rule.name}" ${state.fault ? 'has thrown' : `is in "${nameOfState(state)}"`}`)
+    .join(', and ');
+}
+
+/** `maxTurns` is given if the scenario is longer than one of the agent's runs may be. */
+export function testOf(claim: Rule | undefined, { turns = [], store }: Scenario, maxTurns?: number): string {
+  const options = maxTurns ? `{ ...options, options: { ...options.options, maxTurns: ${maxTurns} } }` : 'options';
+  return [
+    `it(${JSON.stringify(claim ? `keeps ${claim.name}` : 'can still finish')}, async () => {`,
+    `  ${claim ? '' : 'const { steps } = '}await replay(${options}, {`,
+    ...(store ? ['    store: true,'] : []),
+    '    turns: [',
+    ...turns.map((turn) => `      ${sourceOf(turn)},`),
+    ...(claim ? [] : ['      // Add the turns that should finish the work from here.']),
+    '    ],',
+    '  });',
+    ...(claim ? [] : ["  expect(steps).toContainEqual({ type: 'ending', status: 'done' });"]),
+    '});',
+  ].join('\n');
+}
+
+/** What the proof took for granted about this agent, a sentence each. */
+export function assumptionsOf(subject: Subject, samples: Samples, ground: Ground, claims: readonly Rule[]): string[] {
+  const { spec, options } = subject;
+  const { beforeTool, afterTool, afterLLM } = spec.hooks ?? options.hooks ?? {};
+  const { all, assumed, trusted } = samples;
+  const madeUp = all.filter(({ isMadeUp, args }) => isMadeUp && Object.keys(args).length > 0).map(callIn);
+  const hearsAnswers = [...ground.rules, ...claims].some((rule) => hears(rule, ANSWER));
+  return [
+    `Calls have only the arguments and results of the ${all.length} samples, or fail with a fixed text.`,
+    madeUp.length > 0 && `These samples were made up from their schemas: ${madeUp.join(', ')}.`,
+    assumed.length > 0 && `These guardrails were assumed to allow a call whenever that matters: ${assumed.join(', ')}.`,
+    trusted.length > 0 &&
+      `These guardrails were trusted always to deny the samples they denied: ${trusted.join(', ')}.`,
+    (beforeTool ?? afterTool ?? afterLLM) && 'Hooks give no arguments or results other than those of the samples.',
+    claims.length > 0 && `One reply runs at most ${ground.maxAtOnce} of the calls that a claim names side by side.`,
+    hearsAnswers && 'No background job keeps the run going after a final reply.',
+    'Budgets never run out, and a person may write at any time.',
+  ].filter((sentence) => typeof sentence === 'string');
+}

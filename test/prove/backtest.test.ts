@@ -1,0 +1,170 @@
+import { readFileSync } from 'node:fs';
+import fc from 'fast-check';
+import { agent, asyncGuardrail, memoryStore, rule } from 'loopchart';
+import { backtest, reply } from 'loopchart/testing';
+import { describe, expect, it } from 'vitest';
+import { z } from 'zod';
+import { calls, done, world } from '../rules/world.js';
+import { machine, toolsNamed } from './support.js';
+
+const fixture = (path) => readFileSync(new URL(`../fixtures/${path}`, import.meta.url), 'utf8');
+const findFirst = rule.requires('pay', { after: 'find', key: 'id' });
+const clerk = agent('clerk', { rules: [findFirst] });
+const user = (content = 'Go.') => ({ role: 'user', content });
+
+/** One call and its result. Every call has the same id, as in some servers' logs. */
+const exchange = (name, args, output = 'ok') => [
+  {
+    role: 'assistant',
+    content: null,
+    tool_calls: [{ id: 'c', type: 'function', function: { name, arguments: JSON.stringify(args) } }],
+  },
+  { role: 'tool', tool_call_id: 'c', content: output },
+];
+const found = (output) => [user(), ...exchange('find', { id: 'a' }, output), ...exchange('pay', { id: 'a' })];
+const brief = (denials) => denials.map(({ transcript, name, by }) => `${transcript} ${name} ${by}`);
+
+describe('a list of messages', () => {
+  it('gives each denied call, with its transcript, its rule and the reason', async () => {
+    const transcripts = [found(), [...found(), ...exchange('pay', { id: 'b' })], []];
+    expect(await backtest({ agent: clerk, transcripts })).toEqual([
+      { transcript: 1, name: 'pay', args: { id: 'b' }, by: 'pay requires find', reason: expect.stringContaining('id') },
+    ]);
+  });
+
+  it("has failures where isError or the loop's own wording says so", async () => {
+    const transcripts = ['Error: none', 'find failed: boom', 'denied: no', 'ok'].map(found);
+    const flagged = async (isError?) =>
+      (await backtest({ agent: clerk, transcripts, isError })).map(({ transcript }) => transcript);
+    expect(await flagged()).toEqual([1, 2]);
+    expect(await flagged((output, { name }) => name === 'find' && output.startsWith('Error'))).toEqual([0, 1, 2]);
+    await expect(flagged(async () => false)).rejects.toThrow('What isError returns must be true or false');
+  });
+
+  it('may end before its last result', async () => {
+    const transcripts = [[user(), exchange('pay', { id: 'a' })[0]]];
+    expect(await backtest({ agent: clerk, transcripts })).toHaveLength(1);
+  });
+
+  it('goes on as if a denied call had not run', async () => {
+    const noFinding = asyncGuardrail(async ({ name }, { context }) => (name === 'find' ? context : ''));
+    const strict = agent('clerk', { rules: [findFirst], guardrails: [noFinding] });
+    const denials = await backtest({ agent: strict, transcripts: [found()], context: 'closed' });
+    expect(brief(denials)).toEqual(['0 find guardrail 1', '0 pay pay requires find']);
+    expect(denials[0].reason).toBe('closed');
+  });
+
+  it("tells a person's message from the loop's", async () => {
+    const agreed = machine('agreed', {
+      working: { on: { 'loop.answer': 'asked' } },
+      asked: { meta: { instructions: 'Wait for a yes.' }, on: { 'loop.message': 'agreed' } },
+      agreed: { on: { pay: 'working' } },
+    });
+    const transcripts = ['Yes.', 'Your work did not verify. Fix that.', 'Wait for a yes.'].map((text) => [
+      user(),
+      { role: 'assistant', content: 'Shall I pay?' },
+      user(text),
+      ...exchange('pay', {}),
+    ]);
+    const denials = await backtest({ agent: agent('clerk', { rules: [agreed] }), transcripts });
+    expect(brief(denials)).toEqual(['1 pay agreed', '2 pay agreed']);
+  });
+
+  it('is validated if the tools are known, and no tool runs', async () => {
+    const inputSchema = z.object({ id: z.string().toLowerCase() });
+    const toolkit = await toolsNamed(['find', 'pay'], { find: { inputSchema }, pay: { inputSchema } });
+    const transcripts = [[...found(), ...exchange('pay', { id: 'A' }), ...exchange('pay', { id: [] })]];
+    expect(await backtest({ agent: clerk, transcripts })).toHaveLength(2);
+    expect(await backtest({ agent: clerk, transcripts, toolkit })).toEqual([]);
+    await expect(backtest({ agent: clerk, transcripts, toolkit: await toolsNamed(['pay']) })).rejects.toThrow('"find"');
+  });
+
+  it('gets an agent of its own from a function', async () => {
+    const make = () => {
+      let count = 0;
+      return agent('clerk', { guardrails: [() => (++count > 2 ? 'too many' : '')] });
+    };
+    expect(await backtest({ agent: make, transcripts: [found(), found()] })).toEqual([]);
+  });
+});
+
+it('denies just what the real loop denies, from a stored run or from its messages', async () => {
+  const busy = ({ name }, run) => (name === 'deploy' && run.calls.length % 3 === 0 ? 'busy' : '');
+  const rules = [findFirst, rule.atMost('pay', 2), rule.requires('deploy', { after: 'test', resetBy: 'edit' })];
+  const aReply = fc.array(
+    fc.constantFrom('find:a', 'find:b', 'find:bad', 'pay:a', 'pay:b', 'pay:bad', 'edit', 'test', 'deploy'),
+    { minLength: 1, maxLength: 4 },
+  );
+  const reasons = (denials) => denials.map(({ name, reason }) => `${name} ${reason}`);
+  for (const replies of fc.sample(fc.array(aReply, { minLength: 2, maxLength: 4 }), { seed: 1, numRuns: 25 })) {
+    const script = () => [...replies.map((texts) => calls(...texts)), done];
+    const store = memoryStore();
+    const { result } = await (await world(script(), {})).run({ store, runId: 'past' });
+    const strict = await world(script(), { rules, guardrails: [busy] });
+    await strict.run();
+    for (const past of [{ store, runId: 'past' }, result.messages]) {
+      const isError = (_, { args }) => args.id === 'bad';
+      const denials = await backtest({ agent: strict.worker, transcripts: [past], isError });
+      expect(reasons(denials), JSON.stringify(replies)).toEqual(reasons(strict.events('denial')));
+    }
+  }
+});
+
+it('judges a stored call by the arguments that it ran with', async () => {
+  const store = memoryStore();
+  const hooks = { beforeTool: ({ name }) => (name === 'pay' ? { args: { id: 'b' } } : undefined) };
+  const past = await world([calls('find:a'), calls('pay:a'), reply.text('Paid.')], { hooks });
+  await past.run({ store, runId: 'past' });
+  const denials = await backtest({ agent: clerk, transcripts: [{ store, runId: 'past' }] });
+  expect(denials).toMatchObject([{ args: { id: 'b' } }]);
+});
+
+describe('what was kept', () => {
+  const denyAll = (name) => agent(name, { guardrails: [() => 'no'] });
+  const namesIn = async (past, name = 'other') =>
+    (await backtest({ agent: denyAll(name), transcripts: [past] })).map((denial) => denial.name);
+
+  it.each(['v1', 'v2'])('is read from a checkpoint of %s, with its open calls', async (version) => {
+    const text = fixture(`checkpoints/${version}.json`);
+    const names = await namesIn(JSON.parse(text));
+    expect(names).toContain('deploy');
+  });
+
+  it('is read from the stored runs of version 1', async () => {
+    const runs = Object.values(JSON.parse(fixture('recorded/stored-v1.json')));
+    const transcripts = runs
+      .filter(({ entries }) => entries.length > 0)
+      .map(({ entries }) => ({ store: { load: async () => entries.map(({ data }) => data) }, runId: 'run' }));
+    expect((await backtest({ agent: denyAll('lead'), transcripts })).length).toBeGreaterThan(10);
+  });
+
+  it('is read from a recording of version 1, with the calls that ran and those that did not', async () => {
+    const text = fixture('recordings/v1.jsonl');
+    expect(await namesIn(text)).toEqual(expect.arrayContaining(['add', 'page']));
+    const denials = await backtest({ agent: agent('a', { rules: [rule.atMost('add', 0)] }), transcripts: [text] });
+    expect(denials.slice(0, 2).map(({ args }) => args.a)).toEqual([13, 1]);
+    expect(await backtest({ agent: agent('a', { rules: [rule.atMost('add', 1)] }), transcripts: [text] })).toEqual([]);
+  });
+
+  it("is the agent's own runs in a team's recording", async () => {
+    const text = fixture('recordings/v1-team.jsonl');
+    expect(new Set(await namesIn(text, 'lead'))).toEqual(new Set(['task']));
+    await expect(namesIn(text)).rejects.toThrow('has no run of "other"');
+  });
+});
+
+it.each([
+  ['a flat list of messages', user(), 'transcripts[1] must be a list of messages'],
+  ['a message with no role', [{ content: 'Hi' }], 'transcripts[1][0].role'],
+  ['a result with no call', [exchange('pay', {})[1]], 'transcripts[1][0] is a tool result'],
+  ['calls in another format', [{ role: 'assistant', content: [{ type: 'tool_use', name: 'pay' }] }], '"tool_use" part'],
+  ['a text that is no recording', 'runs.jsonl', 'transcripts[1]: This is no loopchart recording'],
+  ['an unknown run', { store: memoryStore(), runId: 'lost' }, 'transcripts[1]: The store has no run "lost"'],
+  [
+    'a newer checkpoint',
+    { format: 'loopchart.checkpoint', version: 99 },
+    'transcripts[1]: The checkpoint has the newer',
+  ],
+])('refuses %s, and says which transcript it is', async (_, past, message) => {
+  await expect(backtest({ agent: clerk, transcripts: [found(), past] })).rejects.toThrow(message);
+});
