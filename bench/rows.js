@@ -81,6 +81,17 @@ export const SOLOS = {
       },
     ],
   },
+  proof: {
+    input: { probe: 'proof' },
+    judge: ({ ms, states }) => [
+      {
+        label: `CPU time to prove 3 claims of 10 rules over 15 tools, ${count(states)} states`,
+        figure: amount(ms, 'ms'),
+        target: 'under 10 s',
+        isMet: ms < 10_000,
+      },
+    ],
+  },
   concurrent: {
     input: { probe: 'concurrent', runs: CONCURRENT_RUNS },
     judge: ({ finished, mixedUp }) => [

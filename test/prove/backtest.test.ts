@@ -125,9 +125,8 @@ describe('what was kept', () => {
     (await backtest({ agent: denyAll(name), transcripts: [past] })).map((denial) => denial.name);
 
   it.each(['v1', 'v2'])('is read from a checkpoint of %s, with its open calls', async (version) => {
-    const text = fixture(`checkpoints/${version}.json`);
-    const names = await namesIn(JSON.parse(text));
-    expect(names).toContain('deploy');
+    const saved = JSON.parse(fixture(`checkpoints/${version}.json`));
+    expect(await namesIn(saved.checkpoint ?? saved)).toEqual(['build', 'lookup', 'tag', 'deploy']);
   });
 
   it('is read from the stored runs of version 1', async () => {
@@ -148,7 +147,8 @@ describe('what was kept', () => {
 
   it("is the agent's own runs in a team's recording", async () => {
     const text = fixture('recordings/v1-team.jsonl');
-    expect(new Set(await namesIn(text, 'lead'))).toEqual(new Set(['task']));
+    expect(await namesIn(text, 'lead')).toEqual(['task', 'pay', 'build']);
+    expect(await namesIn(text, 'helper')).toEqual([]);
     await expect(namesIn(text)).rejects.toThrow('has no run of "other"');
   });
 });
