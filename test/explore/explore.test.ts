@@ -134,6 +134,11 @@ describe('replay', () => {
     ).toEqual(['1 EUR', '2 EUR']);
   });
 
+  it('reports a machine that throws in its first step', async () => {
+    const provide = { guards: { isOutOfTurns: () => expect.fail('broken') } };
+    await expect(replay({ ...releasing, provide }, {})).rejects.toThrow(/the machine threw: .*broken/s);
+  });
+
   it('resumes a run whose store failed', async () => {
     const turns = [{ calls: [mail], interruptions: [{ by: 'storeFails', after: 3 }] }];
     const trace = await replay(releasing, { store: true, turns });

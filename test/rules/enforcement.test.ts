@@ -109,7 +109,7 @@ const no = () => false;
 const eachCall = (change) =>
   assign(({ context, event }) => ({ calls: context.calls.map((call) => change(call, event)) }));
 /** The rules begin afresh, and take the log for read. */
-const forgetting = ({ context }) => ({ rules: { ...context.rules, standings: undefined, read: context.log.length } });
+const forgetting = ({ context }) => ({ rules: { instructions: [], read: context.log.length } });
 
 it.each([
   ['a denial is ignored', { guards: { isDeniedByRule: no } }],
@@ -129,7 +129,10 @@ it.each([
     },
   ],
   ['an overflow makes the rules forget', { actions: { learnWindow: assign(forgetting) } }],
-  ['a resume makes the rules forget', { actions: { startClock: assign(forgetting) } }],
+  [
+    'a resume makes the rules forget',
+    { actions: { watchDeadline: assign((args) => (args.event.type === 'restored' ? forgetting(args) : {})) } },
+  ],
 ])('catches it when %s', { timeout: 600_000 }, async (_, provide) => {
   const play = await scenarioPlayer({ ...ruled, provide });
   for (const scenario of drawn) {

@@ -98,7 +98,11 @@ export class World {
   }
 
   start(input?: LoopInput): Actor<LoopMachine> {
-    return createActor(this.subject.machine, { input }).start();
+    const actor = createActor(this.subject.machine, { input });
+    // One that has failed in its first step is never adopted, and starting it would throw out of band.
+    const { status, error } = actor.getSnapshot();
+    if (status === 'error') throw error;
+    return actor.start();
   }
 
   /** The process dies, and all that it had under way is lost. */
