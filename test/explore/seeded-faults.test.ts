@@ -28,11 +28,7 @@ const FAULTS = [
     }),
   ],
   ['an approval is skipped', 'noForbiddenCallRuns', guards({ needsApproval: no })],
-  [
-    'the guard on the verdict is inverted',
-    'doneOnlyAfterPassing',
-    guards({ hasPassed: ({ event }) => !event.output.ok }),
-  ],
+  ['every verdict passes', 'doneOnlyAfterPassing', guards({ hasPassed: () => true })],
   [
     'attempts are off by one',
     'nothingStartsOverBudget',

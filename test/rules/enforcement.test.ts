@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import { assign, createMachine } from 'xstate';
 import { scenarios } from '../../src/testing/explore/arbitrary.js';
 import { scenarioPlayer } from '../../src/testing/explore/replay.js';
-import { playable, REPLY_FAULTS } from '../../src/testing/explore/scenario.js';
+import { REPLY_FAULTS } from '../../src/testing/explore/scenario.js';
 import { tool } from '../support/loop.js';
 
 const oneMailAMessage = createMachine({
@@ -74,11 +74,15 @@ const GROUPS = [
   ['edit', 'test', 'deploy'].map((name) => ({ name })),
   ['test', 'deploy', 'mail'].map((name) => ({ name })),
 ];
+// These would only end a run early, or take the place of a crash.
 const without = [
   ...REPLY_FAULTS.filter((fault) => fault !== 'overflow'),
   'verifierThrows',
   'deniedMessage',
   'unanswered',
+  'clockJumps',
+  'timerFires',
+  'badJson',
 ];
 const drawn = fc
   .sample(fc.oneof(...GROUPS.map((calls) => scenarios(fc, { calls, texts: [], without, budgets: [] }))), {
@@ -86,7 +90,7 @@ const drawn = fc
     numRuns: Number(process.env.LOOPCHART_RUNS ?? 200),
     unbiased: true,
   })
-  .map(playable);
+  .map((scenario) => ({ ...scenario, store: true }));
 
 it('starts no call and ends no run against a plain reading of the rules', { timeout: 600_000 }, async () => {
   const play = await scenarioPlayer(ruled);
