@@ -18,6 +18,7 @@ const SLOW = [
   'test/mcp/processes.test.ts',
   'test/paths/{long-runs,paths,rules}.test.ts',
   'test/project/{examples,repair,services}.test.ts',
+  'test/prove/oracle.test.ts',
   'test/recorded/version-1.test.ts',
   'test/rules/enforcement.test.ts',
   'test/streaming/limits.test.ts',

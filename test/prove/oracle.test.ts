@@ -5,7 +5,7 @@ import { expect, it } from 'vitest';
 import { about, machine } from './support.js';
 
 const TOOLS = ['edit', 'test', 'deploy'];
-const EVENTS = [...TOOLS.flatMap((tool) => [tool, `${tool}.done`, `${tool}.error`]), 'loop.message'];
+const EVENTS = [...TOOLS.flatMap((tool) => [tool, `${tool}.done`, `${tool}.error`]), 'loop.message', 'loop.answer'];
 
 const aRow = fc.uniqueArray(fc.tuple(fc.constantFrom(...EVENTS), fc.nat(2)), { maxLength: 4, selector: ([e]) => e });
 const aTable = fc.record({
@@ -37,6 +37,7 @@ function layers(rules, tables, from) {
       .at(-1)
       .flatMap((states) => [
         after(tables, states, ['loop.message']),
+        after(tables, states, ['loop.answer']),
         ...allowed(rules, states).flatMap((tool) =>
           ['done', 'error'].map((end) => after(tables, states, [tool, `${tool}.${end}`])),
         ),
@@ -47,7 +48,7 @@ function layers(rules, tables, from) {
 }
 
 const allowed = (rules, states) => TOOLS.filter((tool) => rules.every((table, at) => lets(table, states[at], tool)));
-const isOver = (rules, states) => rules.every((table, at) => ends(table, states[at]));
+const isOver = (tables, states) => after(tables, states, ['loop.answer']).every((at, index) => ends(tables[index], at));
 
 function oracle(rules, claim) {
   const first = (tables) => after(tables, [0, 0, 0], ['loop.message']);
@@ -55,7 +56,7 @@ function oracle(rules, claim) {
     layer.some(
       (states) =>
         allowed(rules, states).some((tool) => !lets(claim, states.at(-1), tool)) ||
-        (isOver(rules, states) && !ends(claim, states.at(-1))),
+        (isOver(rules, states) && !isOver([claim], states.slice(-1))),
     ),
   );
   if (broken >= 0) return { kind: 'brokenClaim', length: broken + 1 };
@@ -82,11 +83,14 @@ const aCase = fc
     return { rules, claim: { ...rules[0], rows } };
   });
 
+/** With attempts to spare, a run can go on after any final reply. */
+const completion = { verify: () => ({ ok: true }), maxAttempts: 9 };
+
 it('agrees with brute force on the verdict, the states and the length of the scenario', async () => {
   const kinds = new Set();
   for (const { rules, claim } of fc.sample(aCase, { seed: 1, numRuns: 150, unbiased: true })) {
     const more = { claims: [machineOf(claim, 9)], options: { toolConcurrency: 1 } };
-    const found = await prove(about({ rules: rules.map(machineOf) }, more)).then(
+    const found = await prove(about({ rules: rules.map(machineOf), completion }, more)).then(
       ({ states, neverAllowed }) => ({ kind: 'proved', states, neverAllowed }),
       ({ kind, scenario, message }) => (kind ? { kind, length: lengthOf(scenario) } : message),
     );

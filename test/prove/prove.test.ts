@@ -229,8 +229,8 @@ describe('a guardrail', () => {
     await refuted(about({}, { agent: make(), calls, claims }));
   });
 
-  it('is not relied on for arguments that were made up', async () => {
-    const inputSchema = { type: 'object', properties: { to: { type: 'string' } }, required: ['to'] };
+  it.each([[['to']], [[]]])('is not relied on for arguments that were made up, with %j required', async (required) => {
+    const inputSchema = { type: 'object', properties: { to: { type: 'string' } }, required };
     const toolkit = await toolsNamed(['deploy'], { deploy: { inputSchema } });
     const guardrails = [({ args }) => (args.to === 'staging' ? '' : 'no')];
     expect((await refuted(about({ guardrails }, { toolkit, claims }))).kind).toBe('unproved');

@@ -2,6 +2,7 @@ import { denialBy, type Guardrail, isAsync, labelOf } from '../../guards/guardra
 import { copy, type Fields, toJson } from '../../internal/json.js';
 import { names, type RuledCall } from '../../rules/events.js';
 import type { Rule } from '../../rules/rule.js';
+import type { Tool } from '../../tools/define-tool.js';
 import { validateCall } from '../../tools/execute.js';
 import { toRun } from '../../transcript/run.js';
 import type { AgentUnderTest } from '../agent-under-test.js';
@@ -11,6 +12,7 @@ import type { Subject } from '../world/build.js';
 /** A call that the model may make. Its own `args` are those that the rules hear, after validation. */
 export interface Sample extends RuledCall {
   written: SampleCall;
+  /** Its tool takes arguments, and nobody gave any. */
   isMadeUp: boolean;
   isIdempotent: boolean;
   /** What guardrails get, which need not be JSON. */
@@ -35,14 +37,16 @@ export async function samplesFor(given: AgentUnderTest, subject: Subject, rules:
   const all: Sample[] = [];
   for (const [index, written] of [...own, ...madeUp].entries()) {
     const { name, args = {} } = written;
-    const isMadeUp = index >= own.length;
+    const isGiven = index < own.length;
     const checked = await validateCall(toolkit, name, copy(args));
-    if (!checked.ok && !isMadeUp) throw new TypeError(`calls[${index}] could never run. ${checked.problem}`);
+    if (!checked.ok && isGiven) throw new TypeError(`calls[${index}] could never run. ${checked.problem}`);
     if (!checked.ok && rules.some((rule) => names(rule, name))) {
       throw new TypeError(`No valid call of ${name} could be made up; add one to \`calls\`. ${checked.problem}`);
     }
     const value = checked.ok ? checked.value : args;
-    all.push({ name, args: toJson(value), value, written, isMadeUp, isIdempotent: !!toolkit.get(name)?.idempotent });
+    const { inputSchema, idempotent: isIdempotent = false } = toolkit.get(name) as Tool;
+    const isMadeUp = !isGiven && Object.keys({ ...args, ...(inputSchema.properties as Fields) }).length > 0;
+    all.push({ name, args: toJson(value), value, written, isMadeUp, isIdempotent });
   }
   return sifted(all, subject, typeof given.agent === 'function');
 }
@@ -78,5 +82,5 @@ function verdictOf(guardrail: Guardrail, index: number, { name, value, isMadeUp 
   const isDenied = denialBy(guardrail, index, call, watched(toRun({ runId: 'sample' }))) !== undefined;
   if ([...read].some((field) => field !== 'name' && field !== 'args')) return 'depends';
   if (!isDenied) return 'allows';
-  return isMadeUp && read.has('args') && Object.keys(value).length > 0 ? 'depends' : 'denies';
+  return isMadeUp && read.has('args') ? 'depends' : 'denies';
 }

@@ -67,7 +67,7 @@ export function assumptionsOf(subject: Subject, samples: Samples, ground: Ground
   const { spec, options } = subject;
   const { beforeTool, afterTool, afterLLM } = spec.hooks ?? options.hooks ?? {};
   const { all, assumed, trusted } = samples;
-  const madeUp = all.filter(({ isMadeUp, args }) => isMadeUp && Object.keys(args).length > 0).map(callIn);
+  const madeUp = all.filter(({ isMadeUp }) => isMadeUp).map(callIn);
   const hearsAnswers = [...ground.rules, ...claims].some((rule) => hears(rule, ANSWER));
   return [
     `Calls have only the arguments and results of the ${all.length} samples, or fail with a fixed text.`,
