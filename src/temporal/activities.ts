@@ -23,10 +23,12 @@ import { runRecords } from './run-records.js';
 
 const REPLACED = { store: "the workflow's history", waitFor: 'answerRequest', inspect: 'stateOf' } as const;
 
+type Eventual<Value> = Value | Promise<Value>;
+
 /** A loop's options, and how a worker gives each run its own `context`. */
 export interface LoopActivitiesOptions extends LoopOptions {
   /** Builds a run's `context` from the `contextData` that its workflow was started with. It is called for each activity. */
-  contextFor?(contextData: unknown, run: { runId: string }): RunContext | Promise<RunContext>;
+  contextFor?(contextData: unknown, run: { runId: string }): Eventual<RunContext>;
 }
 
 /**
@@ -46,7 +48,7 @@ export function loopActivities(
   const outline = outlineOf(policy);
   const records = runRecords();
 
-  async function contextOf({ runId, contextData }: Omit<RunRecord, 'log'>): Promise<RunContext | undefined> {
+  async function contextOf({ runId, contextData }: Omit<RunRecord, 'log'>): Promise<Assembly['context']> {
     try {
       if (options.contextFor) return await options.contextFor(copy(contextData), { runId });
       if (contextData === undefined) return assembly.context;

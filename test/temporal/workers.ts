@@ -48,7 +48,7 @@ export function temporalAt(address) {
         args: [{ prompt: 'go', ...input }],
       }),
     /** Starts a run of the agent `a`, with a scripted model and a worker of its own. The step `elsewhere` has another. */
-    async begin(script, { spec = {}, tools = [], options = {}, input = {}, elsewhere } = {}) {
+    begin: async (script, { spec = {}, tools = [], options = {}, input = {}, elsewhere } = {}) => {
       const model = scriptedModel(script);
       const toolkit = await createToolkit({ extraTools: tools });
       const version = () => loopActivities(agent('a', spec), { ...model.options, ...options }, toolkit);
@@ -57,7 +57,7 @@ export function temporalAt(address) {
       return { model, queue, handle: await own.start(queue, { agent: 'a', ...input }) };
     },
     /** One for each execution of a workflow that has ended. */
-    async historiesOf({ workflowId, firstExecutionRunId }) {
+    historiesOf: async ({ workflowId, firstExecutionRunId }) => {
       const histories = [];
       for (let runId = firstExecutionRunId; runId; ) {
         histories.push(await client.workflow.getHandle(workflowId, runId).fetchHistory());
