@@ -28,7 +28,6 @@ const FAULTS = [
     }),
   ],
   ['an approval is skipped', 'noForbiddenCallRuns', guards({ needsApproval: no })],
-  ['every verdict passes', 'doneOnlyAfterPassing', guards({ hasPassed: () => true })],
   [
     'attempts are off by one',
     'nothingStartsOverBudget',
@@ -73,6 +72,12 @@ const answering = (change) =>
 
 // The same, with a scenario that shows the fault, which costs less than a search for one.
 it.each([
+  [
+    'every verdict passes',
+    'doneOnlyAfterPassing',
+    guards({ hasPassed: () => true }),
+    { turns: [{ verdict: 'rejected' }] },
+  ],
   ['a message is dropped', 'noMessageGoesUnread', guards({ takesMessage: no }), steered({})],
   [
     'a final reply overtakes a message',
