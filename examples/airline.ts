@@ -21,6 +21,12 @@ const conversations = z.array(
   ),
 );
 
+function refuse(error: unknown): never {
+  const why = error instanceof z.ZodError ? z.prettifyError(error) : String(error);
+  console.error(`Cannot read the conversations: ${why}`);
+  process.exit(2);
+}
+
 function read(path: string | URL): z.infer<typeof conversations> {
   try {
     const bytes = readFileSync(path);
@@ -28,10 +34,7 @@ function read(path: string | URL): z.infer<typeof conversations> {
       JSON.parse(new TextDecoder().decode(/\.gz$/.test(String(path)) ? gunzipSync(bytes) : bytes)),
     );
   } catch (error) {
-    console.error(
-      `Cannot read ${String(path)}: ${error instanceof z.ZodError ? z.prettifyError(error) : String(error)}`,
-    );
-    process.exit(2);
+    return refuse(error);
   }
 }
 
@@ -45,7 +48,8 @@ assert.deepEqual(neverAllowed, []);
 console.log(`Proved over ${states} states:\n${claims.map(({ id }) => `  ${id}`).join('\n')}\n`);
 
 // #region backtest
-const denials = await backtest({ agent: airline, transcripts, isError: (output) => output.startsWith('Error') });
+const isError = (output: string): boolean => output.startsWith('Error');
+const denials = await backtest({ agent: airline, transcripts, isError }).catch(refuse);
 // #endregion
 
 const flaggedBy = new Map<string, Set<number>>();
