@@ -7,7 +7,10 @@ import {
   fromPromise,
   type InspectionEvent,
 } from 'xstate';
+import { summarize } from '../../actors/compaction.js';
+import { stepOf } from '../../actors/step.js';
 import type { Fields } from '../../internal/json.js';
+import type { SummarizeInput } from '../../machines/actor-types.js';
 import { type LoopChart } from '../../machines/loop.js';
 import type { LoopMachine } from '../../machines/loop-machine.js';
 import { parentOf, replaceScheduler, workOf } from '../../machines/xstate-internals.js';
@@ -36,7 +39,10 @@ export function adopted({ config, implementations }: AnyStateMachine, world: Wor
     });
   });
   // A member is an agent with a model of its own, so a scripted tool always stands in for it.
-  const own = { ...implementations.actors, runMember: implementations.actors.runTool };
+  const runMember = implementations.actors.runTool;
+  // The loop's own would take the `callModel` below for one that a user has provided, and ask it for the summary.
+  const summarizing = fromPromise((args) => summarize(args.input as SummarizeInput, stepOf(args)));
+  const own = { ...implementations.actors, runMember, summarize: summarizing };
   const actors = Object.fromEntries(
     Object.entries(own).map(([name, logic]) => [name, cued(name, logic as AnyActorLogic, world)]),
   );
