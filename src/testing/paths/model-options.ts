@@ -1,5 +1,6 @@
 import { LONG_REPLY_CHARS } from '../explore/scenario.js';
 import type { Sample } from '../judge-samples.js';
+import { reply } from '../reply.js';
 import type { SampleCall } from '../sample-calls.js';
 import type { World } from '../world/world.js';
 import { spendingBudgets } from './budget-options.js';
@@ -9,6 +10,8 @@ import { touringRules } from './rule-options.js';
 
 const MOST_REPEATS = 25;
 const overflow = turn({ fault: 'overflow' });
+/** A total that is round, with a reply that is not, shows the window's end. */
+const cutByWindow = { reply: reply.cutOff(reply.text('A', { usage: { promptTokens: 4095, completionTokens: 1 } })) };
 
 /** The first reply of a run may be anything. A later one would find nothing new, so it is a final reply. */
 export function modelOptions(profile: Profile, { snapshot }: World): Offer<Option>[] {
@@ -57,6 +60,7 @@ function fillingTheWindow(profile: Profile): Offer<Option>[] {
   return [
     { says: 'the first request overflows', cue: overflow },
     streak('one long turn overflows', [long, overflow]),
+    streak('the window cuts a reply off', [long, cutByWindow]),
     streak('the conversation overflows', [long, idle(profile), overflow], { branches: true }),
     sample &&
       streak('a long result is hidden, and the summary fails', [

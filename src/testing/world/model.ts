@@ -52,7 +52,7 @@ export function scriptedProvider(world: World): Provider {
       return {
         message: { role: 'assistant', content: text ?? null, tool_calls: toolCalls },
         finishReason: FINISH_REASONS[ending],
-        usage: toUsage(usage?.promptTokens ?? 0, 0),
+        usage: toUsage(usage?.promptTokens ?? 0, usage?.completionTokens ?? 0),
       };
     },
   };
