@@ -30,7 +30,7 @@ export interface Io {
 
 export interface Manual<Declared extends Flags = Flags> {
   name: string;
-  /** Names the one argument that is no flag, if the command takes it. */
+  /** Names the arguments that are no flags, if the command takes one or two. */
   operand?: string;
   summary: string;
   flags: Declared;
@@ -46,7 +46,7 @@ export interface Command extends Manual {
 /** Each `work` imports what it needs by itself, so that help and a usage error load none of it. */
 export function command<const Declared extends Flags>(
   manual: Manual<Declared>,
-  work: (operand: string | undefined, values: Values<Declared>, io: Io) => Promise<number>,
+  work: (operand: string | undefined, values: Values<Declared>, io: Io, second?: string) => Promise<number>,
 ): Command {
   return {
     ...manual,
@@ -57,7 +57,8 @@ export function command<const Declared extends Flags>(
         return EXIT.done;
       }
       const values = valuesOf(tokens, manual) as Values<Declared>;
-      return work(operandOf(tokens, manual), values, io);
+      const [first, second] = operandsOf(tokens, manual);
+      return work(first, values, io, second);
     },
   };
 }
@@ -90,11 +91,14 @@ function valuesOf(tokens: Token[], { name: commandName, flags }: Manual): Record
   return values;
 }
 
-function operandOf(tokens: Token[], { name, operand }: Manual): string | undefined {
-  const [first, second] = tokens.flatMap((token) => (token.kind === 'positional' ? [token.value] : []));
-  if (!operand && first !== undefined) throw new UsageError(`${name} takes only flags, but got "${first}".`);
-  if (second === undefined) return first;
-  throw new UsageError(`${name} takes one argument, but also got "${second}"; put quotes around text with spaces.`);
+function operandsOf(tokens: Token[], { name, operand }: Manual): string[] {
+  const given = tokens.flatMap((token) => (token.kind === 'positional' ? [token.value] : []));
+  const count = operand?.split(' ').length ?? 0;
+  const surplus = given[count];
+  if (surplus === undefined) return given;
+  if (count === 0) throw new UsageError(`${name} takes only flags, but got "${surplus}".`);
+  const takes = count === 1 ? 'one argument' : 'two arguments';
+  throw new UsageError(`${name} takes ${takes}, but also got "${surplus}"; put quotes around text with spaces.`);
 }
 
 export function integerOf(

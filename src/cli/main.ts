@@ -4,6 +4,7 @@ import { messageOf } from '../internal/fault.js';
 import type { Command } from './command.js';
 import { chart } from './commands/chart.js';
 import { check } from './commands/check.js';
+import { continueRun, fork } from './commands/follow-up.js';
 import { resume } from './commands/resume.js';
 import { run } from './commands/run.js';
 import { runs } from './commands/runs.js';
@@ -14,7 +15,7 @@ import { useProxy } from './proxy.js';
 import { watchInterrupts } from './terminal/interrupts.js';
 import { Screen } from './terminal/screen.js';
 
-const COMMANDS: Command[] = [run, resume, runs, view, chart, check];
+const COMMANDS: Command[] = [run, resume, continueRun, fork, runs, view, chart, check];
 
 const screen = new Screen();
 const signal = watchInterrupts(screen);

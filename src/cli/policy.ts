@@ -2,6 +2,7 @@ import { resolve, sep } from 'node:path';
 import type { AgentSpec } from '../agent/agent.js';
 import { Agent } from '../agent/agent.js';
 import type { Guardrail } from '../guards/guardrails.js';
+import { defined } from '../internal/json.js';
 import { commandPasses } from '../node/command-passes.js';
 import { realLocation } from '../node/workspace/paths.js';
 import type { Tool } from '../tools/define-tool.js';
@@ -9,20 +10,28 @@ import { allOf } from '../verifiers/all-of.js';
 import type { Completion } from '../verifiers/verifier.js';
 import { UsageError } from './exit.js';
 import { teamOf } from './files/agent-file.js';
+import { soulOf } from './files/soul.js';
 import type { Settings } from './settings.js';
 
 const DEFAULT_MAX_ATTEMPTS = 3;
 const DEFAULT_MAX_TURNS = 30;
+const DEFAULT_MAX_REPEATS = 3;
 
 /** The agent under the run's settings. Budgets replace the spec's; gates and guardrails add to them. */
 export function governed({ name, spec }: Agent, settings: Settings, statePath: string): Agent {
   const budget = { ...spec.budget, maxTurns: spec.budget?.maxTurns ?? DEFAULT_MAX_TURNS, ...settings.budget };
-  const lead = new Agent(name, { ...spec, budget, completion: completionOf(spec, settings) });
+  const lead = new Agent(name, {
+    ...spec,
+    budget,
+    soul: soulOf(spec.soul, settings.folder),
+    completion: completionOf(spec, settings),
+  });
   const guardrails = [...denying(settings.deny), protecting(settings, statePath)];
 
   // A member has its own guardrails and may bring its own tools, so each gets the same treatment.
   const copies = new Map(teamOf(lead).map((member) => [member, new Agent(member.name, { ...member.spec })]));
   for (const { spec: copy } of copies.values()) {
+    copy.budget = { maxRepeats: DEFAULT_MAX_REPEATS, ...defined(copy.budget ?? {}) };
     copy.guardrails = [...guardrails, ...(copy.guardrails ?? [])];
     copy.team &&= copy.team.map((member) => copies.get(member) as Agent);
     copy.uses &&= { ...copy.uses, tools: copy.uses.tools?.map((tool) => askingFirst(tool, settings)) };

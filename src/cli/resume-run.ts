@@ -1,39 +1,26 @@
-import { resolve } from 'node:path';
 import type { Answer, PendingRequest } from '../domain/pending.js';
+import { reopened } from '../machines/resuming/reopen.js';
 import type { SavedRun } from '../machines/saving/to-checkpoint.js';
-import { isFolder } from '../node/workspace/paths.js';
-import { loadRun } from '../runtime/load-checkpoint.js';
 import type { Io } from './command.js';
 import type { ResumeFlags } from './commands/resume.js';
 import { UsageError } from './exit.js';
-import { loadAgent } from './files/agent-file.js';
-import { StateFolder } from './state-folder.js';
-import { findKeyboard } from './terminal/keyboard.js';
+import { budgetIn } from './read-flags.js';
+import { withSavedRun } from './saved-run.js';
 import { work } from './work.js';
 
-export async function resumeRun(runId: string, given: ResumeFlags, io: Io): Promise<number> {
-  const state = new StateFolder(given['state-dir']);
-  const saved = state.load(runId);
-  const settings = { ...saved, yes: saved.yes || given.yes === true };
-  const flags = { ...given, record: given.record && resolve(given.record) };
-  if (!isFolder(settings.folder))
-    throw new Error(`The run's folder ${settings.folder} is gone; put it back to resume.`);
-  // The agent's own tools, and an MCP server's relative paths, count on it.
-  process.chdir(settings.folder);
-  const agent = await loadAgent(settings.agentFile);
-
-  return state.withStore(async (store) => {
-    const checkpoint = (await loadRun(store, runId))?.checked;
-    if (!checkpoint) throw new Error(`The run ${runId} stopped before its first step; start it again.`);
+export function resumeRun(runId: string, flags: ResumeFlags, io: Io): Promise<number> {
+  return withSavedRun(runId, flags, io, (job, stored) => {
+    const checkpoint = reopened(stored);
     const answers = answersIn(flags, openRequests(checkpoint));
     if (checkpoint.stop || checkpoint.verdict?.ok) io.screen.say('This run has ended, so nothing more is done.');
-    return work({ runId, settings, agent, state, store, keyboard: findKeyboard(false), flags, io }, (loop) =>
-      loop.resumeStream(runId, { answers, signal: io.signal }),
-    );
+    const given = budgetIn(flags);
+    const budget = Object.keys(given).length > 0 ? given : undefined;
+    return work(job, (loop) => loop.resumeStream(runId, { answers, retry: true, budget, signal: io.signal }));
   });
 }
 
-function openRequests({ calls }: SavedRun): PendingRequest[] {
+function openRequests({ calls, signOff }: SavedRun): PendingRequest[] {
+  if (signOff) return [signOff];
   const requests = Object.values(calls).flatMap((call) => [
     ...(call.progress === 'suspended' ? [call.request] : []),
     ...(call.member?.requests ?? []),

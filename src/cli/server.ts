@@ -5,7 +5,7 @@ import type { LoopOptions } from '../runtime/options.js';
 import { UsageError } from './exit.js';
 import type { Settings } from './settings.js';
 
-type Server = Pick<Settings, 'style' | 'baseUrl' | 'isUrlFromFlag'>;
+export type Server = Pick<Settings, 'style' | 'baseUrl' | 'isUrlFromFlag'>;
 
 /** The server that the flags name, or else the environment. */
 export function chooseServer(style: string | undefined = 'openai', url?: string): Server {

@@ -1,10 +1,22 @@
-import { aBoolean, anIntegerFrom, aString, listOf, oneOf, shape, someText } from '../internal/check.js';
-import { isRecord } from '../internal/json.js';
+import {
+  aBoolean,
+  aCount,
+  anIntegerFrom,
+  anObject,
+  aString,
+  listOf,
+  oneOf,
+  shape,
+  someText,
+} from '../internal/check.js';
+import { type Fields, isRecord } from '../internal/json.js';
 import type { Budget } from '../machines/budgets/context.js';
+import { aCost, type Prices, somePrices } from '../machines/budgets/prices.js';
 import type { Style } from '../providers/styles.js';
 
 const FORMAT = 'loopchart.settings';
-const VERSION = 1;
+/** Version 2 only adds optional fields. */
+const VERSION = 2;
 
 /** What a run was started with, and so what it is resumed with. Paths are absolute. The key is never among them. */
 export interface Settings {
@@ -22,16 +34,33 @@ export interface Settings {
   mcpFile?: string;
   deny: string[];
   yes: boolean;
-  budget: Pick<Budget, 'maxTurns' | 'maxTokens' | 'maxToolCalls' | 'maxWallMs'>;
+  budget: Pick<Budget, 'maxTurns' | 'maxTokens' | 'maxToolCalls' | 'maxWallMs' | 'maxCost' | 'maxRepeats'>;
+  record?: string;
+  contextWindow?: number;
+  retries?: number;
+  idleTimeoutMs?: number;
+  fallbacks?: SavedFallback[];
+  prices?: Prices;
+  requestParams?: Fields;
+  /** With their variables as they were written. */
+  headers?: Record<string, string>;
 }
 
-const aCount = anIntegerFrom(0);
+export interface SavedFallback {
+  model: string;
+  style?: Style;
+  baseUrl?: string;
+  /** The variable that holds its key. */
+  keyVariable?: string;
+}
+
+const aStyle = oneOf(['openai', 'responses', 'anthropic'] satisfies Style[]);
 const someSettings = shape(
   {
     title: aString,
     folder: someText,
     model: someText,
-    style: oneOf(['openai', 'responses', 'anthropic'] satisfies Style[]),
+    style: aStyle,
     baseUrl: someText,
     isUrlFromFlag: aBoolean,
     verify: someText,
@@ -40,7 +69,22 @@ const someSettings = shape(
     mcpFile: someText,
     deny: listOf(someText),
     yes: aBoolean,
-    budget: shape({ maxTurns: aCount, maxTokens: aCount, maxToolCalls: aCount, maxWallMs: aCount }),
+    budget: shape({
+      maxTurns: aCount,
+      maxTokens: aCount,
+      maxToolCalls: aCount,
+      maxWallMs: aCount,
+      maxCost: aCost,
+      maxRepeats: aCount,
+    }),
+    record: someText,
+    contextWindow: aCount,
+    retries: aCount,
+    idleTimeoutMs: aCount,
+    fallbacks: listOf(shape({ model: someText, style: aStyle, baseUrl: someText, keyVariable: someText }, ['model'])),
+    prices: somePrices,
+    requestParams: anObject,
+    headers: anObject,
   },
   ['title', 'folder', 'model', 'style', 'baseUrl', 'isUrlFromFlag', 'deny', 'yes', 'budget'],
 );
@@ -53,9 +97,9 @@ export function toSettings(saved: unknown): Settings {
   const { format, version, ...settings } = isRecord(saved) ? saved : {};
   if (format !== FORMAT) throw new Error(`its format is not "${FORMAT}".`);
   anIntegerFrom(1)(version, 'version');
-  if (version !== VERSION) {
+  if (Number(version) > VERSION) {
     throw new Error(
-      `it has the newer version ${Number(version)}, and this loopchart reads ${VERSION}; upgrade loopchart.`,
+      `it has the newer version ${Number(version)}, and this loopchart reads up to ${VERSION}; upgrade loopchart.`,
     );
   }
   someSettings(settings, 'settings');

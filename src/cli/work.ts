@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import type { ReadStream } from 'node:tty';
 import type { Agent } from '../agent/agent.js';
 import { type Loop, loopOfWholeSpec } from '../agent/loop.js';
@@ -13,15 +12,15 @@ import type { Io, Values } from './command.js';
 import type { WATCH_FLAGS } from './commands/shared-flags.js';
 import { EXIT, UsageError } from './exit.js';
 import { connectServers } from './mcp.js';
+import { modelOptionsOf } from './model-options.js';
 import { askingFirst, checkDenials, governed } from './policy.js';
-import { keepingResumable } from './resumable.js';
-import { connectionTo } from './server.js';
 import type { Settings } from './settings.js';
 import type { StateFolder } from './state-folder.js';
 import { askAt } from './terminal/ask.js';
 import { showEnding } from './terminal/ending.js';
 import { untilInterrupted } from './terminal/interrupts.js';
 import { showProgress } from './terminal/progress.js';
+import { Steering } from './terminal/steering.js';
 import { startWatching } from './watching.js';
 
 /** One process's share of a run. */
@@ -38,20 +37,21 @@ export interface Job {
 
 type Begin = (loop: Loop) => AsyncIterable<LoopEvent>;
 
-/** What `run` and `resume` have in common. Resolves to the exit code. */
+/** What every command that runs an agent has in common. Resolves to the exit code. */
 export async function work(job: Job, begin: Begin): Promise<number> {
   const { settings, state, keyboard, flags, io } = job;
   const agent = governed(job.agent, settings, state.path);
+  const steering = keyboard && new Steering(keyboard, io.screen);
   const options: LoopOptions = {
-    ...connectionTo(settings),
-    model: settings.model,
-    store: keepingResumable(job.store),
-    waitFor: keyboard && !agent.spec.waitFor ? askAt(keyboard, io.screen) : undefined,
+    ...modelOptionsOf(settings),
+    store: job.store,
+    waitFor: steering && !agent.spec.waitFor ? askAt(keyboard, steering, io.screen) : undefined,
+    onWarning: (message) => io.screen.say(message, 'yellow'),
   };
-  const watcher = await startWatching(flags);
+  const watcher = await startWatching({ view: flags.view, record: settings.record });
   try {
     if (watcher.url) io.screen.say(`Watch at ${watcher.url}`);
-    const outcome = await withLoop({ ...job, agent }, { ...options, inspect: watcher.inspect }, begin);
+    const outcome = await withLoop({ ...job, agent }, { ...options, inspect: watcher.inspect }, begin, steering);
     await report(outcome, { ...job, agent });
     if (watcher.url && keyboard && !io.signal.aborted) {
       io.screen.say('Serving the visualizer until Ctrl-C.');
@@ -63,10 +63,10 @@ export async function work(job: Job, begin: Begin): Promise<number> {
   }
 }
 
-async function withLoop(job: Job, options: LoopOptions, begin: Begin): Promise<Outcome> {
-  const { settings, agent, flags, io } = job;
+async function withLoop(job: Job, options: LoopOptions, begin: Begin, steering?: Steering): Promise<Outcome> {
+  const { settings, agent, io } = job;
   // A search that finds the run's own recording would feed the run its own output.
-  const skip = flags.record === undefined ? [] : [resolve(flags.record)];
+  const skip = settings.record === undefined ? [] : [settings.record];
   const servers = await connectServers(settings, io);
   try {
     const tools = [
@@ -75,13 +75,21 @@ async function withLoop(job: Job, options: LoopOptions, begin: Begin): Promise<O
     ];
     const loop = await loopFor(agent, options, tools, settings.deny);
     io.signal.throwIfAborted();
+    steering?.start((line) => loop.steer(line));
     return await follow(begin(loop), job);
   } catch (error) {
     // The library's word for misuse, such as an attachment that the style cannot carry.
-    throw error instanceof TypeError ? new UsageError(error.message, { cause: error }) : error;
+    throw error instanceof TypeError ? new UsageError(inFlags(error.message), { cause: error }) : error;
   } finally {
+    steering?.stop();
     await servers.close();
   }
+}
+
+function inFlags(message: string): string {
+  return message
+    .replace('budget.maxCost', '--max-cost')
+    .replace('add it to options.prices', 'start the run with --price');
 }
 
 async function loopFor(agent: Agent, options: LoopOptions, tools: Tool[], deny: string[]): Promise<Loop> {
@@ -95,15 +103,15 @@ async function follow(events: AsyncIterable<LoopEvent>, { runId, settings, agent
   io.screen.say(`Run ${runId}, with ${settings.model}, in ${settings.folder}`, 'bold');
   for await (const event of events) {
     if (event.type === 'outcome') return event.outcome;
-    // What a cancel says of the open calls is not saved, and a resume takes them up again.
+    // A resume takes back what a cancel says of the open calls.
     if (!io.signal.aborted) showProgress(event, io.screen, gate);
   }
   throw new Error('The run ended without an outcome.');
 }
 
 async function report(outcome: Outcome, { runId, agent, state, flags, io: { screen } }: Job): Promise<void> {
-  const isVerified = agent.spec.completion !== undefined;
-  showEnding(outcome, screen, { isVerified, resumeArgs: ['resume', runId, ...state.flags] });
+  const { completion, budget = {} } = agent.spec;
+  showEnding(outcome, screen, { isVerified: completion !== undefined, budget, runArgs: [runId, ...state.flags] });
   if (flags.json) await screen.json(outcome);
   // The text of any other run is a claim that nothing has borne out.
   else if (outcome.status === 'done') await screen.result(outcome.text);

@@ -39,9 +39,9 @@ describe('a config file', () => {
   });
 });
 
-it('reads and writes the settings of version 1', () => {
-  const saved = JSON.parse(readFileSync(new URL('settings-v1.json', import.meta.url), 'utf8'));
-  expect(JSON.parse(settingsToText(toSettings(saved)))).toEqual(saved);
+it.each([1, 2])('reads the settings of version %i whole', (version) => {
+  const saved = JSON.parse(readFileSync(new URL(`settings-v${version}.json`, import.meta.url), 'utf8'));
+  expect(JSON.parse(settingsToText(toSettings(saved)))).toEqual({ ...saved, version: 2 });
   expect(() => toSettings({ ...saved, deny: undefined })).toThrow('settings.deny must be a list');
 });
 

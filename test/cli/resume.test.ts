@@ -77,7 +77,7 @@ describe('without a terminal', () => {
     const resume = () => run(['resume', id, '--approve'], { cwd: home });
     const file = join(state, 'settings', `${id}.json`);
     const saved = readFileSync(file, 'utf8');
-    writeFileSync(file, saved.replace('"version": 1', '"version": 2'));
+    writeFileSync(file, saved.replace('"version": 2', '"version": 3'));
     expect(await resume()).toMatchObject({ code: 1, stderr: expect.stringContaining('upgrade loopchart') });
     expect(JSON.parse((await run(['runs', '--json'])).stdout)).toMatchObject([{ runId: id, status: 'pending' }]);
     writeFileSync(file, saved);
@@ -157,7 +157,7 @@ describe('at a terminal', () => {
     const { atTerminal, read } = await project(main, script);
     const { shows, type, ended } = atTerminal('loopchart run Go');
     await shows('Run ');
-    type('y\ryes');
+    type('yes');
     await shows('yes');
     release();
     await shows('[y/N]');

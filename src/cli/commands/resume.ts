@@ -1,6 +1,6 @@
 import { type Command, command, type Values } from '../command.js';
 import { UsageError } from '../exit.js';
-import { WATCH_FLAGS } from './shared-flags.js';
+import { BUDGET_FLAGS, WATCH_FLAGS } from './shared-flags.js';
 
 const flags = {
   approve: { help: 'Allow the calls that are waiting' },
@@ -9,6 +9,7 @@ const flags = {
   answer: { value: 'TEXT', help: "Answer the model's question" },
   request: { value: 'ID', repeats: true, help: 'Approve, refuse or answer only this request' },
   yes: { short: 'y', help: 'Approve, and ask for no further bash or MCP call' },
+  ...BUDGET_FLAGS,
   ...WATCH_FLAGS,
 } as const;
 
@@ -20,7 +21,8 @@ export const resume: Command = command(
     operand: 'ID',
     summary: 'Continue a run that is waiting, was stopped or crashed',
     flags,
-    notes: 'The run keeps its folder and settings. Only the key is read again.',
+    notes:
+      'The run keeps its folder and settings. Only the key is read again. A budget that is given replaces the old one.',
     example: 'loopchart resume 3f9a1c2e --approve',
   },
   async (id, values, io) => {

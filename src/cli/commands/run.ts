@@ -1,5 +1,5 @@
 import { type Command, command, type Values } from '../command.js';
-import { WATCH_FLAGS } from './shared-flags.js';
+import { BUDGET_FLAGS, WATCH_FLAGS } from './shared-flags.js';
 
 const flags = {
   verify: { value: 'COMMAND', help: 'The work is done once this command exits with 0' },
@@ -12,10 +12,14 @@ const flags = {
   deny: { value: 'TOOL', repeats: true, help: 'Deny every call of this tool' },
   attach: { value: 'FILE', repeats: true, help: 'Add a text, image, PDF or sound' },
   yes: { short: 'y', help: 'Run bash and MCP tools without asking' },
-  'max-turns': { value: 'N', help: 'Model replies in each attempt; 30 by default' },
-  'max-tokens': { value: 'N', help: 'Tokens in the whole run' },
-  'max-tool-calls': { value: 'N', help: 'Tool calls in the whole run' },
-  'max-wall-ms': { value: 'N', help: 'Milliseconds of work in the whole run' },
+  ...BUDGET_FLAGS,
+  price: { value: '[MODEL=]IN/OUT', repeats: true, help: 'What a million tokens cost; /CACHED may follow' },
+  'context-window': { value: 'N', help: "The model's window in tokens; else learnt when it overflows" },
+  fallback: { value: 'MODEL', repeats: true, help: 'Go on with it if the model fails' },
+  param: { value: 'NAME=VALUE', repeats: true, help: 'A field of each request, as JSON or text' },
+  header: { value: "'NAME: VALUE'", repeats: true, help: 'A header of each request; $VARIABLE is expanded' },
+  retries: { value: 'N', help: 'How often a failed model call is made again; 2 by default' },
+  'idle-timeout-ms': { value: 'N', help: 'How long a reply may stall; 300000 by default' },
   ...WATCH_FLAGS,
 } as const;
 
@@ -30,6 +34,8 @@ export const run: Command = command(
     notes:
       'With no TASK, or with "-", the task is read from standard input.\n' +
       'The key is OPENAI_API_KEY, or ANTHROPIC_API_KEY for --style anthropic.\n' +
+      'A --fallback may name its style=, base-url= and key-env=, the variable that holds its key.\n' +
+      'A line that you type during a run steers it.\n' +
       'Progress goes to standard error, and only the result to standard output.',
     example: 'loopchart run "Fix the failing test" --verify "npm test" --model gpt-5',
   },

@@ -8,13 +8,9 @@ import { aSpec } from '../../runtime/spec.js';
 import { UsageError } from '../exit.js';
 import { readBytes } from './read.js';
 
-const SOUL =
-  'You work on the files in the current folder, with the tools that you are given. Paths are relative to that folder. ' +
-  'Read before you change, and change only what the task needs. When the work is finished, say briefly what you did.';
-
 /** The agent that a module exports, by default or as its only one. With no module, the command's own. */
 export async function loadAgent(path: string | undefined): Promise<Agent> {
-  if (path === undefined) return new Agent('loopchart', { soul: SOUL });
+  if (path === undefined) return new Agent('loopchart');
   // For its error, which is plainer than the loader's.
   readBytes(path);
   try {

@@ -5,12 +5,13 @@ import type { Question } from '../../tools/question.js';
 import { dropTypeAhead, readLine } from './keyboard.js';
 import { questionsOf, showQuestion, showRequest } from './requests.js';
 import type { Screen } from './screen.js';
+import type { Steering } from './steering.js';
 
 type Reply = Omit<Answer, 'id'>;
 type Ask = (shown: string, prompt: string) => Promise<string>;
 
 /** Puts requests to a person, one at a time. One that is answered elsewhere, as in the visualizer, is taken back. */
-export function askAt(keyboard: ReadStream, screen: Screen): WaitFor {
+export function askAt(keyboard: ReadStream, steering: Steering, screen: Screen): WaitFor {
   let queue: Promise<unknown> = Promise.resolve();
   return (request, { signal }) => {
     const ask: Ask = async (shown, prompt) => {
@@ -22,7 +23,7 @@ export function askAt(keyboard: ReadStream, screen: Screen): WaitFor {
       return readLine(keyboard, { preamble: `${shown}\n`, prompt }, signal).finally(release);
     };
     const questions = questionsOf(request);
-    const reply = queue.then(() => (questions ? answer(questions, ask) : approve(request, ask)));
+    const reply = queue.then(() => steering.around(() => (questions ? answer(questions, ask) : approve(request, ask))));
     queue = reply.catch(() => {});
     return reply;
   };

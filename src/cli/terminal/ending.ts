@@ -1,31 +1,80 @@
-import type { Outcome } from '../../domain/outcome.js';
+import type { Outcome, RunResult } from '../../domain/outcome.js';
 import type { PendingRequest } from '../../domain/pending.js';
 import { visible } from '../../internal/text.js';
-import { isResumableAfter } from '../resumable.js';
+import type { Budget } from '../../machines/budgets/context.js';
+import { canGoOnAfter } from '../../machines/resuming/context.js';
 import { questionsOf, showRequest } from './requests.js';
 import type { Screen } from './screen.js';
 import { counted, oneLine, shellWord } from './text.js';
 
 interface Circumstances {
   isVerified: boolean;
-  /** The words after `loopchart` that resume this run. */
-  resumeArgs: string[];
+  budget: Budget;
+  /** The words after a subcommand that name this run. */
+  runArgs: string[];
 }
 
-/** Says how a run ended, and what can be done next. */
-export function showEnding(outcome: Outcome, screen: Screen, { isVerified, resumeArgs }: Circumstances): void {
-  const { turns, toolCallCount, usage } = outcome.result;
-  const spent = `${counted(turns, 'turn')}, ${counted(toolCallCount, 'tool call')}, ${counted(usage.totalTokens, 'token')}`;
-  const resume = `${program()} ${resumeArgs.map(shellWord).join(' ')}`;
-  if (outcome.status === 'pending') return showWaiting(outcome.requests, screen, resume);
+/** Says how a run ended, what can be done next, and last what it spent. */
+export function showEnding(outcome: Outcome, screen: Screen, { isVerified, budget, runArgs }: Circumstances): void {
+  const line = (subcommand: string): string => `${program()} ${subcommand} ${runArgs.map(shellWord).join(' ')}`;
+  const spent = spendingOf(outcome.result);
   if (outcome.status === 'done') {
     const how = isVerified ? `verified on attempt ${outcome.attempts}` : 'with no --verify to check it';
+    screen.say(`To follow up: ${line('continue')} 'MESSAGE'`, 'dim');
     return screen.say(`Done, ${how} (${spent}).`, 'green');
   }
-  // A verdict's further lines were shown when it was given.
-  const why = outcome.status === 'error' ? outcome.stoppedBy : firstLine(outcome.stoppedBy);
-  screen.say(`${outcome.status === 'error' ? 'Error' : 'Incomplete'} (${spent}): ${why}`, 'red');
-  if (isResumableAfter(outcome.cause)) screen.say(`To go on:\n  ${resume}`);
+  if (outcome.status === 'pending') {
+    showWaiting(outcome.requests, screen, line('resume'));
+  } else {
+    // A verdict's further lines were shown when it was given.
+    const why =
+      outcome.status === 'error' ? `Error: ${outcome.stoppedBy}` : `Incomplete: ${firstLine(outcome.stoppedBy)}`;
+    screen.say(why, 'red');
+    const advice = adviceAfter(outcome, budget, line);
+    if (advice) screen.say(`To go on:\n  ${advice}`);
+  }
+  screen.say(`Spent ${spent}.`);
+}
+
+function spendingOf({ turns, toolCallCount, usage }: RunResult): string {
+  const { totalTokens, promptTokens, cachedTokens = 0, cost } = usage;
+  const cached = `${Math.round((100 * cachedTokens) / (promptTokens || 1))}% of the input cached`;
+  const price = cost === undefined ? [] : [`cost ${Number(cost.toPrecision(3))}`];
+  return [
+    counted(turns, 'turn'),
+    counted(toolCallCount, 'tool call'),
+    counted(totalTokens, 'token'),
+    cached,
+    ...price,
+  ].join(', ');
+}
+
+/** A line that gets further than the run did. To resume as it is would meet the same budget or the same overflow. */
+function adviceAfter(
+  { cause, error, result }: Outcome,
+  budget: Budget,
+  line: (subcommand: string) => string,
+): string | undefined {
+  const twice = (flag: string, limit = 0, spent = 0): string =>
+    `${line('resume')} --${flag} ${2 * Math.max(limit, spent) || 1}`;
+  switch (cause) {
+    case 'maxTurns':
+      return twice('max-turns', budget.maxTurns);
+    case 'maxTokens':
+      return twice('max-tokens', budget.maxTokens, result.usage.totalTokens);
+    case 'maxToolCalls':
+      return twice('max-tool-calls', budget.maxToolCalls);
+    case 'maxWallMs':
+      return twice('max-wall-ms', budget.maxWallMs);
+    case 'maxCost':
+      return twice('max-cost', budget.maxCost, Math.ceil((result.usage.cost ?? 0) * 100) / 100);
+    case 'stuck':
+    case 'completion':
+    case 'outputLength':
+      return `${line('continue')} 'MESSAGE'`;
+    default:
+      return canGoOnAfter(cause) && error?.code !== 'context_overflow' ? line('resume') : undefined;
+  }
 }
 
 function firstLine(text: string): string {

@@ -16,6 +16,13 @@ export function showProgress(event: LoopEvent, screen: Screen, gate: string | un
       return screen.say('(That reply broke off, and is dropped.)', 'dim');
     case 'retry':
       return screen.say(`! ${oneLine(event.error.message, 200)}; retrying in ${event.delayMs / 1000} s`, 'yellow');
+    case 'fallback':
+      return screen.say(`! ${oneLine(event.error.message, 200)}; going on with ${event.model}`, 'yellow');
+    case 'compaction':
+      return screen.say(
+        `(The conversation was shortened from about ${event.tokens.before} to ${event.tokens.after} tokens.)`,
+        'dim',
+      );
     case 'toolCall':
       return screen.say(oneLine(`→ ${event.name} ${gistOfCall(event.args)}`));
     case 'toolResult':
