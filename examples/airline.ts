@@ -31,7 +31,7 @@ function read(path: string | URL): z.infer<typeof conversations> {
   try {
     const bytes = readFileSync(path);
     return conversations.parse(
-      JSON.parse(new TextDecoder().decode(/\.gz$/.test(String(path)) ? gunzipSync(bytes) : bytes)),
+      JSON.parse(new TextDecoder().decode(String(path).endsWith('.gz') ? gunzipSync(bytes) : bytes)),
     );
   } catch (error) {
     return refuse(error);

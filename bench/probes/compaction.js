@@ -32,7 +32,7 @@ async function send({ turns, windowTokens, resultBytes }) {
     name: 'read',
     description: 'Reads a page.',
     inputSchema: { type: 'object', properties: { page: { type: 'number' } } },
-    run: ({ page }) => `Page ${page}. `.padEnd(resultBytes, 'Some words of it. '),
+    run: ({ page }) => `Page ${Number(page)}. `.padEnd(resultBytes, 'Some words of it. '),
   });
   const outcome = await agent('reader', { soul: 'Read with care.', budget: { maxTurns: turns } })
     .loop(

@@ -46,7 +46,7 @@ export const journal: CallbackActorLogic<EventObject> = fromCallback(({ self, se
     sendBack({ type: 'saved', revision, seq: at.seq });
   };
 
-  return parentOf(self)?.subscribe({
+  const subscription = parentOf(self)?.subscribe({
     next(snapshot: Snapshot) {
       if (at.isBusy || !isSaving(snapshot.context) || isResting(snapshot) || snapshot.hasTag('repeatable')) return;
       at.isBusy = true;
@@ -55,7 +55,8 @@ export const journal: CallbackActorLogic<EventObject> = fromCallback(({ self, se
       );
     },
     error() {},
-  }).unsubscribe;
+  });
+  return () => subscription?.unsubscribe();
 });
 
 /** What the next entry can build on. An older version cannot be built on, so that run is at.written whole, once. */

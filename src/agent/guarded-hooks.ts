@@ -18,11 +18,10 @@ export function guardedHooks(guardrails: readonly Guardrail[] | undefined, hooks
   listOf(aFunction)(guardrails ?? [], 'guardrails');
   if (!guardrails?.length) return hooks;
   // Spreading would lose the methods of a class.
-  const { beforeLLM, afterLLM, afterTool } = hooks ?? {};
-  const kept = Object.entries({ beforeLLM, afterLLM, afterTool }).filter(([, hook]) => hook !== undefined);
+  const kept = (['beforeLLM', 'afterLLM', 'afterTool'] as const).filter((name) => hooks?.[name] !== undefined);
   const isPlain = isPlainObject(hooks);
   return {
-    ...Object.fromEntries(kept.map(([name, hook]) => [name, isPlain ? hook : hook?.bind(hooks)])),
+    ...Object.fromEntries(kept.map((name) => [name, isPlain ? hooks?.[name] : hooks?.[name]?.bind(hooks)])),
     beforeTool(call) {
       const { run = toRun({ runId: '' }) } = call;
       const judgeFrom = (index: number): ReturnType<NonNullable<Hooks['beforeTool']>> => {

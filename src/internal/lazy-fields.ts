@@ -9,7 +9,9 @@ export function withLazyFields<Base extends object, Lazy extends object>(
       enumerable: true,
       configurable: true,
       get: () => (made ??= { value: makers[key]() }).value,
-      set: (value: unknown) => void (made = { value }),
+      set(value: unknown) {
+        made = { value };
+      },
     });
   }
   return base as Base & Lazy;

@@ -31,7 +31,8 @@ const LOAD_ENDED = 'loadEnded';
 /** Makes `getPersistedSnapshot` safe for this machine: alone, under any parent, and after `provide`. */
 export function persistingAsCheckpoint(machine: LoopChart, provisions: Provisions): LoopChart {
   const store = provisions.services?.store;
-  const { transition, start } = machine;
+  const transition = machine.transition.bind(machine);
+  const start = machine.start.bind(machine);
   const provide = machine.provide.bind(machine);
   const loading = new WeakMap<object, Loading>();
 

@@ -22,7 +22,8 @@ export function inTime<T>(call: Promise<T>, { signals = [], timeoutMs = Infinity
       settle(value);
     };
     giveUpIn(Math.min(STORE_TIMEOUT_MS, timeoutMs + GRACE_MS));
-    for (const signal of signals) signal?.aborted ? hurry() : signal?.addEventListener('abort', hurry);
+    for (const signal of signals) signal?.addEventListener('abort', hurry);
+    if (signals.some((signal) => signal?.aborted)) hurry();
     Promise.resolve(call).then(
       (value) => finish(resolve, value),
       (error: unknown) => finish(reject, error),

@@ -20,7 +20,9 @@ describe('context', () => {
   it('reaches every callback, and nothing that is stored, inspected or sent', async () => {
     const context = { user: 'marker-of-ann' };
     const seen = new Set();
-    const note = (who, run) => void (run.context === context && seen.add(who));
+    const note = (who, run) => {
+      if (run.context === context) seen.add(who);
+    };
     const hook =
       (name) =>
       ({ run }) =>

@@ -74,7 +74,7 @@ function serverTests(newUrl) {
     const { a, b, refunds } = await twoInstances();
     const answers = approving(await call(a, 'alice', 'alice/1/messages', REFUND), 2400);
     const replies = await Promise.all([a, b].map((url) => call(url, 'sam', 'alice/1/answers', answers)));
-    expect(replies.map(({ code }) => code).sort()).toEqual([200, 409]);
+    expect(replies.map(({ code }) => code).sort((a, b) => a - b)).toEqual([200, 409]);
     expect(await refunds()).toEqual([{ order_id: '1042', cents: 2400 }]);
   });
 
@@ -121,7 +121,7 @@ function serverTests(newUrl) {
       ['sam', '/answers', approving(paused, -1), 422, 'stays open'],
       ['sam', '/answers', [{ id: 'other', ok: true }], 409, '"other" is unknown'],
     ]) {
-      const response = await call(a, token, `alice/1${path}`, body, headers);
+      const response = await call(a, token, 'alice/1'.concat(path), body, headers);
       expect(response).toEqual({ code, error: { message: expect.stringContaining(message) } });
     }
     expect(await call(a, 'alice', 'alice/1')).toMatchObject({ status: 'pending', requests: paused.requests });

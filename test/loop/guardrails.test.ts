@@ -128,7 +128,7 @@ describe('guardedHooks', () => {
     const given = { beforeTool: ({ id }) => ({ args: { id } }), afterTool: () => {} };
     const hooks = guardedHooks([() => 'allow'], given);
     expect(await hooks.beforeTool(call)).toEqual({ args: { id: 'c' } });
-    expect(hooks.afterTool).toBe(given.afterTool);
+    expect(hooks).toHaveProperty('afterTool', given.afterTool);
     expect(await guardedHooks([() => 'allow']).beforeTool(call)).toBeUndefined();
   });
 

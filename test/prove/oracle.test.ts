@@ -18,7 +18,7 @@ const machineOf = ({ rows, finishes }, index) =>
     `m${index}`,
     Object.fromEntries(
       rows.map((row, at) => {
-        const on = Object.fromEntries(Object.entries(row).map(([event, to]) => [event, `s${to}`]));
+        const on = Object.fromEntries(Object.entries(row).map(([event, to]) => [event, `s${Number(to)}`]));
         return [`s${at}`, { on, tags: finishes.includes(at) ? ['mayFinish'] : [] }];
       }),
     ),

@@ -11,6 +11,7 @@ const oneByOne = (...names) => names.map((name) => ({ calls: [{ name }] }));
 
 /** Runs a printed test, as its user would. */
 function pasted(test, options) {
+  // oxlint-disable-next-line typescript/no-implied-eval -- Running the printed text is the point.
   return new Function('it', 'replay', 'options', 'expect', `return ${test}`)(
     (_, run) => run(),
     replay,

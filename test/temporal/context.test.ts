@@ -29,7 +29,7 @@ describeWith('temporal', 'what a run knows in a workflow', (address) => {
       inputGuardrails: [(_, run) => note('input', run)],
       guardrails: [
         (_, run) => note('guardrail', run),
-        asyncGuardrail(async ({ name }, run) => (name === 'wipe' ? `not for ${run.context.user}` : 'allow')),
+        asyncGuardrail(async ({ name }, run) => (name === 'wipe' ? 'not for '.concat(run.context.user) : 'allow')),
       ],
       hooks: { beforeLLM: ({ run }) => note('beforeLLM', run), afterTool: ({ run }) => note('afterTool', run) },
       completion: { verify: (_, { run }) => (note('verify', run), { ok: true }), maxAttempts: 1 },

@@ -8,7 +8,7 @@ const text = { type: 'string' };
 const taking = (properties, more = {}) => tool('t', () => {}, { inputSchema: { type: 'object', properties, ...more } });
 
 async function expectToTell(field, good, bad) {
-  const { validate } = taking({ field }, { $defs: { text } });
+  const validate = (args) => taking({ field }, { $defs: { text } }).validate(args);
   expect(await validate({ field: good })).toEqual({ ok: true, value: { field: good } });
   expect(await validate({ field: bad })).toEqual({ ok: false, problem: expect.stringMatching(/^field/) });
 }

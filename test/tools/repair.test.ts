@@ -6,7 +6,10 @@ import { z } from 'zod';
 import { z as z3 } from 'zod/v3';
 import { addSchema, play, tool } from '../support/loop.js';
 
-const validator = (inputSchema) => tool('t', () => {}, { inputSchema }).validate;
+const validator = (inputSchema) => {
+  const made = tool('t', () => {}, { inputSchema });
+  return (args) => made.validate(args);
+};
 const order = z.strictObject({
   count: z.int().optional(),
   price: z.number().optional(),

@@ -65,7 +65,8 @@ export function testOf(claim: Rule | undefined, { turns = [], store }: Scenario,
 /** What the proof took for granted about this agent, a sentence each. */
 export function assumptionsOf(subject: Subject, samples: Samples, ground: Ground, claims: readonly Rule[]): string[] {
   const { spec, options } = subject;
-  const { beforeTool, afterTool, afterLLM } = spec.hooks ?? options.hooks ?? {};
+  const hooks = spec.hooks ?? options.hooks;
+  const hasHooks = (['beforeTool', 'afterTool', 'afterLLM'] as const).some((name) => hooks?.[name]);
   const { all, assumed, trusted } = samples;
   const madeUp = all.filter(({ isMadeUp }) => isMadeUp).map(callIn);
   const hearsAnswers = [...ground.rules, ...claims].some((rule) => hears(rule, ANSWER));
@@ -75,7 +76,7 @@ export function assumptionsOf(subject: Subject, samples: Samples, ground: Ground
     assumed.length > 0 && `These guardrails were assumed to allow a call whenever that matters: ${assumed.join(', ')}.`,
     trusted.length > 0 &&
       `These guardrails were trusted always to deny the samples they denied: ${trusted.join(', ')}.`,
-    (beforeTool ?? afterTool ?? afterLLM) && 'Hooks give no arguments or results other than those of the samples.',
+    hasHooks && 'Hooks give no arguments or results other than those of the samples.',
     claims.length > 0 && `One reply runs at most ${ground.maxAtOnce} of the calls that a claim names side by side.`,
     hearsAnswers && 'No background job keeps the run going after a final reply.',
     'Budgets never run out, and a person may write at any time.',

@@ -37,7 +37,7 @@ export const support = agent('support', {
     guardrailFor(refund, (_, { context }) => context.usr),
   ],
   inputGuardrails: [async (_, { context }) => context.user.name],
-  hooks: { beforeTool: ({ run }) => void run.context.user.name },
+  hooks: { beforeTool: ({ run }) => console.log(run.context.user.name) },
   completion: {
     verify: ({ output }, { run }) => ({ ok: output.refunded, reason: run.context.user.name }),
     maxAttempts: 2,
@@ -49,10 +49,10 @@ export async function isRefunded(): Promise<boolean> {
   await support.run('Hi.', { context: { user: { limit: 1 } } });
   const outcome = await support.run('Hi.', { context: { user: { limit: 1, name: 'Ann' } } });
   // @ts-expect-error A run that is not done may have no output.
-  void outcome.output.refunded;
+  console.log(outcome.output.refunded);
   if (outcome.status !== 'done') return false;
   // @ts-expect-error A misspelt field of the output.
-  void outcome.output.refund;
+  console.log(outcome.output.refund);
   return outcome.output.refunded;
 }
 
