@@ -14,6 +14,7 @@ import { scriptedModel } from '../scripted-model.js';
 import { type Policy, Rehearsal } from './rehearsal.js';
 import { type IsError, logsOf, type PastRun } from './sources.js';
 
+/** What `backtest` needs to read past runs as the agent would. */
 export interface BacktestOptions {
   /** Give a function that makes the agent if its guardrails keep state. It is made anew for each conversation. */
   agent: AgentUnderTest['agent'];
