@@ -18,7 +18,8 @@ export function allOf(...verifiers: Completion['verify'][]): Completion['verify'
 export function allOf(...verifiers: Completion['verify'][]): Completion['verify'] {
   listOf(aFunction)(verifiers, 'allOf: verifiers');
   if (verifiers.length === 0) throw new TypeError('allOf needs at least one verifier; with none, anything would pass.');
-  return async (result: RunResult, ctx: VerifierContext = { signal: new AbortController().signal }) => {
+  return async (result, given?: VerifierContext) => {
+    const ctx = given ?? { signal: new AbortController().signal };
     const reasons: string[] = [];
     let signOff: Suspension | undefined;
     for (const [index, verify] of verifiers.entries()) {

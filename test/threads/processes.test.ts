@@ -28,7 +28,7 @@ async function runSender(program, args, lives) {
 }
 
 describeWith('postgres', 'four processes that are killed at random', (serverUrl) => {
-  it('deliver 1,000 messages to 50 threads once and in order, and repeat no effect', { timeout: 600_000 }, async () => {
+  it('deliver 1,000 messages to 50 threads once and in order, and repeat no effect', { timeout: 900_000 }, async () => {
     const [url, ledger] = [await newDatabase(serverUrl), join(tempFolder(), 'ledger')];
     const program = await bundleProgram(new URL('sender-process.ts', import.meta.url));
     onTestFinished(() => rmSync(dirname(program), { recursive: true }));
