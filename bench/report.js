@@ -5,8 +5,9 @@ import { median } from './meters.js';
 import { installedVersion, PINNED } from './packages.js';
 import { DUELS, RACES, SOLOS } from './rows.js';
 
-const TARGETS = { framework: 'no slower than the best framework', hand: 'no slower than by hand' };
+const RIVALS = { framework: 'the best framework', hand: 'by hand' };
 const FRAMEWORKS = Object.keys(CONTENDERS).filter((name) => CONTENDERS[name].isFramework);
+const NO_TARGET = ['none', ''];
 const verdict = (isMet) => (isMet ? 'met' : '**missed**');
 
 /** Markdown for `races`, which holds each round's result by row and contender, and for `duels` and `solos`, by row. */
@@ -18,6 +19,7 @@ export function report({ races, duels, solos, contenders, rounds }) {
       samples: Object.fromEntries(contenders.map((name) => [name, results[name].map(line.read)])),
     })),
   );
+  const ours = contenders.filter((name) => CONTENDERS[name].isOurs);
   const soloLines = Object.entries(solos).flatMap(([row, result]) => SOLOS[row].judge(result));
   return [
     table(
@@ -29,8 +31,8 @@ export function report({ races, duels, solos, contenders, rounds }) {
     ),
     lines.some(({ lessWarm }) => lessWarm.length > 0) && '† Its warm-up met the cap on CPU time, so it ran less warm.',
     table(
-      ['Ratio of medians', 'loopchart ÷ by hand', 'loopchart ÷ best framework', 'Target', 'Result'],
-      contenders.includes('loopchart') && contenders.length > 1 ? lines.map(ratios) : [],
+      ['Ratio of medians', 'Contender', '÷ by hand', '÷ best framework', 'Target', 'Result'],
+      contenders.length > ours.length ? lines.flatMap((line) => ours.map((name) => ratios(line, name))) : [],
     ),
     ...Object.entries(duels).map(([row, results]) =>
       table(
@@ -42,7 +44,11 @@ export function report({ races, duels, solos, contenders, rounds }) {
     ),
     table(
       ['loopchart alone', 'Measured', 'Target', 'Result'],
-      soloLines.map(({ label, figure, target, isMet }) => [label, figure, target, verdict(isMet)]),
+      soloLines.map(({ label, figure, target, isMet }) => [
+        label,
+        figure,
+        ...(target ? [target, verdict(isMet)] : NO_TARGET),
+      ]),
     ),
     machine(),
   ]
@@ -55,19 +61,22 @@ function summary(samples, unit) {
   return amount(median(samples), unit) + (samples.length > 1 ? ` ±${Math.round(spread * 100)}%` : '');
 }
 
-function ratios({ label, rival, samples }) {
-  const ratioTo = (name) => median(samples.loopchart) / median(samples[name]);
+function ratios({ label, rival, maxRatios, samples }, ours) {
+  const maxRatio = maxRatios?.[ours] ?? 1;
+  const target = `${maxRatio === 1 ? 'no slower than' : `at most ${maxRatio}×`} ${RIVALS[rival]}`;
+  const ratioTo = (name) => median(samples[ours]) / median(samples[name]);
   const present = FRAMEWORKS.filter((name) => name in samples);
   const [best] = present.toSorted((a, b) => ratioTo(b) - ratioTo(a));
   const rivals = rival === 'hand' ? ['hand'] : FRAMEWORKS;
-  const isMissed = rivals.some((name) => name in samples && ratioTo(name) > 1);
+  const isMissed = rivals.some((name) => name in samples && ratioTo(name) > maxRatio);
   // To beat some of the frameworks is not yet to beat the best.
   const result = isMissed || rivals.every((name) => name in samples) ? verdict(!isMissed) : 'rivals left out';
   return [
     label,
+    CONTENDERS[ours].label,
     samples.hand ? ratioTo('hand').toFixed(2) : '',
     best ? `${ratioTo(best).toFixed(2)} (${CONTENDERS[best].label})` : '',
-    ...(rival ? [TARGETS[rival], result] : ['none', '']),
+    ...(rival ? [target, result] : NO_TARGET),
   ];
 }
 

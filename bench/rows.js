@@ -8,21 +8,34 @@ const MESSAGES = [10, 100];
 /** The smallest object takes this much, so less than this a run is no object kept for each. */
 const LEAK_BYTES = 16;
 
+/** The default transport pays for the SDK's work on each request. */
+const SDK_ALLOWANCE = { loopchart: 1.25 };
+
 const perTurn = ({ runMs }) => (runMs * 1000) / SHORT_RUN.turns;
 const shortRuns = { probe: 'runs', warmUp: { runs: 300, capMs: 10_000 }, sample: { runs: 300, capMs: 3000 } };
 
 /**
  * Work that every contender does, by the name that `--rows` takes. `input` goes to the probe, and each of `lines`
- * reads one figure from its result. `rival` is whom loopchart must match.
+ * reads one figure from its result. `rival` is whom loopchart must match, or come within `maxRatios` of, by contender.
  */
 export const RACES = {
   turn: {
     input: { ...shortRuns, shape: SHORT_RUN },
-    lines: [{ label: 'A turn of a 10-turn run', unit: 'µs', read: perTurn, rival: 'framework' }],
+    lines: [
+      { label: 'A turn of a 10-turn run', unit: 'µs', read: perTurn, rival: 'framework', maxRatios: SDK_ALLOWANCE },
+    ],
   },
   streamed: {
     input: { ...shortRuns, shape: { ...SHORT_RUN, stream: true } },
-    lines: [{ label: 'A turn of a 10-turn run, streamed', unit: 'µs', read: perTurn, rival: 'framework' }],
+    lines: [
+      {
+        label: 'A turn of a 10-turn run, streamed',
+        unit: 'µs',
+        read: perTurn,
+        rival: 'framework',
+        maxRatios: SDK_ALLOWANCE,
+      },
+    ],
   },
   long: {
     input: {
@@ -64,8 +77,21 @@ export const RACES = {
 export const SOLOS = {
   bundle: {
     input: { probe: 'bundle' },
-    judge: ({ bytes }) => [atMost('Browser bundle with xstate and openai, gzipped', bytes, 80)],
+    judge: ({ eager, lazy }) => [
+      atMost("What a browser loads with `transport: 'fetch'`, gzipped", eager, 80),
+      { label: 'What the default transport adds at its first request', figure: amount(lazy / 1000, 'kB') },
+    ],
   },
+  fresh: {
+    input: { probe: 'fresh', warmUps: 10, batches: 45, runs: 10 },
+    judge: ({ reused, agentRun, newLoop }) => [
+      growth('A 10-turn run, from a reused `Loop` to `agent.run`', [reused, agentRun], 'ms', 1.1),
+      growth('A 10-turn run, from a reused `Loop` to a new one', [reused, newLoop], 'ms', 1.1),
+    ],
+  },
+  turns: tenfold('turns', 1000, 'turns'),
+  approvals: tenfold('approvals', 100, 'calls a reply, with approvals'),
+  jobs: tenfold('jobs', 100, 'calls a reply, with jobs'),
   pending: {
     input: { probe: 'pending', runs: RUNS },
     judge: ({ bytesEach }) => [atMost(`Heap of each of ${count(RUNS)} runs resting in \`pending\``, bytesEach, 30)],
@@ -157,11 +183,23 @@ function atMost(label, bytes, maxKb) {
   return { label, figure: amount(bytes / 1000, 'kB'), target: `${maxKb} kB at most`, isMet: bytes <= maxKb * 1000 };
 }
 
-function flat(what, [short, long], unit, maxRatio) {
+function tenfold(work, size, what) {
+  const label = `A run, from ${count(size)} to ${count(10 * size)} ${what}`;
   return {
-    label: `${what} a turn, from ${LENGTHS.map(count).join(' to ')} turns`,
-    figure: `${amount(short, unit)} to ${amount(long, unit)}, ${(long / short).toFixed(2)}×`,
+    input: { probe: 'tenfold', work, size },
+    judge: ({ smallMs, largeMs }) => [growth(label, [smallMs, largeMs], 'ms', 12)],
+  };
+}
+
+function flat(what, figures, unit, maxRatio) {
+  return growth(`${what} a turn, from ${LENGTHS.map(count).join(' to ')} turns`, figures, unit, maxRatio);
+}
+
+function growth(label, [before, after], unit, maxRatio) {
+  return {
+    label,
+    figure: `${amount(before, unit)} to ${amount(after, unit)}, ${(after / before).toFixed(2)}×`,
     target: `${maxRatio}× at most`,
-    isMet: long / short <= maxRatio,
+    isMet: after / before <= maxRatio,
   };
 }

@@ -1,16 +1,34 @@
+import assert from 'node:assert/strict';
 import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 
-/** Every export of the main entry with all that it imports, minified for a browser and gzipped. */
+const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+
+/** Every export of the main entry, minified for a browser and gzipped: what loads at once, and what loads on demand. */
 export async function measure() {
-  const { outputFiles } = await build({
-    entryPoints: [fileURLToPath(new URL('../../dist/index.js', import.meta.url))],
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: ROOT,
+    entryPoints: ['dist/index.js'],
+    outdir: '.',
     bundle: true,
+    splitting: true,
     minify: true,
     format: 'esm',
     platform: 'browser',
+    metafile: true,
     write: false,
   });
-  return { bytes: gzipSync(outputFiles[0].contents).length };
+  // A set's loop also visits what is added during it.
+  const eager = new Set(['index.js']);
+  for (const chunk of eager) {
+    const { imports, inputs } = metafile.outputs[chunk];
+    assert(!Object.keys(inputs).some((path) => path.includes('node_modules/openai/')), 'The SDK loads at once.');
+    for (const { kind, path } of imports) if (kind === 'import-statement') eager.add(path);
+  }
+  const bytes = { eager: 0, lazy: 0 };
+  for (const { path, contents } of outputFiles) {
+    bytes[eager.has(path.slice(ROOT.length)) ? 'eager' : 'lazy'] += gzipSync(contents).length;
+  }
+  return bytes;
 }
