@@ -56,7 +56,9 @@ describeWith('chromium', 'the visualizer in a browser', (path) => {
     onTestFinished(() => cancel.abort());
     void loop.run('Pay.', { signal: cancel.signal });
     const page = await open(url);
-    await textOf(page, 'Timeline').toContain('denied by pay requires look');
+    await textOf(page, 'Runs').toMatch(/pay requires look\s+unlocked/);
+    await page.getByLabel('Timeline').getByText('denied by pay requires look').click();
+    await soon(() => page.locator('.row.taken.guardrail text').textContent()).toContain('pay requires look');
     await page
       .getByLabel('Runs')
       .getByRole('button', { name: /pay requires look/ })

@@ -120,7 +120,7 @@ function StateBox({
         >
           <title>{transition.actions.join(', ')}</title>
           <rect x="3" width={isGroup ? text.length * CHAR + 10 : width - 6} height={ROW} rx="3" />
-          <text x={PAD} y="11.5">
+          <text x={PAD} y="11">
             {text}
           </text>
         </g>

@@ -10,12 +10,13 @@ import {
 import { GRID, type Point, type Rect, router } from './route.js';
 
 export const HEAD = 23;
-export const ROW = 15;
+export const ROW = 14;
 export const PAD = 8;
 /** The width of one character, in the monospaced font of the rows. */
 export const CHAR = 7.25;
 
-const PAGE_WIDTH = 840;
+/** The most that can still be read beside the panels, on a screen of 1280 pixels. */
+const PAGE_WIDTH = 942;
 const GAP = 4 * GRID;
 const INSET = 2 * GRID;
 
@@ -46,7 +47,7 @@ const snap = (size: number): number => Math.ceil(size / GRID) * GRID;
 const layouts = new Map<string, Layout>();
 
 /**
- * Lays out the machine that a definition's JSON describes. States flow like words on a page, in the order in which they
+ * Lays out the machine that a definition's JSON describes. States are packed onto a page, in the order in which they
  * are written. A layered layout gives each state of a cycle a layer of its own, and so is over two screens tall.
  */
 export function layoutOf(definition: string): Layout {
@@ -96,62 +97,41 @@ function measure(graph: ChartGraph, state: ChartState, path: string, room: numbe
   const box = { state, path, heading, children, rows, x: 0, y: 0, ...heading };
   if (children.length === 0) return box;
 
-  // The root has no frame, so its heading can share a line with its first states.
-  const spacer = { x: 0, y: 0, ...heading };
-  const flowed = flow(
-    path === '' ? [spacer, ...children] : children,
-    room - 2 * INSET,
-    path === '' ? 0 : heading.height + GRID,
-  );
-  return { ...box, width: Math.max(heading.width, flowed.width + 2 * INSET), height: flowed.bottom + INSET };
+  // The heading is packed first, so that states can stand beside it.
+  const parts = [{ ...box, children: [] }, ...children];
+  pack(parts, room - 2 * INSET, path === '' ? 0 : INSET);
+  return {
+    ...box,
+    width: Math.max(heading.width, ...parts.map(({ x, width }) => x + width + INSET)),
+    height: Math.max(...parts.map(({ y, height }) => y + height + INSET)),
+  };
 }
 
-function flow(boxes: Rect[], room: number, top: number): { width: number; bottom: number } {
-  const widthOf = (line: Rect[]): number => line.reduce((sum, box) => sum + box.width + GAP, -GAP);
-  const width = Math.max(Math.min(room, widthOf(boxes)), ...boxes.map((box) => box.width));
-  let left = [...boxes];
-  const laid: Rect[] = [];
-  let y = top;
-  while (left.length > 0) {
-    const line = left.splice(0, 1);
-    while (left[0] && widthOf([...line, left[0]]) <= width) line.push(...left.splice(0, 1));
-    // The spare room goes between the boxes, where the lines run. The top right corner is left to the controls.
-    const spare = y === 0 ? 0 : Math.floor((width - widthOf(line)) / line.length / GRID) * GRID;
-    let x = INSET + snap(spare / 2);
-    for (const box of line) {
-      Object.assign(box, { x, y });
-      x += box.width + GAP + spare;
-    }
-    const bottom = y + Math.max(...line.map(({ height }) => height));
-    if (y > 0) laid.push(...line);
-    for (const box of left) if (tuck(box, laid, { x: INSET + width, y: bottom })) laid.push(box);
-    left = left.filter((box) => !laid.includes(box));
-    y = bottom + GAP;
+/**
+ * Gives each box in turn the highest place that is free, and of those the leftmost. None goes above a group that is
+ * written before it, which keeps the order of reading, and leaves the top right corner to the controls.
+ */
+function pack(boxes: Box[], room: number, top: number): void {
+  const laid: Box[] = [];
+  for (const box of boxes) {
+    const xs = [INSET, ...laid.map(({ x, width }) => x + width + GAP)].sort((a, b) => a - b);
+    const ys = [top, ...laid.map(({ y, height }) => y + height + GAP)].sort((a, b) => a - b);
+    const ceiling = laid.findLast(({ children }) => children.length > 0)?.y ?? top;
+    const place = ys
+      .filter((y) => y >= ceiling)
+      .flatMap((y) => xs.map((x) => ({ ...box, x, y })))
+      .find((at) => (at.x === INSET || at.x + at.width <= INSET + room) && laid.every((other) => areApart(at, other)));
+    laid.push(Object.assign(box, place));
   }
-  return { width, bottom: y - GAP };
 }
 
-/** Puts a small box in the latest hole among those that are laid, if there is one. That saves a line of its own. */
-function tuck(box: Rect, laid: Rect[], corner: Point): boolean {
-  const isClear = ({ x, y }: Point): boolean =>
-    x + box.width <= corner.x &&
-    y + box.height <= corner.y &&
-    laid.every(
-      (other) =>
-        x >= other.x + other.width + GAP ||
-        other.x >= x + box.width + GAP ||
-        y >= other.y + other.height + GAP ||
-        other.y >= y + box.height + GAP,
-    );
-  const place = laid
-    .toReversed()
-    .flatMap(({ x, y, width, height }) => [
-      { x: x + width + GAP, y },
-      { x, y: y + height + GAP },
-    ])
-    .find(isClear);
-  Object.assign(box, place);
-  return place !== undefined;
+function areApart(a: Rect, b: Rect): boolean {
+  return (
+    a.x >= b.x + b.width + GAP ||
+    b.x >= a.x + a.width + GAP ||
+    a.y >= b.y + b.height + GAP ||
+    b.y >= a.y + a.height + GAP
+  );
 }
 
 function placed(box: Box, left: number, top: number): Box[] {

@@ -52,7 +52,7 @@ export function RequestCard({ request, answer }: Props): ReactElement {
         <div className="actions">
           <input
             aria-label="Data or reason"
-            placeholder={questions ? 'Reason, if you refuse' : 'Data for the tool, or a reason to refuse'}
+            placeholder={questions ? 'Reason, if you refuse' : 'Data, or a reason to refuse'}
             value={note}
             onChange={({ target }) => setNote(target.value)}
           />
