@@ -9,7 +9,7 @@ import { DUELS, RACES, SOLOS } from './rows.js';
 const PAGE = new URL('../docs/benchmarks.md', import.meta.url);
 const PROFILES = fileURLToPath(new URL('../.cache/bench', import.meta.url));
 const MARKED = /(?<=<!-- bench:start -->\n).*(?=<!-- bench:end -->)/s;
-const WORKER_TIMEOUT_MS = 600_000;
+const WORKER_TIMEOUT_MS = 1_800_000;
 
 function fail(message) {
   console.error(message);
