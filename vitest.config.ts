@@ -20,6 +20,7 @@ const SLOW = [
   'test/project/{examples,repair,services}.test.ts',
   'test/prove/oracle.test.ts',
   'test/recorded/version-1.test.ts',
+  'test/reference/reference.test.ts',
   'test/rules/enforcement.test.ts',
   'test/streaming/limits.test.ts',
   'test/temporal/**/*.test.ts',
@@ -27,8 +28,16 @@ const SLOW = [
   'test/threads/processes.test.ts',
 ];
 
-/** These mock or reload a module, so each needs a process of its own. */
-const MOCKING = ['test/ai-sdk/server-on-6.test.ts', 'test/explore/explore.test.ts', 'test/providers/lazy-sdk.test.ts'];
+/** Each needs a process of its own: it mocks or reloads a module, or leaves a crashed thread's waiters polling. */
+const ISOLATED = [
+  'test/ai-sdk/**/*.test.ts',
+  'test/explore/explore.test.ts',
+  'test/providers/lazy-sdk.test.ts',
+  'test/threads/**/*.test.ts',
+];
+
+// Not `exclude`, which would switch the flag of that name off.
+const without = (patterns: string[]): string[] => patterns.map((pattern) => `!${pattern}`);
 
 const resolve = {
   alias: [
@@ -52,12 +61,11 @@ export default defineConfig({
       // Loading the library costs more than most files' tests do, so these files share their worker's modules.
       project({
         name: 'quick',
-        // Not `exclude`, which would switch the flag of that name off.
-        include: ['test/**/*.test.{ts,tsx}', ...[...SLOW, ...MOCKING].map((pattern) => `!${pattern}`)],
+        include: ['test/**/*.test.{ts,tsx}', ...without([...SLOW, ...ISOLATED])],
         isolate: false,
         setupFiles: ['test/support/reset.ts'],
       }),
-      project({ name: 'mocking', include: MOCKING }),
+      project({ name: 'isolated', include: [...ISOLATED, ...without(SLOW)] }),
       project({ name: 'slow', include: SLOW }),
     ],
   },

@@ -97,7 +97,8 @@ const aDefinition = shape(
 export function defineTool<S extends StandardSchemaV1>(
   definition: ToolDefinition<StandardSchemaV1.InferOutput<S>, S> & { inputSchema: S },
 ): TypedTool<StandardSchemaV1.InferOutput<S>>;
-export function defineTool<Args = Fields>(definition: ToolDefinition<Args, Fields>): TypedTool<Args>;
+// The default is spelt out, since a user's declarations could not name `Fields`.
+export function defineTool<Args = Record<string, unknown>>(definition: ToolDefinition<Args, Fields>): TypedTool<Args>;
 export function defineTool(definition: ToolDefinition): Tool {
   checkDefinition(definition, 'tool');
   const { inputSchema = { type: 'object', properties: {} }, parameters, ...rest } = definition;

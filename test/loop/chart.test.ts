@@ -57,7 +57,7 @@ describe("the chart's shape", () => {
   it.each([
     [
       'incomplete',
-      'completion maxTurns maxTokens maxToolCalls maxWallMs timeout outputLength contentFilter cancelled inputDenied',
+      'completion maxTurns maxTokens maxToolCalls maxWallMs timeout outputLength contentFilter cancelled inputDenied maxCost stuck',
     ],
     ['error', 'model verifier hook store'],
   ])('words each cause of %s in its meta', async (status, causes) => {

@@ -180,6 +180,8 @@ describe('the facade', () => {
       'hook',
       'store',
       'inputDenied',
+      'maxCost',
+      'stuck',
     ];
     expect(new Set(CAUSES)).toEqual(new Set([...limits, ...others]));
   });

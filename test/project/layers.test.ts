@@ -22,7 +22,7 @@ describe('one wrong line in the source', () => {
     ['machines/loop.ts', "import '../agent/agent.js';", 'machines/loop.ts imports agent/agent.ts'],
     ['machines/loop.ts', "import type { X } from '../agent/agent.js';", 'machines/loop.ts imports agent/agent.ts'],
     ['machines/loop.ts', "type X = import('../agent/agent.js').X;", 'machines/loop.ts imports agent/agent.ts'],
-    ['guards/calls.ts', "import { type X } from '../machines/loop.js';", 'guards/calls.ts imports machines/loop.ts'],
+    ['guards/calls.ts', "import { type X } from '../agent/loop.js';", 'guards/calls.ts imports agent/loop.ts'],
     ['agent/loop.ts', "export * from '../node/index.js';", 'agent/loop.ts imports node/index.ts'],
     ['react/view.ts', "export { X } from '../sqlite/index.js';", 'react/view.ts imports sqlite/index.ts'],
     ['machines/loop.ts', "import 'openai/error';", 'machines/ must not load openai'],

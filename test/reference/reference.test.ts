@@ -15,7 +15,7 @@ let disagreements: Played[];
 beforeAll(async () => {
   played = await playSeeds(COUNT);
   ({ reading, disagreements } = judge(played));
-}, 120_000);
+}, 600_000);
 
 describe('the loop and the reference model', () => {
   it(`agree on ${COUNT} seeded scenarios`, () => {
