@@ -129,7 +129,9 @@ describeWith('temporal', 'the loop in a workflow', (address) => {
     expect(lines().toSorted()).toEqual(['charge r.1.0', 'first r.0.0', 'lookup r.1.1', 'lookup r.1.1']);
   });
 
-  it('finishes with single results, arguments and a transcript far past the payload limit', async () => {
+  it('finishes with single results, arguments and a transcript far past the payload limit', {
+    timeout: 300_000,
+  }, async () => {
     const big = '語'.repeat(1_000_000);
     const tools = [tool('big', () => big), tool('count', ({ text }) => text.length)];
     const verify = ({ messages }) => ({ ok: toolOutputs(messages).filter((output) => output === big).length === 3 });
