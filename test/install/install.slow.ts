@@ -138,7 +138,7 @@ describe.each([
 
   it('compiles a strict consumer that exports a machine', async () => {
     await run(folder, tool('tsc'), '-p', '.');
-    expect(readFileSync(join(folder, 'out', 'typed.d.ts'), 'utf8')).toMatch(/const machine: .*LoopMachine;/);
+    expect(readFileSync(join(folder, 'out', 'typed.d.ts'), 'utf8')).toMatch(/const machine: .*LoopMachine<unknown>;/);
   });
 
   // Last, since it changes the folder. The two installs hold the same files, so once is enough.
