@@ -1,5 +1,8 @@
 const RANDOM_ID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|(?<=\d\.)[\da-f]{8}\b/g;
 
+/** Newer versions of Node add this to the message of `JSON.parse`. */
+const LINE_AND_COLUMN = / \(line \d+ column \d+\)/g;
+
 /** A value as one line of JSON, with sorted keys and no random id. A checkpoint is opaque, so only its presence shows. */
 export function line(value) {
   const text = JSON.stringify(value, (key, item) => {
@@ -7,7 +10,7 @@ export function line(value) {
     if (typeof item !== 'object' || item === null || Array.isArray(item)) return item;
     return Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)));
   });
-  return text.replace(RANDOM_ID, 'RANDOM');
+  return text.replace(RANDOM_ID, 'RANDOM').replace(LINE_AND_COLUMN, '');
 }
 
 export function requestLines({ model, stream, failedCallIds, tools, messages }, ms) {
