@@ -3,8 +3,20 @@ import { agent, type Provider } from 'loopchart';
 import { reply, scriptedModel } from 'loopchart/testing';
 
 // A scripted model, so that this file runs offline.
-const { options } = scriptedModel([reply.text('A chart.'), reply.text('It has no title.')]);
+const { options } = scriptedModel([reply.text('Hello.'), reply.text('A chart.'), reply.text('It has no title.')]);
+const { baseUrl, apiKey, fetch } = options;
 const png = Buffer.from('The bytes of an image');
+
+// #region style
+const greeted = await agent('greeter').run('Say hello.', {
+  style: 'anthropic',
+  model: 'claude-sonnet-4-5',
+  // These three lead to a scripted model. Leave them out to reach Anthropic with ANTHROPIC_API_KEY.
+  baseUrl,
+  apiKey,
+  fetch,
+});
+// #endregion
 
 // #region parts
 const viewer = agent('viewer');
@@ -30,5 +42,6 @@ const echo: Provider = {
 const echoed = await agent('parrot').loop({ provider: echo, model: 'echo-1' }).run('Pieces of eight');
 // #endregion
 
+assert.equal(greeted.text, 'Hello.');
 assert.equal(second.text, 'It has no title.');
 assert.equal(echoed.text, 'Pieces of eight');
