@@ -6,6 +6,7 @@ import { connect } from './sources/server.js';
 import './styles/base.css';
 import './styles/chart.css';
 import './styles/panels.css';
+import './styles/standing.css';
 
 // Taken before anything is drawn, for the export.
 const page = `<!doctype html>\n${document.documentElement.outerHTML}`;

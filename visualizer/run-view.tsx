@@ -1,5 +1,5 @@
 import { type ReactElement, useState } from 'react';
-import { Chart } from './chart/chart.js';
+import { Charts } from './chart/charts.js';
 import type { Run, Step } from './model/run.js';
 import type { Workspace } from './model/workspace.js';
 import { textOf } from './panels/format.js';
@@ -33,7 +33,7 @@ export function RunView({
   return (
     <>
       <main>
-        <Chart definition={run.definition} step={step} />
+        <Charts run={run} cursor={cursor} />
         <aside>
           <Standing run={run} cursor={cursor} send={send} />
           {run.isLoop && <TimelinePanel run={run} cursor={cursor} seek={seek} />}

@@ -14,6 +14,8 @@ import { Timeline } from './timeline.js';
 /** One snapshot of a run. */
 export interface Step {
   at: number;
+  /** The step of the parent run that this one followed. */
+  parentStep?: number;
   /** The active states, such as `running.vetting`. */
   states: string[];
   status: InspectedSnapshot['status'];
@@ -28,11 +30,15 @@ export type Emitted = LoopEvent | { type: 'message'; index: number; message: Mes
 /** One actor of a machine, over time. Each fact carries the step from which it holds. */
 export class Run {
   readonly id: string;
+  /** The actor that serves the run now, to which commands go. */
+  sessionId: string;
   readonly rootId: string;
   readonly definition: string;
   readonly children: Run[] = [];
   readonly steps: Step[] = [];
   readonly messages: { step: number; message: Message }[] = [];
+  /** What the loop emitted, apart from messages and streamed text, with the step that it followed. */
+  readonly heard: { step: number; at: number; event: LoopEvent }[] = [];
   readonly requests = new Map<string, PendingRequest>();
   readonly timeline = new Timeline(this.steps);
   outcome?: { step: number; value: Outcome };
@@ -51,6 +57,7 @@ export class Run {
     readonly parent?: Run,
   ) {
     this.id = event.sessionId;
+    this.sessionId = event.sessionId;
     this.rootId = event.rootId;
     this.definition = event.definition;
     this.#actorName = event.name;
@@ -73,6 +80,14 @@ export class Run {
   /** The only machines that a loop starts are its members and its rules. */
   get isRule(): boolean {
     return !this.isLoop && this.parent?.isLoop === true;
+  }
+
+  get rules(): Run[] {
+    return this.children.filter((child) => child.isRule);
+  }
+
+  get members(): Run[] {
+    return this.children.filter((child) => !child.isRule);
   }
 
   get status(): string {
@@ -112,6 +127,7 @@ export class Run {
     if (this.isLoop && !isRecord(context)) throw new Error('it has no context.');
     this.steps.push({
       at,
+      parentStep: this.parent && this.parent.steps.length - 1,
       states: pathsOf(value),
       status,
       event: event.event?.type ?? '',
@@ -124,6 +140,8 @@ export class Run {
   #hear(event: Emitted, at: number): void {
     if (event.type === 'message' && !isRecord(event.message)) throw new Error('it has no message.');
     if (event.type === 'outcome' && !isRecord(event.outcome)) throw new Error('it has no outcome.');
+    if (event.type !== 'message' && event.type !== 'text' && event.type !== 'reasoning')
+      this.heard.push({ step: this.steps.length - 1, at, event });
     // A message is sent just before the step that adds it; the rest come after theirs.
     if (event.type === 'message') this.messages.push({ step: this.steps.length, message: event.message });
     else if (event.type === 'outcome') this.outcome = { step: this.steps.length - 1, value: event.outcome };

@@ -1,7 +1,8 @@
 import type { InspectedEvent } from '../../src/inspect/protocol.js';
 import { isRecord, tryParse } from '../../src/internal/json.js';
 import { isLoop } from '../../src/machines/is-loop.js';
-import type { Command, Origin } from '../../src/node/visualizer/frames.js';
+import type { Command } from '../../src/node/visualizer/commands.js';
+import type { Origin } from '../../src/node/visualizer/frames.js';
 import { Run } from './run.js';
 
 /** All that the page knows. It is changed in place, since runs are long, and tells React by counting versions. */

@@ -29,7 +29,7 @@ export function Standing({ run, cursor, send }: { run: Run; cursor: number; send
         {outcome?.cause && <code>{textOf(outcome.cause)}</code>}
         <p>{textOf(outcome ? (outcome.stoppedBy ?? outcome.text) : doing)}</p>
         {command && run.isLoop && (
-          <button type="button" onClick={() => command({ type: 'cancel', sessionId: run.id })}>
+          <button type="button" onClick={() => command({ type: 'cancel', sessionId: run.sessionId })}>
             Cancel run
           </button>
         )}
@@ -39,7 +39,9 @@ export function Standing({ run, cursor, send }: { run: Run; cursor: number; send
         <RequestCard
           key={request.id}
           request={request}
-          answer={command && isNow ? (answer) => command({ type: 'answer', sessionId: run.id, answer }) : undefined}
+          answer={
+            command && isNow ? (answer) => command({ type: 'answer', sessionId: run.sessionId, answer }) : undefined
+          }
         />
       ))}
       {requests.length > 0 && isNow && run.origin && !command && <p className="hint">{whereToAnswer(run)}</p>}

@@ -1,4 +1,3 @@
-import type { Answer } from '../../domain/pending.js';
 import type { InspectedEvent } from '../../inspect/protocol.js';
 
 /** Where a run that may still go on is: in the server's own process, which can command it, or in a sender's. */
@@ -10,6 +9,3 @@ export type ServerFrame =
   | { type: 'events'; events: InspectedEvent[] }
   | { type: 'origins'; origins: [rootId: string, Origin][] }
   | { type: 'notice'; text: string };
-
-/** What a page asks of a run. */
-export type Command = { sessionId: string } & ({ type: 'cancel' } | { type: 'answer'; answer: Answer });

@@ -1,8 +1,7 @@
 import type { WebSocket } from 'ws';
-import type { AnyActor, AnyMachineSnapshot } from 'xstate';
-import { idBehind } from '../../inspect/aliases.js';
+import type { AnyActor } from 'xstate';
 import type { InspectedEvent } from '../../inspect/protocol.js';
-import { isRecord } from '../../internal/json.js';
+import { carryOut } from './commands.js';
 import type { Origin, ServerFrame } from './frames.js';
 
 /** Finished runs beyond this many are forgotten, oldest first, so that a long-lived server stays small. */
@@ -46,15 +45,9 @@ export class Hub {
     page.on('close', () => this.#pages.delete(page));
   }
 
-  /** Sends a run an answer or a cancel, and nothing else. */
   command(page: WebSocket, command: unknown): void {
-    const { type, sessionId, answer } = isRecord(command) ? command : {};
-    const actor = this.#live.get(String(sessionId));
-    const given = actor && isRecord(answer) ? { ...answer, id: idBehind(actor, answer.id) } : answer;
-    const event = type === 'answer' ? { type, answer: given } : { type: 'cancel' };
-    const snapshot = actor?.getSnapshot() as Partial<AnyMachineSnapshot> | undefined;
-    if (type === event.type && snapshot?.can?.(event)) actor?.send(event);
-    else send(page, { type: 'notice', text: 'The run cannot take that: it has moved on.' });
+    const refusal = carryOut(command, (sessionId) => this.#live.get(sessionId));
+    if (refusal) send(page, { type: 'notice', text: refusal });
   }
 
   flush(): void {

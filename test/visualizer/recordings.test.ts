@@ -1,0 +1,94 @@
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { recordingToHtml } from 'loopchart/node';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { describeWith } from '../live/services.js';
+import { pagesOf } from '../support/browser.js';
+import { tempFolder } from '../support/temp.js';
+import { activeState, expectStory, pay, pick, press, RECORDING, soon, textOf } from './looking.js';
+import { playStory, serve } from './stage.js';
+
+vi.setConfig({ testTimeout: 90_000 });
+
+describeWith('chromium', "the visualizer's recordings", (path) => {
+  const open = pagesOf(path);
+
+  it('records, saves, opens and exports, and keeps markup as text throughout', async () => {
+    const folder = tempFolder();
+    const record = join(folder, 'run.jsonl');
+    const { url, inspect } = await serve({ record });
+    await playStory(inspect);
+    const page = await open(url);
+    await expectStory(page);
+    for (const [button, name] of [
+      ['Export HTML', 'run.html'],
+      ['Save recording', 'saved.jsonl'],
+    ]) {
+      const [download] = await Promise.all([page.waitForEvent('download'), press(page, button)]);
+      await download.saveAs(join(folder, name));
+    }
+    const text = readFileSync(record, 'utf8');
+    expect(readFileSync(join(folder, 'saved.jsonl'), 'utf8')).toBe(text);
+    expect(readFileSync(join(folder, 'run.html'), 'utf8')).not.toContain(new URL(url).searchParams.get('token'));
+    writeFileSync(join(folder, 'from-node.html'), recordingToHtml(text));
+    for (const name of ['run.html', 'from-node.html'])
+      await expectStory(await open(pathToFileURL(join(folder, name)).href, { offline: true }));
+
+    const empty = await open((await serve()).url);
+    await pick(empty, text.replace('\n', '\nnonsense\n'));
+    await soon(() => empty.getByRole('alert').innerText()).toContain('Line 2');
+    await pick(empty, text.slice(0, -20));
+    await soon(() => empty.getByRole('alert').innerText()).toContain('cut short');
+    await expectStory(empty);
+  });
+
+  it('shows the recording of version 1', async () => {
+    await expectStory(await open((await serve({ replay: 'test/fixtures/recordings/v1.jsonl' })).url));
+  });
+
+  it('shows the recording of version 1 with a retry, a member, an approval and a job', async () => {
+    const page = await open((await serve({ replay: 'test/fixtures/recordings/v1-team.jsonl' })).url);
+    await textOf(page, 'Runs').toMatch(/lead\s+done\s+↳ helper\s+done/);
+    await press(page, 'lead done');
+    await textOf(page, 'Timeline').toMatch(
+      /5 \/ 10.*3 \/ 5.*60\.0 s.*Busy; retry.*task helper.*pay.*job build.*passed/s,
+    );
+    await textOf(page, 'Transcript').toMatch(/Three\..*paid.*built 3 files.*Paid and built/s);
+    while (!(await page.getByRole('group').filter({ hasText: 'pay {"to":"ann"}' }).count()))
+      await press(page, 'Previous step');
+    await activeState(page).toBe('pending');
+  });
+
+  it('passes a run on to a hosted inspector only when asked', async () => {
+    const script = `got = []; onmessage = (e) => got.push(e.data.type); opener.postMessage({ type: '@statelyai.connected' }, '*')`;
+    const hosted = createServer((_, response) =>
+      response.setHeader('content-type', 'text/html').end(`<script>${script}</script>`),
+    );
+    await once(hosted.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => hosted.close().closeAllConnections());
+    const { url, inspect } = await serve({ hostedInspectorUrl: `http://127.0.0.1:${hosted.address().port}/` });
+    await playStory(inspect);
+    const page = await open(url);
+    await activeState(page).toBe('done');
+    expect(page.context().pages()).toHaveLength(1);
+    const [popup] = await Promise.all([page.waitForEvent('popup'), press(page, 'Send to Stately')]);
+    await soon(() => popup.evaluate('[...new Set(window.got)]')).toEqual(
+      expect.arrayContaining(['@xstate.actor', '@xstate.event', '@xstate.snapshot']),
+    );
+  });
+
+  it.each([
+    ['"message":{"role":"tool"', '"other":{"role":"tool"'],
+    ['"outcome":{', '"other":{'],
+    [/"context":(?=.*"verifying")/, '"context":null,"other":'],
+    [/"usage":(?=.*"total":)/, '"other":'],
+  ])('shows a run up to an event that is damaged at %s', async (whole, damaged) => {
+    const page = await open((await serve()).url);
+    await pick(page, RECORDING.replace(whole, damaged));
+    await textOf(page, 'Outcome').toMatch(/shown up to a damaged event, \w+:\d+/);
+    await textOf(page, 'Transcript').toContain('Add.');
+  });
+});
