@@ -8,6 +8,8 @@ const { options } = scriptedModel([
   reply.call('find_order', { order: '1042' }),
   reply.call('refund', { order: '1042', cents: 2400 }),
   reply.text('I refunded $20.00.'),
+  reply.call('my_orders'),
+  reply.text('You have one order, 1042.'),
 ]);
 const isFrozen = async (order: string): Promise<boolean> => order === '1041';
 const findOrder = defineTool({ name: 'find_order', description: 'Looks an order up.', run: () => 'One teapot.' });
@@ -25,9 +27,10 @@ const refund = defineTool({
 // #region guardrails
 const support = agent('support', {
   guardrails: [
-    guardrailFor(refund, ({ order }, { calls }) =>
-      calls.some((call) => call.name === 'find_order' && call.args.order === order) ? 'allow' : 'look it up first',
-    ),
+    guardrailFor(refund, ({ order }, { calls }) => {
+      const found = calls.filter((call) => call.name === 'find_order' && !call.isError);
+      return found.some((call) => call.args.order === order) ? 'allow' : 'look it up first';
+    }),
     asyncGuardrail(guardrailFor(refund, async ({ order }) => ((await isFrozen(order)) ? 'it is frozen' : 'allow'))),
   ],
   inputGuardrails: [(prompt) => (/\d{16}/.test(JSON.stringify(prompt)) ? 'do not send card numbers' : 'allow')],
@@ -46,3 +49,18 @@ const outcome = await loop.resume(paused.checkpoint, { answers });
 
 assert.match(outcome.result.toolCalls[0]?.output ?? '', /look it up first/);
 assert.match(outcome.result.toolCalls[2]?.output ?? '', /^Refunded 2000 cents/);
+
+const ordersOf = (user: string): string[] => (user === 'alice' ? ['1042'] : []);
+
+// #region context
+const myOrders = defineTool({
+  name: 'my_orders',
+  description: "Lists the customer's orders.",
+  run: (_, { run }) => ordersOf((run.context as { user: string }).user),
+});
+const clerk = agent('clerk', { uses: { tools: [myOrders] } });
+
+const { result } = await clerk.run('What have I ordered?', { ...options, context: { user: 'alice' } });
+// #endregion
+
+assert.equal(result.toolCalls[0]?.output, '["1042"]');
