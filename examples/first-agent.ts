@@ -1,24 +1,12 @@
-import assert from 'node:assert/strict';
-import { reply, scriptedModel } from 'loopchart/testing';
-
-// A scripted model on loopback stands in for OpenAI, so that this file runs offline.
-const server = await scriptedModel([
-  reply.call('book', { day: 'Friday' }),
-  reply.text('The room is booked.'),
-  reply.call('book', { day: 'Monday' }),
-  reply.text('The room is booked for Monday.'),
-]).listen();
-Object.assign(process.env, { OPENAI_BASE_URL: server.baseUrl, OPENAI_API_KEY: 'scripted-api-key' });
-
-// #region agent
 import { agent, defineTool } from 'loopchart';
+import { reply, scriptedModel } from 'loopchart/testing';
 import { z } from 'zod';
 
 const bookings = new Set<string>();
 const book = defineTool({
   name: 'book',
   description: 'Books the meeting room.',
-  inputSchema: z.object({ day: z.enum(['Monday', 'Friday']) }),
+  inputSchema: z.object({ day: z.string() }),
   run: ({ day }) => {
     bookings.add(day);
     return 'booked';
@@ -27,17 +15,19 @@ const book = defineTool({
 
 const planner = agent('planner', {
   uses: { tools: [book] },
-  // What it may do. A denied call never runs; the model reads the reason and goes on.
-  guardrails: [({ args }) => (args.day === 'Friday' ? 'the office is shut on Friday' : 'allow')],
-  // When it is done. Until this passes, the model is sent back with the reason.
+  // What it may do. A denied call never runs, and the model reads the reason.
+  guardrails: [({ args }) => (args.day === 'Monday' ? 'allow' : 'only Monday is free')],
+  // When it is done. Until this check passes, the model is sent back to work.
   completion: { verify: () => ({ ok: bookings.size > 0, reason: 'nothing is booked' }), maxAttempts: 3 },
 });
 
-const outcome = await planner.run('Book the meeting room for any day.', { model: 'gpt-4o' });
-console.log(outcome.status === 'done' ? outcome.text : outcome.stoppedBy);
-// #endregion
+// A scripted model, which needs no key.
+const scripted = scriptedModel([
+  reply.call('book', { day: 'Friday' }), // The guardrail denies this.
+  reply.text('Booked for Friday.'), // The check rejects this.
+  reply.call('book', { day: 'Monday' }),
+  reply.text('Booked for Monday.'),
+]);
 
-await server.close();
-assert.equal(outcome.status, 'done');
-assert.equal(outcome.attempts, 2);
-assert.deepEqual([...bookings], ['Monday']);
+const outcome = await planner.run('Book the meeting room.', scripted.options);
+console.log(outcome.status, outcome.text);

@@ -7,6 +7,7 @@ import { build } from 'vite';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
 import { readSources } from '../../scripts/layers-imports.js';
+import { brokenLinks } from '../project/links.js';
 import { root } from '../project/process.js';
 import { npmInstall, run } from './shell.js';
 
@@ -58,6 +59,39 @@ describe('the tarball', () => {
   });
 });
 
+describe('a reader who has only the tarball', () => {
+  const folder = join(scratch, 'shop');
+  const read = (page: string) => readFileSync(join(folder, 'node_modules', 'loopchart', page), 'utf8');
+  const tsx = (...args: string[]) => run(folder, 'npx', '--no', '--', 'tsx', ...args);
+  const found = (page: string, pattern: RegExp) => [...read(page).matchAll(pattern)].map((match) => match.slice(1));
+
+  beforeAll(async () => {
+    mkdirSync(folder);
+    await run(folder, 'npm', 'init', '-y');
+    await npmInstall(folder, tarball);
+    for (const [names] of found('docs/tutorial.md', /^npm install ([^/\n]+|--save-dev .+)$/gm)) {
+      await npmInstall(folder, ...names.split(' '));
+    }
+  });
+
+  it("runs the README's example", async () => {
+    const [[code]] = found('README.md', /^```ts\n([^]*?)^```/gm);
+    writeFileSync(join(folder, 'agent.mts'), code);
+    expect(read('README.md')).toContain(`prints \`${(await tsx('agent.mts')).trim()}\``);
+  });
+
+  it('follows the tutorial, and sees what it shows', async () => {
+    await run(folder, 'npm', 'pkg', 'set', 'type=module');
+    for (const [name, code] of found('docs/tutorial.md', /Create\s`(\S+)`:\n\n.*\n```ts\n([^]*?)^```/gm)) {
+      writeFileSync(join(folder, name), code);
+    }
+    const steps = found('docs/tutorial.md', /Run `npx tsx (\S+)`. It prints:\n\n.*\n```text\n([^]*?)^```/gm);
+    expect(steps).toHaveLength(6);
+    for (const [name, output] of steps) expect(await tsx(name)).toBe(output);
+    expect(await tsx('--test', 'support.test.ts')).toContain('pass 2');
+  });
+});
+
 describe.each([
   ['the tarball', tarball],
   ['a git URL', `git+${pathToFileURL(repository).href}`],
@@ -74,7 +108,7 @@ describe.each([
     cpSync(new URL('consumer', import.meta.url), folder, { recursive: true });
   });
 
-  it('holds what the source builds to, and nothing else', async () => {
+  it('holds what the source builds to, the docs and the examples, and nothing else', async () => {
     const entries = await readdir(installed('loopchart'), { recursive: true, withFileTypes: true });
     const files = entries
       .filter((entry) => entry.isFile())
@@ -86,6 +120,8 @@ describe.each([
       ...Object.values(manifest.exports).flatMap((entry) => entry.default?.slice(2) ?? []),
       manifest.bin.loopchart,
     ];
+    // npm packs no .npmrc.
+    const manual = (await run(repository, 'git', 'ls-files', 'docs', 'examples', ':!*.npmrc')).trim().split('\n');
     const expected = [
       'LICENSE',
       'README.md',
@@ -93,10 +129,19 @@ describe.each([
       'dist/visualizer/index.html',
       ...declarations,
       ...programs,
+      ...manual,
     ];
     expect(files.filter((path) => !/^dist\/shared\/[\w-]+\.js$/.test(path)).toSorted()).toEqual(
       expected.map(String).toSorted(),
     );
+  });
+
+  it('has a README and docs whose every relative link resolves', async () => {
+    const docs = await readdir(installed('loopchart/docs'), { recursive: true });
+    const pages = ['README.md', ...docs.filter((name) => name.endsWith('.md')).map((name) => `docs/${name}`)];
+    expect(pages).toContain('docs/tutorial.md');
+    const broken = pages.flatMap((page) => brokenLinks(installed('loopchart'), page).map((link) => `${page}: ${link}`));
+    expect(broken).toEqual([]);
   });
 
   it('brings no optional peer', () => {

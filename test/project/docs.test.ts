@@ -1,8 +1,10 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
 import { fillBlocks, pages } from '../../scripts/generated-blocks.js';
+import { tempFolder } from '../support/temp.js';
+import { brokenLinks } from './links.js';
 import { root } from './process.js';
 
 describe.each(pages(root))('%s', (page) => {
@@ -12,9 +14,8 @@ describe.each(pages(root))('%s', (page) => {
     expect(markdown, 'Stale; run: npm run docs').toBe(await fillBlocks(markdown, root));
   });
 
-  it('links only to files that exist', () => {
-    const targets = [...markdown.matchAll(/\]\((?!\w+:)([^)#\s]+)[^)\s]*\)/g)].map((match) => match[1] ?? '');
-    expect(targets.filter((target) => !existsSync(join(root, dirname(page), target)))).toEqual([]);
+  it('links only to files and headings that exist', () => {
+    expect(brokenLinks(root, page)).toEqual([]);
   });
 });
 
@@ -49,4 +50,12 @@ describe('filling blocks', () => {
   ])('refuses %j', async (page, message) => {
     await expect(fillBlocks(page, folder)).rejects.toThrow(message);
   });
+});
+
+it('finds a link to a missing file or heading, and passes over code and other sites', () => {
+  const folder = tempFolder();
+  writeFileSync(join(folder, 'b.md'), '# The `agent.run` way\n\n## Twice\n\n## Twice\n\n```sh\n# comment\n```\n');
+  const good = '[a](b.md#the-agentrun-way) [b](b.md#twice-1) [c](#top) [d](https://example.com/x) `list[0](x)`';
+  writeFileSync(join(folder, 'a.md'), `# Top\n\n${good} [e](c.md) [f](b.md#comment) [g](#bottom)\n`);
+  expect(brokenLinks(folder, 'a.md')).toEqual(['c.md', 'b.md#comment', '#bottom']);
 });

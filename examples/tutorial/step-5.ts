@@ -1,0 +1,12 @@
+import { reply, scriptedModel } from 'loopchart/testing';
+import { show } from './show.js';
+import { support } from './support.js';
+
+const scripted = scriptedModel([
+  reply.call('refund', { order: 'A-17', dollars: 24 }),
+  reply.call('look_up', { order: 'A-17' }),
+  reply.call('refund', { order: 'A-17', dollars: 24 }),
+  reply.text('I have refunded $24.00.'),
+]);
+
+show(await support.run('Order A-17 arrived broken.', scripted.options));
