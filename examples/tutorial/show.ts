@@ -1,7 +1,7 @@
-import type { Outcome } from 'loopchart';
+import type { Outcome, ThreadOutcome } from 'loopchart';
 
 /** Prints the conversation so far, and then how the run stands. */
-export function show(outcome: Outcome): void {
+export function show(outcome: Outcome | ThreadOutcome): void {
   for (const message of outcome.result.messages) {
     if (typeof message.content === 'string' && message.content) console.log(`${message.role}: ${message.content}`);
     if (message.role !== 'assistant') continue;
