@@ -20,9 +20,15 @@ import { validateCalls } from './validate-calls.js';
 
 /** The actors of a run that does its work in this process. Each finds what it needs in its run's scope. */
 export const LOCAL_ACTORS: LoopActors = {
-  // What a child emits does not reach its parent's listeners, so the deltas are sent up for the chart to emit.
   callModel: revivable((args) =>
-    callModel(args.input, stepOf(args), (deltas) => parentOf(args.self)?.send({ type: 'deltas', deltas })),
+    callModel(
+      args.input,
+      stepOf(args),
+      // What a child emits does not reach its parent's listeners, so the deltas are sent up for the chart to emit.
+      (deltas) => parentOf(args.self)?.send({ type: 'deltas', deltas }),
+      // Only an inspector hears this.
+      (request) => args.emit({ type: 'request', request }),
+    ),
   ),
   summarize: revivable((args) => summarize(args.input, stepOf(args), providedModel(args.self))),
   validateCalls: revivable((args) => validateCalls(args.input, stepOf(args))),

@@ -22,6 +22,7 @@ export async function callModel(
   input: CallModelInput,
   step: Step,
   sendDeltas: (deltas: Delta[]) => void = () => {},
+  onRequest?: (request: CallModelInput) => void,
 ): Promise<CallModelOutput> {
   const { secrets, signal } = step;
   const { hooks } = step.services;
@@ -35,6 +36,7 @@ export async function callModel(
     if (hooks.beforeLLM) request = await throughHook(input, step);
     if (input.needsPrice) requirePrices([request.model], shape.prices);
     signal.throwIfAborted();
+    onRequest?.(request);
     const ctx = { signal, onDelta: stream ? relay.push : () => {} };
     const given = await wrapped('model', request, step, () => ask(request, step, ctx));
     const response = withDeclaredNames(scrub(given, secrets), request.tools);

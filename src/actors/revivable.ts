@@ -1,9 +1,10 @@
-import { type AnyActorRef, fromPromise, type PromiseActorLogic } from 'xstate';
+import { type AnyActorRef, type AnyEventObject, fromPromise, type PromiseActorLogic } from 'xstate';
 
 export interface WorkArgs<Input> {
   input: Input;
   self: AnyActorRef;
   signal: AbortSignal;
+  emit: (event: AnyEventObject) => void;
 }
 
 /**
