@@ -33,11 +33,39 @@ export const CAUSES = [...INCOMPLETE_CAUSES, 'awaitingAnswer', ...ERROR_CAUSES] 
 
 /** How a run ended. */
 export type Status = (typeof STATUSES)[number];
-/** Why a run is not `done`, for programs. */
+/**
+ * Why a run is not `done`, for programs. It is an `IncompleteCause`, an `ErrorCause`, or the one cause of a `pending`
+ * run.
+ *
+ * - `awaitingAnswer`: The run waits for a person to answer its requests.
+ */
 export type Cause = (typeof CAUSES)[number];
-/** The limit that an `incomplete` run met. */
+/**
+ * Why a run ended as `incomplete`.
+ *
+ * - `completion`: The last attempt failed its verdict.
+ * - `maxTurns`: An attempt used all of its turns.
+ * - `maxTokens`: The run spent its budget of tokens.
+ * - `maxToolCalls`: The model asked for more tool calls than the budget allows.
+ * - `maxWallMs`: The run spent its budget of working time.
+ * - `timeout`: The deadline that `timeoutMs` sets has passed.
+ * - `outputLength`: The model's output limit cut a final reply off, or cut tool calls off more than `retries` times in
+ *   a row.
+ * - `contentFilter`: The model refused, or the provider filtered the prompt or the reply.
+ * - `cancelled`: The signal was aborted, or the run was cancelled.
+ * - `inputDenied`: An input guardrail denied a person's message.
+ * - `maxCost`: The run's cost has reached its budget.
+ * - `stuck`: The model went on repeating its calls after a warning.
+ */
 export type IncompleteCause = (typeof INCOMPLETE_CAUSES)[number];
-/** The part that failed in a run that ended in `error`. */
+/**
+ * The part that failed in a run that ended in `error`.
+ *
+ * - `model`: A model call failed, and retrying could not help or did not. A reply that passes a limit counts too.
+ * - `verifier`: The verifier threw, or returned no verdict.
+ * - `hook`: A hook or `waitFor` threw, or returned something unusable, in this run or in a member's.
+ * - `store`: A write to the store failed or hung, or another resume took the run over.
+ */
 export type ErrorCause = (typeof ERROR_CAUSES)[number];
 
 /** A call that the model made, and its result. Denied and invalid calls are listed too, as errors. */
