@@ -10,8 +10,12 @@ const toolkit = await createToolkit({ extraTools: [customer] });
 const hooks: Hooks = {
   afterTool: ({ result }) => ({ result: { ...result, output: result.output.replace(/\S+@\S+/g, '[email]') } }),
 };
-const loop = agent('support', { budget: { maxToolCalls: 5 } }).loop({ ...options, hooks }, toolkit);
-const outcome = await loop.run('Find Ada.', { signal: AbortSignal.timeout(60_000) });
+// #endregion
+
+// #region places
+const support = agent('support', { budget: { maxToolCalls: 5 } }); // The spec
+const loop = support.loop({ ...options, hooks }, toolkit); // The loop's options
+const outcome = await loop.run('Find Ada.', { signal: AbortSignal.timeout(60_000) }); // One run's options
 // #endregion
 
 assert.equal(outcome.result.toolCalls[0]?.output, 'Ada, [email]');
