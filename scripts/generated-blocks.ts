@@ -5,6 +5,7 @@ import { agent, createLoopMachine, toMermaid } from 'loopchart';
 import type { AnyStateMachine } from 'xstate';
 import { STAGES } from '../src/machines/calls/stages.js';
 import { exampleBlock } from './example-block.js';
+import { fenced } from './markdown.js';
 
 type Generator = (argument: string, root: string) => string | Promise<string>;
 
@@ -20,9 +21,9 @@ const BLOCK =
   /^(?:[ \t]*<!-- (?<kind>[\w-]+): (?<argument>.+?) -->\n)?(?<indent>[ \t]*)(?<fence>`{3,}|~{3,})(?<info>.*)\n(?:.*\n)*?[ \t]*\k<fence>[ \t]*$/gm;
 const NEEDS_SOURCE = /^\s*(tsx?|typescript)\b/i;
 
-/** The pages whose blocks are generated, relative to the root. */
+/** The pages whose blocks are generated, relative to the root. Those of docs/api/ are generated whole. */
 export function pages(root: string): string[] {
-  const docs = readdirSync(join(root, 'docs'), { recursive: true, encoding: 'utf8' });
+  const docs = readdirSync(join(root, 'docs'));
   return ['README.md', ...docs.filter((name) => name.endsWith('.md')).map((name) => `docs/${name}`)];
 }
 
@@ -75,10 +76,4 @@ function stagesBlock(): string {
   );
   const lines = ['direction LR', '[*] --> new', ...moves, 'started --> settled'];
   return ['stateDiagram-v2', ...lines].join('\n  ');
-}
-
-function fenced(info: string, body: string): string {
-  // A fence must be longer than any that the body holds.
-  const fence = '`'.repeat(Math.max(2, ...(body.match(/`+/g) ?? []).map((run) => run.length)) + 1);
-  return `${fence}${info}\n${body}\n${fence}`;
 }

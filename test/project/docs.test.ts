@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
 import { fillBlocks, pages } from '../../scripts/generated-blocks.js';
 import { tempFolder } from '../support/temp.js';
-import { brokenLinks } from './links.js';
+import { brokenLinks, linksOf } from './links.js';
 import { root } from './process.js';
 
 describe.each(pages(root))('%s', (page) => {
@@ -17,6 +17,11 @@ describe.each(pages(root))('%s', (page) => {
   it('links only to files and headings that exist', () => {
     expect(brokenLinks(root, page)).toEqual([]);
   });
+});
+
+it('has a link to every page in the README', () => {
+  const linked = linksOf(root, 'README.md').map((link) => link.split('#')[0]);
+  expect(pages(root).filter((page) => page !== 'README.md' && !linked.includes(page))).toEqual([]);
 });
 
 describe('filling blocks', () => {
