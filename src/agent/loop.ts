@@ -43,6 +43,7 @@ export class Loop<Output = unknown> {
     this.#toolkit = toolkit;
   }
 
+  /** `running` during a run, `idle` before one and after a `done` one, and otherwise the last outcome's status. */
   get status(): LoopStatus {
     return this.#status;
   }

@@ -80,8 +80,11 @@ export interface RunResult<Output = unknown> {
   text: string;
   /** The transcript. Unless the run is pending, it can be passed to another run as `history`. */
   messages: Message[];
+  /** Each call with its result. Denied and invalid calls are listed too, as errors. */
   toolCalls: ToolCallRecord[];
+  /** The length of `toolCalls`. */
   toolCallCount: number;
+  /** How many replies the model gave. */
   turns: number;
   usage: Usage;
   model: string;

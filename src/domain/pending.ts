@@ -38,7 +38,9 @@ export interface PendingRequest extends Need {
 
 /** The reply to a request. */
 export interface Answer {
+  /** The `id` of the request that this answers. */
   id: string;
+  /** Whether the person agrees. If not, the call does not run. */
   ok: boolean;
   /** Any JSON, for the tool to read as `ctx.answer.data`. */
   data?: unknown;

@@ -4,8 +4,10 @@ import type { PromptPart } from '../transcript/prompt.js';
 
 /** What a tool call came to. The model reads `output`; `metadata` is for verifiers and the host. */
 export interface ToolResult {
+  /** The text that the model reads. */
   output: string;
   isError: boolean;
+  /** Data for your own code and your verifier. The model does not see it. */
   metadata?: Fields;
   /** Images and files for the model, in the form of a prompt's parts. The log keeps them with the tool's message. */
   parts?: readonly PromptPart[];

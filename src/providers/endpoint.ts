@@ -8,7 +8,9 @@ export interface EndpointOptions {
   baseUrl?: string;
   /** In Node it defaults to `OPENAI_API_KEY` (or `ANTHROPIC_API_KEY`), unless `baseUrl` names another server. */
   apiKey?: string;
+  /** Further headers for each model call. */
   headers?: Record<string, string>;
+  /** The `fetch` that sends the model calls. */
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
   /** Further fields of each request's body, such as `temperature`. */
   requestParams?: Fields;

@@ -43,8 +43,11 @@ export interface LoopOptions extends EndpointOptions {
   prices?: Prices;
   /** Whether model calls stream. By default they do under `loop.stream` alone. */
   stream?: boolean;
+  /** Bounds on the size of replies and results. */
   limits?: Partial<Limits>;
+  /** The model's name; the spec's `model` by default. */
   model?: string;
+  /** The system prompt, in place of the spec's `soul`. */
   systemPrompt?: string;
   /** Model round trips in each attempt; 10 by default. */
   maxTurns?: number;

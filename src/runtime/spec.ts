@@ -37,6 +37,7 @@ export interface Spec<Member = AgentDefinition, Output = unknown> {
   soul?: string | ((run: Run) => string);
   /** `"inherit"` means unset. */
   model?: string;
+  /** Bounds on what a run may spend, such as turns, tokens and time. */
   budget?: Budget;
   /** Policy for its tool calls. The first denial wins. */
   guardrails?: readonly Guardrail[];

@@ -13,6 +13,7 @@ import { TASK, taskTool } from './task-tool.js';
 
 /** A loop's options, and the toolkit in which `uses.tools` looks names up. */
 export interface AgentOptions extends LoopOptions {
+  /** The tools that names in the spec's `uses.tools` refer to. Without `uses.tools`, the agent gets them all. */
   toolkit?: Toolkit;
 }
 

@@ -15,6 +15,7 @@ import { todowrite } from './todowrite.js';
 export interface ToolkitOptions {
   /** `false` turns every built-in tool off, and `{ tools: { NAME: false } }` turns one off. */
   builtins?: boolean | { tools?: Record<string, boolean> };
+  /** Your own tools. */
   extraTools?: readonly Tool[];
 }
 

@@ -7,6 +7,7 @@ import type { Run } from '../transcript/run.js';
 /** A verifier's judgement. The model reads the `reason` of a failed one. */
 export interface Verdict {
   ok: boolean;
+  /** What is wrong. The model reads it if `ok` is false. */
   reason?: string;
 }
 
@@ -33,6 +34,7 @@ export type Verifier = (result: RunResult, ctx?: VerifierContext) => Verdict | P
 
 /** The gate that a run must pass to be `done`. */
 export interface Completion {
+  /** Checks the work after each final reply. The run is `done` only if the verdict passes. */
   verify(result: RunResult, ctx: VerifierContext): Judgement | Promise<Judgement>;
   /** An integer from 1 up. It is required, since a run could otherwise spend without end. */
   maxAttempts: number;

@@ -4,7 +4,9 @@ import { addUsage, NO_USAGE, type Usage } from '../../transcript/reply.js';
 
 /** What a million tokens of a model cost, in any one currency. */
 export interface Price {
+  /** For prompt tokens. */
   input: number;
+  /** For completion tokens. */
   output: number;
   /** For prompt tokens that are read from the cache; `input` by default. */
   cachedInput?: number;
