@@ -15,7 +15,7 @@ const store = sqliteStore(join(folder, 'runs.db'));
 await agent('greeter').run('Greet me.', { ...options, store, runId: 'first' });
 
 const [saved] = await store.list(); // { runId: 'first', agent: 'greeter', status: 'done', … }
-await store.close();
+store.close();
 // #endregion
 
 rmSync(folder, { recursive: true });
