@@ -25,18 +25,22 @@ const MAX_DEPTH = 16;
 /** How many texts of full length one payload may hold. */
 const TEXTS_PER_PAYLOAD = 4;
 /** How many values one payload may hold, and as many of users' own. Limits on each level alone would multiply. */
-const VALUES_PER_PAYLOAD = 5000;
+export const VALUES_PER_PAYLOAD = 5000;
 /** No text is cut shorter than this, so that names and ids stay whole. */
 export const MIN_TEXT_CHARS = 200;
 
-/**
- * A redacted JSON copy of any value, whose size does not depend on the length of the run. `alias` is given for a loop's
- * values, and names the ids that `redact` would change.
- */
+interface Particulars {
+  /** It is given for a loop's values, and names the ids that `redact` would change. */
+  alias?: (id: string) => string;
+  /** How many entries of a list or an object are kept. */
+  maxItems?: number;
+}
+
+/** A redacted JSON copy of any value, whose size does not depend on the length of the run. */
 export function compact(
   value: unknown,
   { redact, maxTextChars }: CompactOptions,
-  alias?: (id: string) => string,
+  { alias, maxItems = MAX_ITEMS }: Particulars = {},
 ): unknown {
   let charsLeft = maxTextChars * TEXTS_PER_PAYLOAD;
   // Counted apart, so that one call's bulky arguments cannot crowd out the next call.
@@ -84,16 +88,16 @@ export function compact(
   };
 
   const list = (items: unknown[], key: string, isData: boolean): unknown[] => {
-    const kept = items.slice(0, MAX_ITEMS).map((item) => visit(item, key, isData) ?? null);
-    return items.length > MAX_ITEMS ? [...kept, `[${items.length - MAX_ITEMS} more]`] : kept;
+    const kept = items.slice(0, maxItems).map((item) => visit(item, key, isData) ?? null);
+    return items.length > maxItems ? [...kept, `[${items.length - maxItems} more]`] : kept;
   };
 
   const fields = (object: Fields, isData: boolean): Fields => {
     const keys = Object.keys(object);
     const kept = keys
-      .slice(0, MAX_ITEMS)
+      .slice(0, maxItems)
       .map((key) => [key.slice(0, MIN_TEXT_CHARS), visit(object[key], key, isData || USERS_OWN.has(key))]);
-    if (keys.length > MAX_ITEMS) kept.push(['…', `[${keys.length - MAX_ITEMS} more]`]);
+    if (keys.length > maxItems) kept.push(['…', `[${keys.length - maxItems} more]`]);
     return Object.fromEntries(kept.filter(([, each]) => each !== undefined));
   };
 

@@ -4,12 +4,14 @@ import { transitionIds } from '../diagram/graph.js';
 import { ignoreFailure } from '../internal/ignore-failure.js';
 import { type Fields, isRecord } from '../internal/json.js';
 import { randomId } from '../internal/random-id.js';
+import type { LoopContext } from '../machines/context.js';
 import { isLoop } from '../machines/is-loop.js';
 import { inputOf, machineOf, parentOf, transitionsOf } from '../machines/xstate-internals.js';
 import type { RuleChange } from '../rules/consult.js';
 import { aliasFor } from './aliases.js';
 import { type CompactOptions, compact } from './compact.js';
 import { type InspectedEvent, type InspectedPayload, type InspectedSnapshot, PROTOCOL_VERSION } from './protocol.js';
+import { followRequests } from './requests.js';
 import { ruleActorAfter, stopRuleActors } from './rule-actors.js';
 
 type Body<Each = InspectedEvent> = Each extends InspectedEvent
@@ -22,6 +24,14 @@ type Body<Each = InspectedEvent> = Each extends InspectedEvent
  */
 export type Sink = (event: InspectedEvent, actor: AnyActor, inFull?: () => Fields) => void;
 
+/** What has been sent of one actor. */
+interface Told {
+  rootId: string;
+  messages: number;
+  snapshot?: unknown;
+  requests?: ReturnType<typeof followRequests>;
+}
+
 /** A snapshot is sent at each step, so its texts are kept shorter than those of the events that carry them once. */
 const SNAPSHOT_TEXT_CHARS = 500;
 
@@ -32,12 +42,12 @@ const SNAPSHOT_TEXT_CHARS = 500;
 export function translator(sink: Sink, options: CompactOptions): (event: InspectionEvent) => void {
   const prefix = randomId().slice(0, 8);
   const briefly = { ...options, maxTextChars: Math.min(options.maxTextChars, SNAPSHOT_TEXT_CHARS) };
-  const seen = new WeakMap<AnyActor, { rootId: string; messages: number; snapshot?: unknown }>();
+  const seen = new WeakMap<AnyActor, Told>();
   let count = 0;
 
   const idOf = (actor: { sessionId: string }): string => `${prefix}:${actor.sessionId}`;
   const copyOf = (actor: AnyActor, value: unknown, how = briefly): Fields =>
-    compact(value, how, isLoop(machineOf(actor)) ? (id) => aliasFor(actor, id) : undefined) as Fields;
+    compact(value, how, isLoop(machineOf(actor)) ? { alias: (id) => aliasFor(actor, id) } : {}) as Fields;
   const send = (actor: AnyActor, body: Body, inFull?: () => Fields): void => {
     const rootId = seen.get(actor)?.rootId ?? idOf(actor);
     const envelope = {
@@ -54,8 +64,9 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
 
   const introduce = (actor: AnyActor): void => {
     const parent = parentOf(actor) as AnyActor | undefined;
-    seen.set(actor, { rootId: (parent && seen.get(parent)?.rootId) ?? idOf(actor), messages: 0 });
     const machine = machineOf(actor);
+    const requests = isLoop(machine) ? followRequests(options, (id) => aliasFor(actor, id)) : undefined;
+    seen.set(actor, { rootId: (parent && seen.get(parent)?.rootId) ?? idOf(actor), messages: 0, requests });
     const name = actor.id === actor.sessionId && machine ? machine.id : actor.id;
     const definition = machine ? definitionText(machine) : JSON.stringify({ id: name });
     // The actor has no snapshot yet.
@@ -78,8 +89,6 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
     const isDelta = event.type === 'text' || event.type === 'reasoning';
     if (event.type === 'state' || (isDelta && options.redact)) return;
     const payload = copyOf(actor, event, options) as InspectedPayload;
-    if (event.type === 'loop.pending' && Array.isArray(event.requests))
-      payload.requests = event.requests.map((request: unknown) => shownRequest(actor, request));
     const isRuleChange = event.type === 'rule' && isLoop(machineOf(actor));
     // It goes in the rule's own snapshot, where none of its fields can pass for the loop's and escape `redact`.
     if (isRuleChange) delete payload.context;
@@ -94,13 +103,6 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
     const event = { type: change.event ?? 'xstate.init' };
     if (change.event) send(shown, { type: '@xstate.event', event, sourceId: idOf(loop) });
     onSnapshot(shown, shown.getSnapshot() as Fields, event);
-  };
-
-  // A model could push an argument past a cut, so whoever approves must know whether there was one.
-  const shownRequest = (actor: AnyActor, request: unknown): Fields => {
-    const unredacted = { ...options, redact: options.redact && String };
-    const isWhole = JSON.stringify(compact(request, unredacted)) === JSON.stringify(request);
-    return { ...copyOf(actor, request, options), isWhole };
   };
 
   const onSnapshot = (actor: AnyActor, snapshot: Fields, event: AnyEventObject, transitions?: string[]): void => {
@@ -123,6 +125,8 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
       },
       () => ({ event: copyOf(actor, event), snapshot: { ...shown, ...structureOf(snapshot) } }),
     );
+    const requests = state.requests?.(snapshot.context as LoopContext);
+    if (requests) send(actor, { type: '@xstate.event', event: requests, emitted: true });
   };
 
   const translate = (inspected: InspectionEvent): void => {

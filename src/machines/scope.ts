@@ -1,7 +1,9 @@
 import type { Services } from '../actors/services.js';
 import type { JobWork } from '../domain/job.js';
+import type { Outcome } from '../domain/outcome.js';
 import { copy, type Fields } from '../internal/json.js';
 import type { Opaque } from '../internal/opaque.js';
+import type { Prompt } from '../transcript/prompt.js';
 import { type Run, type RunContext, toRun } from '../transcript/run.js';
 import type { LoopContext } from './context.js';
 import type { Policy } from './policy.js';
@@ -24,6 +26,8 @@ export interface Provisions {
   messageId?: string;
   /** The host has put every message to the input guardrails itself. */
   isScreened?: true;
+  /** Takes a message in place of the actor, where the host has to screen and save it first. */
+  steer?: (prompt: Prompt) => Promise<Pick<Outcome, 'cause' | 'stoppedBy'>>;
   /** The runs that a member works for, nearest first. */
   leads?: readonly { getSnapshot(): { context: LoopContext } }[];
   /** The input's checkpoint, if it comes from the store or from a lead, and so needs no check. */

@@ -1,8 +1,10 @@
+import type { Outcome } from '../domain/outcome.js';
 import { aDuration, anIntegerFrom, anObject, anything, type Check, oneOf, shape, someText } from '../internal/check.js';
 import type { Assembly } from '../runtime/assemble.js';
 import type { AgentDefinition } from '../runtime/spec.js';
 import { type AgentOptions, assembleWhole } from '../runtime/whole-spec.js';
 import type { Store } from '../stores/store.js';
+import type { Prompt } from '../transcript/prompt.js';
 import type { RunContext } from '../transcript/run.js';
 
 /** An agent's options, and what a thread adds to them. */
@@ -46,13 +48,14 @@ export interface Settings
   agent: string;
   threadId: string;
   assembly: Assembly;
+  send: (prompt: Prompt, options: SendOptions) => Promise<Pick<Outcome, 'cause' | 'stoppedBy'>>;
 }
 
 export function withContext(settings: Settings, context?: RunContext): Settings {
   return context === undefined ? settings : { ...settings, assembly: { ...settings.assembly, context } };
 }
 
-export function settingsOf(agent: AgentDefinition, threadId: string, given: ThreadOptions): Settings {
+export function settingsOf(agent: AgentDefinition, threadId: string, given: ThreadOptions): Omit<Settings, 'send'> {
   someText(threadId, "The thread's id");
   anObject(given, 'options');
   const { leaseMs = 30_000, pollMs = 250, maxMessageChars = 4 * 2 ** 20, ...options } = given;

@@ -40,7 +40,7 @@ export class Thread<Output = unknown> {
 
   constructor(agent: AgentDefinition, id: string, options: ThreadOptions) {
     this.id = id;
-    this.#settings = settingsOf(agent, id, options);
+    this.#settings = { ...settingsOf(agent, id, options), send: (...message) => this.send(...message) };
   }
 
   /**

@@ -87,6 +87,7 @@ export class Worker {
       stored: { run: saved },
       threadId,
       isScreened: true,
+      steer: (prompt) => this.#settings.send(prompt, { whenBusy: 'steer', context: assembly.context }),
     };
     const start = (input: LoopInput, more: Partial<Provisions>): RunHandle =>
       startRun(

@@ -123,7 +123,7 @@ describeWith('chromium', 'the visualizer in a browser', (path) => {
       const actor = createActor((await setUp([reply.stall()])).machine(), { input: { prompt: 'go' }, inspect }).start();
       onTestFinished(() => actor.stop());
       await textOf(page, 'Outcome').toMatch(/^running/);
-      await buttonsOf(page).toEqual(source === 'server' ? ['Cancel run'] : []);
+      await buttonsOf(page).toEqual(source === 'server' ? ['Cancel run', 'Send'] : []);
       await close();
     }
     await textOf(page, 'Outcome').toMatch(/^unfinished/);

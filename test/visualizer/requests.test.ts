@@ -2,10 +2,9 @@ import { agent, createToolkit } from 'loopchart';
 import { reply, scriptedModel } from 'loopchart/testing';
 import { expect, it, vi } from 'vitest';
 import { describeWith } from '../live/services.js';
-import { answered } from '../streaming/streams.js';
 import { pagesOf } from '../support/browser.js';
 import { callEach, setUp, tool, toolOutputs } from '../support/loop.js';
-import { pay, press, textOf } from './looking.js';
+import { buttonsOf, pay, press, textOf } from './looking.js';
 import { serve } from './stage.js';
 
 vi.setConfig({ testTimeout: 90_000 });
@@ -44,7 +43,7 @@ describeWith('chromium', 'answering in the visualizer', (path) => {
 
   it('shows all that is approved, and lets nothing be approved that it cannot show', async () => {
     const { url, inspect, waitFor } = await serve();
-    const filler = Object.fromEntries(Array.from({ length: 100 }, (_, n) => [`k${n}`, n]));
+    const filler = Object.fromEntries(Array.from({ length: 5000 }, (_, n) => [`k${n}`, n]));
     const calls = reply.calls([
       { name: 'pay', args: { format: 'loopchart.checkpoint', to: 'mal\u202elory' } },
       { name: 'pay', args: { ...filler, to: 'mallory' } },
@@ -54,7 +53,7 @@ describeWith('chromium', 'answering in the visualizer', (path) => {
     const page = await open(url);
     await textOf(page, 'Outcome').toContain('"to":"mal\\u{202e}lory"');
     const buttons = await page.getByRole('button', { name: 'Approve' }).all();
-    expect(await Promise.all(buttons.map((button) => button.isEnabled()))).toEqual([true, false]);
+    expect(await Promise.all(buttons.map((button) => button.evaluate((each) => each.disabled)))).toEqual([false, true]);
     await press(page, 'Cancel run');
     await ending;
   });
@@ -84,7 +83,7 @@ describeWith('chromium', 'answering in the visualizer', (path) => {
     expect(toolOutputs((await ending).result.messages)).toEqual(['paid']);
   });
 
-  it("leads from a member's request to where it is answered, and shows that the member went on", async () => {
+  it("offers a member's request in its own run and in its lead's, and shows that the member went on", async () => {
     const { url, inspect, waitFor } = await serve();
     const { options } = scriptedModel([
       reply.call('task', { agent: 'helper', prompt: 'Pay.' }),
@@ -96,7 +95,7 @@ describeWith('chromium', 'answering in the visualizer', (path) => {
     const ending = agent('lead', { team: [agent('helper')] }).run('go', { ...options, toolkit, inspect, waitFor });
     const page = await open(url);
     await press(page, '↳ helper pending');
-    await textOf(page, 'Outcome').toContain('in the run of its lead, lead');
+    await buttonsOf(page).toContain('Approve');
     await press(page, 'lead pending');
     await textOf(page, 'Outcome').toContain('Asked by helper');
     await press(page, 'Approve');

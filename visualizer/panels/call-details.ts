@@ -13,3 +13,8 @@ export function detailsOf({ call, data }: PendingRequest): string {
   const lines = isShort ? [line] : [call.name, ...showArguments(call.args)];
   return visible([...lines, ...(data === undefined ? [] : [textOf(data)])].join('\n'));
 }
+
+/** Any value as text with nothing hidden. */
+export function shown(value: unknown): string {
+  return visible(textOf(value));
+}

@@ -46,8 +46,9 @@ export class Hub {
   }
 
   command(page: WebSocket, command: unknown): void {
-    const refusal = carryOut(command, (sessionId) => this.#live.get(sessionId));
-    if (refusal) send(page, { type: 'notice', text: refusal });
+    void carryOut(command, (sessionId) => this.#live.get(sessionId)).then((refusal) => {
+      if (refusal) send(page, { type: 'notice', text: refusal });
+    });
   }
 
   flush(): void {
