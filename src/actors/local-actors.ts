@@ -8,7 +8,7 @@ import { summarize } from './compaction.js';
 import { parseOutput, verify } from './completion.js';
 import { judgeCall } from './guardrails.js';
 import { screenPrompt } from './inbox.js';
-import { jobStarter, runJob } from './jobs.js';
+import { jobStarter, runJob, superviseJobs } from './jobs.js';
 import { callModel } from './model.js';
 import { revivable } from './revivable.js';
 import { consultRules } from './rules.js';
@@ -46,8 +46,9 @@ export const LOCAL_ACTORS: LoopActors = {
   judgeCall: revivable((args) => judgeCall(args.input, stepOf(args))),
   parseOutput: revivable((args) => parseOutput(args.input, stepOf(args))),
   consultRules: revivable(async (args) => consultRules(args.input, stepOf(args))),
-  runJob: revivable((args) => runJob(args.input, stepOf(args))),
+  runJob: revivable(async (args) => ({ result: await runJob(args.input, stepOf(args)), ...args.input })),
   verify: revivable((args) => verify(args.input, stepOf(args))),
+  superviseJobs,
   journal,
   waitFor,
 };

@@ -1,5 +1,5 @@
 import { anAnswer, approvalOf, expiryOf, isGranted, type PendingRequest } from '../domain/pending.js';
-import { type Call, firstAt, isIn, isQueueDue } from '../machines/calls/stages.js';
+import { type Call, firstAt, isAnyIn, isQueueDue, someCall } from '../machines/calls/stages.js';
 import type { LoopContext } from '../machines/context.js';
 import { policyIn } from '../machines/scope.js';
 import { callToVet } from './calls.js';
@@ -50,7 +50,7 @@ export function nextExpiry(context: LoopContext): number {
 /** Every call has a result or a request, or is queued behind a request, and some have a request. */
 export function isOnlyWaiting({ calls }: LoopContext): boolean {
   return (
-    calls.every(({ stage }) => stage === 'suspended' || stage === 'settled' || stage === 'queued') &&
+    !someCall(calls, ({ stage }) => stage !== 'suspended' && stage !== 'settled' && stage !== 'queued') &&
     firstAt(calls, 'suspended') !== undefined &&
     !isQueueDue(calls)
   );
@@ -58,7 +58,7 @@ export function isOnlyWaiting({ calls }: LoopContext): boolean {
 
 /** A call was deferred or its request has expired while other calls ran, and those have finished. */
 function hasCallsToReopen({ context }: GuardArgs): boolean {
-  if (context.calls.some((call) => isIn('active', call))) return false;
+  if (isAnyIn('active', context.calls)) return false;
   return firstAt(context.calls, 'deferred') !== undefined || nextExpiry(context) <= policyIn(context).now();
 }
 

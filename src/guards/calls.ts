@@ -1,5 +1,5 @@
 import { turnOfCalls } from '../machines/calls/context.js';
-import { type CallAt, firstAt, isCounted, isIn } from '../machines/calls/stages.js';
+import { type CallAt, firstAt, isAnyIn, isCounted, someCall } from '../machines/calls/stages.js';
 import type { LoopContext } from '../machines/context.js';
 import { argsOf, runIn, scopeOf } from '../machines/scope.js';
 import { isOutOfTime } from './budgets.js';
@@ -47,8 +47,7 @@ export const callsGuards = {
 
   isInvalid: ({ context }: GuardArgs): boolean => callToVet(context, 'invalid') !== undefined,
   // An allowed call holds its place in the budget, but gives it back if a hook answers for it or it suspends.
-  mayFitLater: ({ context }: GuardArgs): boolean =>
-    isOverBudget(context) && context.calls.some((call) => isIn('active', call)),
+  mayFitLater: ({ context }: GuardArgs): boolean => isOverBudget(context) && isAnyIn('active', context.calls),
   isOverBudget: ({ context }: GuardArgs): boolean => isOverBudget(context),
   awaitsVerdictOf({ context }: GuardArgs, { index }: { index: number; label: string }): boolean {
     const call = callToVet(context, 'valid');
@@ -57,11 +56,11 @@ export const callsGuards = {
   isDeniedBy: ({ context }: GuardArgs, { index }: { index: number; label: string }): boolean =>
     denialOf(context, index) !== undefined,
   isPermitted: ({ context }: GuardArgs): boolean => callToVet(context, 'valid') !== undefined,
-  areAllVetted: ({ context }: GuardArgs): boolean => !context.calls.some((call) => isIn('vetting', call)),
+  areAllVetted: ({ context }: GuardArgs): boolean => !isAnyIn('vetting', context.calls),
 
   canStartTools: ({ context }: GuardArgs): boolean =>
     firstAt(context.calls, 'claimed') !== undefined && !isOutOfTime(context),
-  haveAllSettled: ({ context }: GuardArgs): boolean => context.calls.every(({ stage }) => stage === 'settled'),
+  haveAllSettled: ({ context }: GuardArgs): boolean => !someCall(context.calls, ({ stage }) => stage !== 'settled'),
   didHookFail: (args: GuardArgs): boolean => Reflect.get(toolOutputIn(args), 'fault') !== undefined,
   didSuspend: (args: GuardArgs): boolean =>
     ['pending', 'paused'].some((field) => Reflect.get(toolOutputIn(args), field) !== undefined),

@@ -1,5 +1,5 @@
 import type { GuardArgs } from './guard-args.js';
 
 export const jobsGuards = {
-  haveJobsEnded: ({ context }: GuardArgs): boolean => context.jobs.every((job) => job.result),
+  haveJobsEnded: ({ context }: GuardArgs): boolean => !context.jobs.findLast((job) => !job.result),
 };

@@ -153,7 +153,8 @@ export type LoopActors = {
   runTool: PromiseActorLogic<RunToolOutput, RunToolInput>;
   consultRules: PromiseActorLogic<ConsultRulesOutput, ConsultRulesInput>;
   runMember: PromiseActorLogic<RunMemberOutput, RunMemberInput>;
-  runJob: PromiseActorLogic<ToolResult, Job>;
+  superviseJobs: CallbackActorLogic<{ type: 'startJob'; job: Job }>;
+  runJob: PromiseActorLogic<Required<Job>, Job>;
   verify: PromiseActorLogic<VerifyOutput, VerifyInput>;
   journal: CallbackActorLogic<EventObject>;
   waitFor: CallbackActorLogic<EventObject>;

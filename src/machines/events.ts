@@ -77,7 +77,7 @@ export type MachineEvent =
   | Ended<'summarize', SummarizeOutput>
   | Ended<'validateCalls', Validation[]>
   | Ended<'tool.*', RunMemberOutput | undefined>
-  | Ended<'job.*', ToolResult>
+  | Ended<'job', Required<Job>>
   | Ended<'verify', VerifyOutput | undefined>
   | Ended<'screenPrompt', Denial>
   | Ended<'judgeCall', Denial>

@@ -103,7 +103,7 @@ export function createLoopChart(shape: Shape, actors: Partial<LoopActors>, provi
         ...only(shape.isDurable, { actions: 'hurryStore' }),
       ],
       message: { guard: 'takesMessage', actions: 'recordMessage' },
-      'xstate.done.actor.job.*': { actions: 'recordJobResult' },
+      'xstate.done.actor.job': { actions: 'recordJobResult' },
       ...(shape.isDurable && {
         saved: { actions: 'recordSave' },
         saveFailed: { target: '.running.stopping', actions: 'stopOnStoreFault' },

@@ -72,7 +72,7 @@ export function applyOn<Type extends MachineEvent['type']>(
 /** Assigns an update and emits its events. Every change goes through here, so none can be left unsaved. */
 export function commit(context: LoopContext, update: Update, enqueue: Enqueue): void {
   if (update === UNCHANGED) return;
-  enqueue.assign({ revision: context.revision + 1, ...update.set });
+  enqueue.assign(() => ({ revision: context.revision + 1, ...update.set }));
   // A listener gets a copy, so that nothing it does can change the run.
   for (const event of update.emit ?? []) announce(context, copy(event), enqueue);
 }

@@ -15,7 +15,6 @@ const fitted = new WeakMap<ToolMessage, Map<string, Fitted>>();
 
 /** Puts tools' images and files where this provider can carry them, and names those that it cannot. */
 export function withToolParts(messages: readonly Message[], provider: Carrier): readonly Message[] {
-  if (!messages.some((message) => 'parts' in message)) return messages;
   const sent: Message[] = [];
   const waiting: Message[] = [];
   for (const message of messages) {

@@ -1,5 +1,5 @@
+import { mapGrowing } from '../internal/growing.js';
 import { copy, defined } from '../internal/json.js';
-import { mapGrowing } from '../internal/map-growing.js';
 import { secretsAmong } from '../internal/secrets.js';
 import { type Endpoint, resolveEndpoint } from '../providers/endpoint.js';
 import { DEFAULT_LIMITS, type Limits } from '../providers/limits.js';
@@ -72,6 +72,6 @@ function withOwnCopy(provider: Provider, limits: Limits): Provider {
     accepts: provider.accepts?.bind(provider),
     readsToolParts: provider.readsToolParts,
     complete: ({ messages, ...request }, ctx) =>
-      provider.complete({ messages: [...copiesOf(messages)], ...copy(request) }, { ...ctx, limits: { ...limits } }),
+      provider.complete({ messages: copiesOf(messages).slice(), ...copy(request) }, { ...ctx, limits: { ...limits } }),
   };
 }

@@ -1,5 +1,6 @@
 import type { Services } from '../actors/services.js';
 import type { Fields } from '../internal/json.js';
+import { memoized } from '../internal/memoized.js';
 import { compileSchema, type Schema, toJsonSchema } from '../tools/schema.js';
 
 export interface CompiledOutput {
@@ -11,19 +12,14 @@ export interface CompiledOutput {
   validate: NonNullable<Services['validateOutput']>;
 }
 
-const compiled = new WeakMap<Schema, CompiledOutput>();
-
-export function compileOutput(schema: Schema): CompiledOutput {
-  const known = compiled.get(schema);
-  if (known) return known;
+export const compileOutput = memoized((schema: Schema): CompiledOutput => {
   const validate = compileSchema(schema, 'spec.output');
   const { $schema: _, ...shown } = shownFormOf(schema);
   const instructions =
     'When you have finished, your final reply must be one JSON value that fits this JSON Schema, with no other text. ' +
     `Until then, call tools as usual.\n${JSON.stringify(shown)}`;
-  compiled.set(schema, { instructions, validate });
   return { instructions, validate };
-}
+});
 
 function shownFormOf(schema: Schema): Fields {
   let cause: unknown;

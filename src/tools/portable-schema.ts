@@ -1,4 +1,5 @@
 import { type Fields, isRecord } from '../internal/json.js';
+import { memoized } from '../internal/memoized.js';
 import { propertiesOf, requiredOf } from './alternatives.js';
 import { portableRoot, unionOf } from './portable-root.js';
 import { readJsonSchema, type SchemaDocument } from './read-json-schema.js';
@@ -16,17 +17,11 @@ const MAX_REPEATS = 500;
 /** llama.cpp wants both anchors and knows few escapes, and OpenAI refuses lookaround and Unicode properties. */
 const PLAIN_PATTERN = /^\^(?!.*(\(\?|[*+?}]\?|\{[\d,]*\d{3}))(\\\.|\[\^|[^\\^$])*\$$/;
 
-const known = new WeakMap<Fields, Fields>();
-
 /**
  * A tool's schema in a form that providers take, since one schema that a server refuses fails every request.
  * A rule that cannot stay as a keyword is told in the description. Calls are still validated against the original.
  */
-export function portableSchema(schema: Fields = {}): Fields {
-  const portable = known.get(schema) ?? convert(readJsonSchema(schema));
-  known.set(schema, portable);
-  return portable;
-}
+export const portableSchema = memoized((schema: Fields) => convert(readJsonSchema(schema)));
 
 function convert(document: SchemaDocument): Fields {
   const names = new Map<unknown, string>();

@@ -29,7 +29,7 @@ export function toolWarnings(tools: readonly Tool[], providerName: string): stri
 }
 
 function refusedNames(inputSchema: Tool['inputSchema']): string[] {
-  return Object.keys(propertiesOf(portableSchema(inputSchema)))
+  return Object.keys(propertiesOf(portableSchema(inputSchema ?? {})))
     .filter((name) => !ANTHROPIC_ARGUMENT.test(name))
     .map(
       (name) =>

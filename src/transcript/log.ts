@@ -122,7 +122,7 @@ export function appended(
   { log, messages }: Transcript,
   entry: Extract<LogEntry, { type: 'prompt' | 'note' | 'reply' }>,
 ): Pick<Transcript, 'log' | 'messages'> {
-  return { log: log.concat(entry), messages: messages.concat(entry.message) };
+  return { log: log.concat([entry]), messages: messages.concat([entry.message]) };
 }
 
 /** Moves the last entries of the log, which are the results of these calls, into the messages. */

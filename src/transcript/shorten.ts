@@ -1,18 +1,13 @@
 import { isRecord, tryParse } from '../internal/json.js';
+import { memoized } from '../internal/memoized.js';
 import type { ContentPart, Message, MessageToolCall } from './message.js';
 import { partsOf, sizeOf, sizeOfPart } from './size.js';
 
 const HIDDEN_RESULT = '[This result is hidden, to fit the context window.]';
 const HIDDEN_ATTACHMENT: ContentPart = { type: 'text', text: '[An attachment is hidden, to fit the context window.]' };
 
-const hiddenForms = new WeakMap<Message, Message>();
-
 /** A tool's message without its result, or a person's without its attachments. It is the same object each time. */
-export function hidden(message: Message): Message {
-  const form = hiddenForms.get(message) ?? shorterOf(message, hide(message));
-  hiddenForms.set(message, form);
-  return form;
-}
+export const hidden = memoized((message: Message) => shorterOf(message, hide(message)));
 
 function hide(message: Message): Message {
   if (message.role === 'tool') return { role: 'tool', tool_call_id: message.tool_call_id, content: HIDDEN_RESULT };

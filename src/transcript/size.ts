@@ -1,3 +1,4 @@
+import { memoized } from '../internal/memoized.js';
 import type { ContentPart, Message, ToolDeclaration } from './message.js';
 import { attachmentOf } from './prompt.js';
 import { partsOfResult } from './read-message.js';
@@ -10,31 +11,20 @@ const FRAME = 8 * CHARS_PER_TOKEN;
 export const ATTACHMENT_SIZE: number = 1500 * CHARS_PER_TOKEN;
 
 /** Messages and tools never change, so each is measured once. */
-const sizes = new WeakMap<object, number>();
+const sizeOfTool = memoized((tool: ToolDeclaration) => sizeOfText(JSON.stringify(tool)));
 
-function once(key: object, measure: () => number): number {
-  const size = sizes.get(key) ?? measure();
-  sizes.set(key, size);
-  return size;
-}
+export const sizeOf = memoized((message: Message): number => {
+  const calls = message.role === 'assistant' ? (message.tool_calls ?? []) : [];
+  const called = calls.reduce((sum, call) => sum + FRAME + sizeOfText(call.function.name + call.function.arguments), 0);
+  return partsOf(message).reduce((sum, part) => sum + sizeOfPart(part), FRAME + called);
+});
 
 export function sizeOfAll(messages: readonly Message[]): number {
   return messages.reduce((sum, message) => sum + sizeOf(message), 0);
 }
 
 export function sizeOfTools(tools: readonly ToolDeclaration[]): number {
-  return tools.reduce((sum, tool) => sum + once(tool, () => sizeOfText(JSON.stringify(tool))), 0);
-}
-
-export function sizeOf(message: Message): number {
-  return once(message, () => {
-    const calls = message.role === 'assistant' ? (message.tool_calls ?? []) : [];
-    const called = calls.reduce(
-      (sum, call) => sum + FRAME + sizeOfText(call.function.name + call.function.arguments),
-      0,
-    );
-    return partsOf(message).reduce((sum, part) => sum + sizeOfPart(part), FRAME + called);
-  });
+  return tools.reduce((sum, tool) => sum + sizeOfTool(tool), 0);
 }
 
 /** A message's content as parts, whichever way it holds them. */

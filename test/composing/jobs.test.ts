@@ -56,6 +56,20 @@ it.each([
   expect([outcome.cause, work.mock.calls[0][0].aborted]).toEqual([cause, true]);
 });
 
+it('keeps one child for any number of jobs, and stops all that still run', async () => {
+  const [work, quick] = [vi.fn(never), deferred()];
+  const tools = [starter({ a: work, quick: () => quick.promise, b: work, c: work })];
+  const { machine } = await setUp([callEach('start'), reply.text('Waiting.')], { tools });
+  const actor = createActor(machine(), { input: { prompt: 'go' } }).start();
+  await awaitingJobs(actor);
+  quick.resolve('ok');
+  const { context, children } = await waitFor(actor, (snapshot) => snapshot.context.jobs.some((job) => job.result));
+  expect(context.jobs.map(({ result }) => result?.output)).toEqual([undefined, 'ok', undefined, undefined]);
+  expect(Object.keys(children)).toEqual(['jobs']);
+  actor.stop();
+  expect(work.mock.calls.map(([signal]) => signal.aborted)).toEqual([true, true, true]);
+});
+
 it('reports a job that a crash lost, and does not start it again', async () => {
   const work = vi.fn(never);
   const config = { tools: [starter({ work })], options: { store: memoryStore() } };

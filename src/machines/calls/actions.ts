@@ -35,16 +35,19 @@ function toolInput(context: LoopContext, call: Call): RunToolInput {
 
 /** Picks the allowed calls that there is room for. Only these are saved as started, so a crash spares the rest. */
 function claimCalls({ calls, bounds }: LoopContext): Update {
-  if (!firstAt(calls, 'allowed')) return UNCHANGED;
+  const first = firstAt(calls, 'allowed');
+  if (!first) return UNCHANGED;
   const busy = calls.filter(({ stage }) => stage === 'claimed' || stage === 'started');
   let room = bounds.toolConcurrency - busy.length;
   let roomForMembers = (bounds.maxConcurrent ?? Infinity) - busy.filter(({ member }) => member).length;
-  const claimed = calls.map((call): Call => {
-    if (room <= 0 || call.stage !== 'allowed' || (call.member && roomForMembers <= 0)) return call;
+  const claimed = calls.slice();
+  for (const call of calls.slice(first.index)) {
+    if (room <= 0) break;
+    if (call.stage !== 'allowed' || (call.member && roomForMembers <= 0)) continue;
     if (call.member) roomForMembers -= 1;
     room -= 1;
-    return moved(call as CallAt<'allowed'>, { stage: 'claimed' });
-  });
+    claimed[call.index] = moved(call as CallAt<'allowed'>, { stage: 'claimed' });
+  }
   return { set: { calls: claimed } };
 }
 

@@ -11,7 +11,10 @@ const EARLIER_START = 'An earlier start of this call was interrupted by a crash,
 const EARLIER_WORK = 'Before it paused, the agent of this call had done part of its work, which may have had effects.';
 
 export function withCall({ calls }: LoopContext, call: Call): Pick<LoopContext, 'calls'> {
-  return { calls: calls.with(call.index, call) };
+  // `with` is forty times slower on a list that `map` made.
+  const changed = calls.slice();
+  changed[call.index] = call;
+  return { calls: changed };
 }
 
 /** Gives a call its one result. */
@@ -27,12 +30,13 @@ export function settle(
   const edited = edit ? `\nA person changed the arguments of this call to: ${JSON.stringify(edit)}` : '';
   const { parts, ...result } = { ...given, output: given.output.toWellFormed() + edited + (earlier && `\n${earlier}`) };
   const ms = call.stage === 'started' ? Math.max(0, policyIn(context).now() - call.startedAt) : 0;
+  const { calls } = withCall(context, { id, name, index, arguments: call.arguments, args, stage: 'settled', result });
   return {
     set: {
-      calls: context.calls.with(index, { id, name, index, arguments: call.arguments, args, stage: 'settled', result }),
-      log: context.log.concat(resultEntry(call, { ...result, parts: parts }, ran || earlier !== '')),
+      calls,
+      log: context.log.concat([resultEntry(call, { parts, ...result }, ran || earlier !== '')]),
     },
-    emit: [{ type: 'toolResult', id, name, ms, ...result, ...(parts && { parts: parts }) }],
+    emit: [{ type: 'toolResult', id, name, ms, ...result, ...(parts && { parts }) }],
   };
 }
 

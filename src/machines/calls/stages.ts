@@ -93,6 +93,15 @@ export function allAt<At extends Stage>(calls: readonly Call[], stage: At): Call
   return calls.filter((call): call is CallAt<At> => call.stage === stage);
 }
 
+/** Calls advance in order, so a search for one that is unfinished is shortest from the end. */
+export function someCall(calls: readonly Call[], test: (call: Call) => boolean): boolean {
+  return calls.findLast(test) !== undefined;
+}
+
+export function isAnyIn(phase: Phase, calls: readonly Call[]): boolean {
+  return someCall(calls, (call) => isIn(phase, call));
+}
+
 export function isIn(phase: Phase, { stage }: Call): boolean {
   return STAGES[stage].phase === phase;
 }
@@ -100,7 +109,7 @@ export function isIn(phase: Phase, { stage }: Call): boolean {
 /** Some queued call has nothing left to wait for. */
 export function isQueueDue(calls: readonly Call[]): boolean {
   const isDue = ({ behind }: CallAt<'queued'>): boolean => behind.every((index) => calls[index]?.stage === 'settled');
-  return allAt(calls, 'queued').some(isDue) && !calls.some((call) => isIn('active', call));
+  return allAt(calls, 'queued').some(isDue) && !isAnyIn('active', calls);
 }
 
 /** A member that has paused has done work, so its call has been executed, and stays counted. */

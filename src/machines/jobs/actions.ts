@@ -1,11 +1,8 @@
 import { assertEvent } from 'xstate';
-import type { Job } from '../../domain/job.js';
 import type { ToolResult } from '../../domain/tool-result.js';
 import type { LoopContext } from '../context.js';
 import { tellModel } from '../model/actions.js';
-import { act, apply, commit, UNCHANGED, type Update } from '../update.js';
-
-const PREFIX = 'job.';
+import { act, apply, applyOn, commit, UNCHANGED, type Update } from '../update.js';
 
 /** Tells the model of the jobs that have ended since it was last called. */
 function reportJobs(context: LoopContext): Update {
@@ -19,25 +16,23 @@ function wordReport(name: string, { isError, output }: ToolResult): string {
 }
 
 export const jobsActions = {
-  // A spawned actor outlives its state, as a job must, and is stopped with the machine.
-  startJob: act(({ context, event, enqueue }) => {
+  // A spawned actor outlives its state, as jobs must, and is stopped with the machine.
+  startJob: act(({ context, event, self, enqueue }) => {
     assertEvent(event, 'startJob');
     const { job } = event;
-    commit(context, { set: { jobs: context.jobs.concat(job) }, emit: [{ type: 'jobStarted', ...job }] }, enqueue);
-    enqueue.spawnChild('runJob', { id: PREFIX + job.id, input: job });
+    commit(context, { set: { jobs: context.jobs.concat([job]) }, emit: [{ type: 'jobStarted', ...job }] }, enqueue);
+    if (self.getSnapshot().children.jobs) enqueue.sendTo('jobs', event);
+    else enqueue.spawnChild('superviseJobs', { id: 'jobs' });
   }),
-  recordJobResult: act(({ context, event, enqueue }) => {
-    assertEvent(event, 'xstate.done.actor.job.*');
-    const { actorId, output: result } = event;
-    const id = actorId.slice(PREFIX.length);
-    const at = context.jobs.findIndex((job) => job.id === id);
-    const { name } = context.jobs[at] as Job;
-    const jobs = context.jobs.with(at, { id, name, result });
-    commit(context, { set: { jobs }, emit: [{ type: 'jobResult', id, name, ...result }] }, enqueue);
-    enqueue.stopChild(actorId);
-  }),
+  recordJobResult: applyOn('xstate.done.actor.job', ({ jobs }, { output: job }) => ({
+    set: {
+      jobs: jobs.with(
+        jobs.findIndex(({ id }) => id === job.id),
+        job,
+      ),
+    },
+    emit: [{ type: 'jobResult', id: job.id, name: job.name, ...job.result }],
+  })),
   reportJobs: apply(reportJobs),
-  stopJobs: act(({ context, enqueue }) => {
-    for (const { id } of context.jobs) enqueue.stopChild(PREFIX + id);
-  }),
+  stopJobs: act(({ enqueue }) => enqueue.stopChild('jobs')),
 };

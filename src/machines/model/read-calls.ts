@@ -1,4 +1,5 @@
 import { messageOf } from '../../internal/fault.js';
+import { foldGrowing } from '../../internal/growing.js';
 import { type Fields, isRecord, tryParse } from '../../internal/json.js';
 import { describe, excerpt } from '../../internal/text.js';
 import { legalName, type Message, type MessageToolCall } from '../../transcript/message.js';
@@ -48,15 +49,19 @@ function readArguments(text: string): { args: Fields; text: string } | { problem
   return { problem: `The arguments must be a JSON object, but they are ${describe(value)}.` };
 }
 
+const answeredIds = foldGrowing<Message, Set<string>>(
+  () => new Set(),
+  (ids, message) => message.role === 'tool' && ids.add(message.tool_call_id),
+);
+
 /** Keeps a server's id unless it is missing or taken. New ids are nine letters and digits, as Mistral demands. */
 function idClaimer(messages: Message[]): (wanted: string | undefined) => string {
   const claimed = new Set<string>();
-  const isTaken = (id: string): boolean =>
-    claimed.has(id) || messages.some((message) => message.role === 'tool' && message.tool_call_id === id);
+  const answered = answeredIds(messages);
   let count = messages.length;
   return (wanted) => {
     let id = wanted?.trim() ? wanted : '';
-    while (id === '' || isTaken(id)) id = `call${(count++).toString(36).padStart(5, '0')}`;
+    while (id === '' || claimed.has(id) || answered.has(id)) id = `call${(count++).toString(36).padStart(5, '0')}`;
     claimed.add(id);
     return id;
   };

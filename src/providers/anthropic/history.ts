@@ -1,5 +1,6 @@
 import type { TextBlockParam, ToolResultBlockParam, ToolUseBlockParam } from '@anthropic-ai/sdk/resources/messages';
 import { type Fields, isRecord, tryParse } from '../../internal/json.js';
+import { memoized } from '../../internal/memoized.js';
 import {
   type AssistantMessage,
   legalName,
@@ -60,15 +61,8 @@ function userBlocks(content: UserMessage['content']): Block[] {
   return content.flatMap((part) => (part.type === 'text' ? textBlocks(part.text) : [attachmentBlock(part)]));
 }
 
-/** Each request repeats every reply, and to parse its arguments each time would be much of a long run's work. */
-const replies = new WeakMap<AssistantMessage, readonly Block[]>();
-
-/** The blocks of a reply, with the ids that the transcript has. */
-export function assistantBlocks(message: AssistantMessage): readonly Block[] {
-  const blocks = replies.get(message) ?? translateReply(message);
-  replies.set(message, blocks);
-  return blocks;
-}
+/** The blocks of a reply, with the ids that the transcript has. Each request repeats every reply, so each is parsed once. */
+export const assistantBlocks: (message: AssistantMessage) => readonly Block[] = memoized(translateReply);
 
 function translateReply(message: AssistantMessage): Block[] {
   const { content, tool_calls = [] } = message;

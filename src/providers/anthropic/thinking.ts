@@ -1,5 +1,6 @@
 import { digest } from '../../internal/digest.js';
 import { defined, type Fields } from '../../internal/json.js';
+import { memoized } from '../../internal/memoized.js';
 import type { AssistantMessage, Message } from '../../transcript/message.js';
 import { assistantBlocks, type Block, inputOf, isThinking } from './history.js';
 import { bindsThinking } from './models.js';
@@ -60,13 +61,7 @@ interface Summary {
 }
 
 /** Messages never change, so each is read once however many requests repeat it. */
-const summaries = new WeakMap<Message, Summary>();
-
-function summaryOf(message: Message): Summary {
-  const summary = summaries.get(message) ?? summarize(message);
-  summaries.set(message, summary);
-  return summary;
-}
+const summaryOf = memoized(summarize);
 
 function summarize(message: Message): Summary {
   if (message.role !== 'assistant') return { said: digest(JSON.stringify(message)), thoughts: [] };

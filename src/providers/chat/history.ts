@@ -1,4 +1,4 @@
-import { mapGrowing } from '../../internal/map-growing.js';
+import { mapGrowing } from '../../internal/growing.js';
 import { isSystem, type Message } from '../../transcript/message.js';
 import type { Dialect } from './dialect.js';
 import { NO_REPLY, wireMessage } from './message.js';

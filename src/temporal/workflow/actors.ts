@@ -18,7 +18,7 @@ import {
 import { rethrowCause } from './steps.js';
 
 /** The history is the journal, answers come as updates, `validateCalls` asks every guardrail, and there are no jobs or members. */
-type WorkflowActors = Omit<LoopActors, 'journal' | 'waitFor' | 'judgeCall' | 'runJob' | 'runMember'>;
+type WorkflowActors = Omit<LoopActors, 'journal' | 'waitFor' | 'judgeCall' | 'superviseJobs' | 'runJob' | 'runMember'>;
 
 /** What XState gives an actor. */
 export interface Asker {

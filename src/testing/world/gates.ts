@@ -27,7 +27,7 @@ export interface Gate extends Work {
 }
 
 /** The actors that last as long as the run. Each other one is a promise, which does one piece of work. */
-export const LONG_LIVED = ['journal', 'waitFor'];
+export const LONG_LIVED = ['journal', 'waitFor', 'superviseJobs'];
 
 /** Holds all I/O of a run, so that the test alone decides what finishes when. */
 export class Gates {

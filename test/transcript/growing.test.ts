@@ -1,0 +1,20 @@
+import { expect, it, vi } from 'vitest';
+import { mapGrowing } from '../../src/internal/growing.js';
+
+const [a, b, c, d] = [...'abcd'].map((name) => ({ name }));
+
+it('converts only the items that a list has gained', () => {
+  const convert = vi.fn(({ name }) => name);
+  const names = mapGrowing(convert);
+  expect([names([a, b]).join(''), names([a, b, c, d]).join(''), convert.mock.calls.length]).toEqual(['ab', 'abcd', 4]);
+});
+
+it.each([
+  ['is shorter', [a, b], 'ab'],
+  ['differs only in the middle', [a, d, c], 'adc'],
+  ['is empty', [], ''],
+])('starts afresh with a list that %s', (_, list, expected) => {
+  const names = mapGrowing(({ name }: { name: string }) => name);
+  names([a, b, c]);
+  expect([names(list).join(''), names([a, b, c]).join('')]).toEqual([expected, 'abc']);
+});
