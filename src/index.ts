@@ -1,7 +1,7 @@
 export type { Hooks } from './actors/hooks.js';
 export type { Metric, OnMetric } from './actors/metrics.js';
 export type { WaitFor } from './actors/services.js';
-export { Agent, type AgentSpec, agent } from './agent/agent.js';
+export { Agent, type AgentConfig, type AgentSpec, agent } from './agent/agent.js';
 export * as agents from './agent/agents.js';
 export { createLoopMachine } from './agent/create-loop-machine.js';
 export { guardedHooks } from './agent/guarded-hooks.js';
@@ -91,4 +91,4 @@ export type { Register, Run, RunContext } from './transcript/run.js';
 export { allOf } from './verifiers/all-of.js';
 export { allTodosDone } from './verifiers/all-todos-done.js';
 export { matchesSchema } from './verifiers/matches-schema.js';
-export type { Completion, Verdict, Verifier, VerifierContext } from './verifiers/verifier.js';
+export type { Completion, SignOffVerifier, Verdict, Verifier, VerifierContext } from './verifiers/verifier.js';

@@ -1,3 +1,4 @@
+import type { Hooks } from '../actors/hooks.js';
 import { MEMBER, type MemberTool, reachOf, resultOf } from '../actors/team.js';
 import type { Outcome } from '../domain/outcome.js';
 import { anObject } from '../internal/check.js';
@@ -13,20 +14,29 @@ import { defineTool, type Tool } from '../tools/define-tool.js';
 import type { Toolkit } from '../tools/toolkit.js';
 import { legalName } from '../transcript/message.js';
 import type { Prompt } from '../transcript/prompt.js';
+import type { Completion } from '../verifiers/verifier.js';
 import { Loop, loopOfWholeSpec } from './loop.js';
 import type { ForkOptions, ResumeOptions, RunOptions } from './runner.js';
 
-/** What an agent may do. */
-export interface AgentSpec<Output = unknown> extends Spec<Agent, Output> {}
+/** What an agent may do, in every form that `agent` takes. */
+export interface AgentConfig<Output = unknown> extends Spec<Agent, Output> {}
+
+/** A config in its plainest forms, so that a program can read its `soul`, and call its verifier and hooks by hand. */
+export interface AgentSpec<Output = unknown> extends AgentConfig<Output> {
+  soul?: string;
+  completion?: Completion;
+  hooks?: Hooks;
+}
 
 /** A name, and a spec of what the agent may do. It holds no run, so one agent can serve many at once. */
 export class Agent<Output = unknown> {
   readonly name: string;
+  /** The object that was given. Read it as an `AgentConfig` if its `soul` may be a function, or it may lack `verify`. */
   readonly spec: AgentSpec<Output>;
 
-  constructor(name: string, spec: AgentSpec<Output> = {}) {
+  constructor(name: string, spec: AgentConfig<Output> = {}) {
     this.name = name;
-    this.spec = spec;
+    this.spec = spec as AgentSpec<Output>;
   }
 
   /** A loop that runs this agent with these options and tools. */
@@ -126,6 +136,6 @@ export class Agent<Output = unknown> {
  * @example
  * const writer = agent('writer', { soul: 'Be brief.', completion: { verify: allTodosDone, maxAttempts: 3 } });
  */
-export function agent<Output = unknown>(name: string, spec?: AgentSpec<Output>): Agent<Output> {
+export function agent<Output = unknown>(name: string, spec?: AgentConfig<Output>): Agent<Output> {
   return new Agent(name, spec);
 }

@@ -1,4 +1,4 @@
-import type { AgentSpec } from './agent.js';
+import type { AgentConfig } from './agent.js';
 
 /**
  * Gives a spec its type and returns the same object, so that it can be declared apart from an agent.
@@ -6,7 +6,7 @@ import type { AgentSpec } from './agent.js';
  * @example
  * const careful = harness({ guardrails: [noShell], completion: { verify: allTodosDone, maxAttempts: 3 } });
  */
-export function harness<Spec extends AgentSpec>(spec: Spec): Spec {
+export function harness<Spec extends AgentConfig>(spec: Spec): Spec {
   return spec;
 }
 
@@ -16,7 +16,7 @@ export function harness<Spec extends AgentSpec>(spec: Spec): Spec {
  * @example
  * loopUnsupported({ team: [reviewer] }); // ['team']
  */
-export function loopUnsupported(spec: AgentSpec | undefined): ('tools' | 'team' | 'waitFor' | 'onMetric')[] {
+export function loopUnsupported(spec: AgentConfig | undefined): ('tools' | 'team' | 'waitFor' | 'onMetric')[] {
   const fields = { tools: spec?.uses?.tools, team: spec?.team, waitFor: spec?.waitFor, onMetric: spec?.onMetric };
   return (Object.keys(fields) as (keyof typeof fields)[]).filter((name) => {
     const value = fields[name];

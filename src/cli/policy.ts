@@ -1,5 +1,5 @@
 import { resolve, sep } from 'node:path';
-import type { AgentSpec } from '../agent/agent.js';
+import type { AgentConfig } from '../agent/agent.js';
 import { Agent } from '../agent/agent.js';
 import type { Guardrail } from '../guards/guardrails.js';
 import { defined } from '../internal/json.js';
@@ -7,7 +7,7 @@ import { commandPasses } from '../node/command-passes.js';
 import { realLocation } from '../node/workspace/paths.js';
 import type { Tool } from '../tools/define-tool.js';
 import { allOf } from '../verifiers/all-of.js';
-import type { Completion } from '../verifiers/verifier.js';
+import type { SignOffVerifier } from '../verifiers/verifier.js';
 import { UsageError } from './exit.js';
 import { teamOf } from './files/agent-file.js';
 import { soulOf } from './files/soul.js';
@@ -55,10 +55,10 @@ export function checkDenials(deny: string[], lead: Agent, tools: readonly Tool[]
 }
 
 function completionOf(
-  { completion, output }: AgentSpec,
+  { completion, output }: AgentConfig,
   { verify, maxAttempts, folder }: Settings,
-): AgentSpec['completion'] {
-  const own = completion?.verify?.bind(completion) as Completion['verify'] | undefined;
+): AgentConfig['completion'] {
+  const own = completion?.verify?.bind(completion) as SignOffVerifier | undefined;
   const gates = [own, verify && commandPasses(verify, { cwd: folder })];
   const verifiers = gates.filter((gate) => typeof gate === 'function');
   if (verifiers.length > 0) {

@@ -26,7 +26,7 @@ export interface ToolContext {
 }
 
 /** What `defineTool` takes. */
-export interface ToolDefinition<Args = Fields, InputSchema extends Schema = Schema> {
+export interface ToolDefinition<Args = Fields, InputSchema extends Schema = Schema, Context = ToolContext> {
   /** Up to 64 letters, digits, `_` and `-`, which is what every provider accepts. */
   name: string;
   description: string;
@@ -46,12 +46,11 @@ export interface ToolDefinition<Args = Fields, InputSchema extends Schema = Sche
    * Returns a string, a JSON value, `{ output, isError, metadata? }` or `pending(...)`.
    * A throw becomes an error result.
    */
-  run(args: Args, ctx: ToolContext & { run: Run }): unknown;
+  run(args: Args, ctx: Context): unknown;
 }
 
 /** A tool, ready for a toolkit. */
-export interface Tool extends Omit<ToolDefinition, 'inputSchema' | 'parameters' | 'run'> {
-  run(args: Fields, ctx: ToolContext): unknown;
+export interface Tool extends Omit<ToolDefinition, 'inputSchema' | 'parameters'> {
   /** The JSON Schema of its arguments. The model is shown a portable form of it. */
   inputSchema: Fields;
   /** Gives the arguments that the tool will get, repaired if they need it and have one reading, or says what is wrong with them. */
@@ -95,10 +94,12 @@ const aDefinition = shape(
  * });
  */
 export function defineTool<S extends StandardSchemaV1>(
-  definition: ToolDefinition<StandardSchemaV1.InferOutput<S>, S> & { inputSchema: S },
+  definition: ToolDefinition<StandardSchemaV1.InferOutput<S>, S, ToolContext & { run: Run }> & { inputSchema: S },
 ): TypedTool<StandardSchemaV1.InferOutput<S>>;
 // The default is spelt out, since a user's declarations could not name `Fields`.
-export function defineTool<Args = Record<string, unknown>>(definition: ToolDefinition<Args, Fields>): TypedTool<Args>;
+export function defineTool<Args = Record<string, unknown>>(
+  definition: ToolDefinition<Args, Fields, ToolContext & { run: Run }>,
+): TypedTool<Args>;
 export function defineTool(definition: ToolDefinition): Tool {
   checkDefinition(definition, 'tool');
   const { inputSchema = { type: 'object', properties: {} }, parameters, ...rest } = definition;

@@ -2,7 +2,7 @@ import type { RunResult } from '../domain/outcome.js';
 import { isGranted, isSuspension, type Suspension } from '../domain/pending.js';
 import { aFunction, listOf } from '../internal/check.js';
 import { scrub } from '../internal/secrets.js';
-import { type Completion, toVerdict, type Verdict, type Verifier, type VerifierContext } from './verifier.js';
+import { type Completion, type SignOffVerifier, toVerdict, type Verifier, type VerifierContext } from './verifier.js';
 
 /**
  * Passes when every verifier does. They run in order, and all of them run, so that the model
@@ -11,11 +11,9 @@ import { type Completion, toVerdict, type Verdict, type Verifier, type VerifierC
  * @example
  * completion: { verify: allOf(allTodosDone, commandPasses('npm test')), maxAttempts: 3 }
  */
-export function allOf(
-  ...verifiers: ((result: RunResult, ctx: VerifierContext) => Verdict | Promise<Verdict>)[]
-): Verifier;
-export function allOf(...verifiers: Completion['verify'][]): Completion['verify'];
-export function allOf(...verifiers: Completion['verify'][]): Completion['verify'] {
+export function allOf(...verifiers: Completion['verify'][]): Verifier;
+export function allOf(...verifiers: SignOffVerifier[]): SignOffVerifier;
+export function allOf(...verifiers: SignOffVerifier[]): SignOffVerifier {
   listOf(aFunction)(verifiers, 'allOf: verifiers');
   if (verifiers.length === 0) throw new TypeError('allOf needs at least one verifier; with none, anything would pass.');
   return async (result, given?: VerifierContext) => {

@@ -32,10 +32,13 @@ export type Judgement = Verdict | (Suspension & { ok?: undefined; reason?: undef
 /** Judges whether the work is right. It sees the tool calls and usage of all attempts. */
 export type Verifier = (result: RunResult, ctx?: VerifierContext) => Verdict | Promise<Verdict>;
 
+/** A verifier that may return `pending(...)`, to ask a person for a sign-off. */
+export type SignOffVerifier = (result: RunResult, ctx: VerifierContext) => Judgement | Promise<Judgement>;
+
 /** The gate that a run must pass to be `done`. */
 export interface Completion {
   /** Checks the work after each final reply. The run is `done` only if the verdict passes. */
-  verify(result: RunResult, ctx: VerifierContext): Judgement | Promise<Judgement>;
+  verify(result: RunResult, ctx: VerifierContext): Verdict | Promise<Verdict>;
   /** An integer from 1 up. It is required, since a run could otherwise spend without end. */
   maxAttempts: number;
 }

@@ -1,7 +1,7 @@
 // The parts that a user gives to an agent, each replaced by one that does as its cue says.
 
 import { isMemberTool } from '../../actors/team.js';
-import type { AgentSpec } from '../../agent/agent.js';
+import type { AgentConfig } from '../../agent/agent.js';
 import { pending } from '../../domain/pending.js';
 import { errorResult, type ToolResult } from '../../domain/tool-result.js';
 import type { InputGuardrail } from '../../guards/guardrails.js';
@@ -52,7 +52,7 @@ export function scriptedHooks(world: World, own: Hooks): Hooks {
   });
 }
 
-export function scriptedCompletion(world: World, own: NonNullable<AgentSpec['completion']>): typeof own {
+export function scriptedCompletion(world: World, own: NonNullable<AgentConfig['completion']>): typeof own {
   return {
     maxAttempts: own.maxAttempts,
     async verify(result, ctx) {
