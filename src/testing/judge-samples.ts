@@ -1,8 +1,7 @@
-import type { ScenarioTurn } from './explore/scenario.js';
-import { Simulation } from './explore/simulation.js';
+import { type Simulator, simulator } from './explore/simulation.js';
 import type { SampleCall } from './sample-calls.js';
 import type { WorldOptions } from './world/build.js';
-import { World } from './world/world.js';
+import { callId } from './world/turn.js';
 
 /** A sample call, and what becomes of it in the agent's first turn. */
 export interface Sample extends SampleCall {
@@ -14,17 +13,16 @@ export interface Sample extends SampleCall {
   output?: string;
 }
 
-/** A world in which to try an agent out: none of its parts is real, and it has no store. */
-export function trialWorld(given: WorldOptions): World {
-  const overrides = { store: undefined, waitFor: undefined };
-  return new World({ ...given, real: [], provide: undefined, overrides, skipsWire: true });
+/** Tries an agent out, with none of its parts real. */
+export function trialOf(given: WorldOptions): Simulator {
+  return simulator({ ...given, real: [], provide: undefined, skipsWire: true });
 }
 
 /** Runs a reply with these calls. The real machine judges them, so whatever it learns to judge by is covered. */
-export async function judgeReply(world: World, calls: NonNullable<ScenarioTurn['calls']>): Promise<Sample[]> {
-  const { steps } = await new Simulation(world, { turns: [{ calls }] }).play();
+export async function judgeReply(trial: Simulator, calls: SampleCall[]): Promise<Sample[]> {
+  const { trace } = await trial({ turns: [{ calls }] });
   return calls.map((call, position) => {
-    const own = steps.filter((step) => 'id' in step && step.id === `call_0_${position}`);
+    const own = trace.steps.filter((step) => 'id' in step && step.id === callId(0, position));
     return {
       ...call,
       starts: own.some(({ type }) => type === 'toolStart'),
@@ -36,17 +34,17 @@ export async function judgeReply(world: World, calls: NonNullable<ScenarioTurn['
 }
 
 /** Runs each call alone. */
-export async function judgeSamples(world: World, calls: readonly SampleCall[]): Promise<Sample[]> {
+export async function judgeSamples(trial: Simulator, calls: readonly SampleCall[]): Promise<Sample[]> {
   const samples: Sample[] = [];
-  for (const call of calls) samples.push(...(await judgeReply(world, [call])));
+  for (const call of calls) samples.push(...(await judgeReply(trial, [call])));
   return samples;
 }
 
 /** The first of these final replies that fits `spec.output`, if there is one. */
-export async function firstAccepted(world: World, texts: readonly string[]): Promise<string | undefined> {
+export async function firstAccepted(trial: Simulator, texts: readonly string[]): Promise<string | undefined> {
   for (const text of texts) {
-    const { steps } = await new Simulation(world, { turns: [{ text }] }).play();
-    if (steps.find((step) => step.type === 'output')?.fits !== false) return text;
+    const { trace } = await trial({ turns: [{ text }] });
+    if (trace.steps.find((step) => step.type === 'output')?.fits !== false) return text;
   }
   return undefined;
 }

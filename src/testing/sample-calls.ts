@@ -47,9 +47,10 @@ export function samplesOf(
 }
 
 /** A misspelt call would only ever be refused, and its tool would go untested. */
-export function checkToolNames(calls: readonly SampleCall[], toolkit: ToolIndex, path: string): void {
+export function checkToolNames(calls: readonly (SampleCall | string)[], toolkit: ToolIndex, path: string): void {
   const tools = toolkit.tools().map(({ name }) => name);
-  for (const [index, { name }] of calls.entries()) {
+  for (const [index, call] of calls.entries()) {
+    const name = typeof call === 'string' ? call : call.name;
     if (tools.includes(name)) continue;
     const choice = tools.length > 0 ? `the tools are: ${tools.join(', ')}` : 'there are no tools; give a toolkit';
     throw new TypeError(`${path}[${index}] names ${JSON.stringify(name)}, but ${choice}.`);

@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import { assign, createMachine } from 'xstate';
 import { scenarios } from '../../src/testing/explore/arbitrary.js';
 import { scenarioPlayer } from '../../src/testing/explore/replay.js';
-import { REPLY_FAULTS } from '../../src/testing/explore/scenario.js';
+import { REPLY_FAULTS } from '../../src/testing/world/scenario.js';
 import { tool } from '../support/loop.js';
 
 const oneMailAMessage = createMachine({

@@ -1,6 +1,6 @@
 import { graphOf } from '../../diagram/graph.js';
 import type { LoopMachine } from '../../machines/loop-machine.js';
-import { judgeSamples, trialWorld } from '../judge-samples.js';
+import { judgeSamples, trialOf } from '../judge-samples.js';
 import { inWords } from '../paths/option.js';
 import type { Profile } from '../paths/profile.js';
 import { MOST_RULE_STATES } from '../paths/rule-tours.js';
@@ -81,7 +81,7 @@ function gapBefore(event: string, { toolkit, samples, tours }: Profile): string 
 async function shadowOf(given: LoopPathsOptions, { samples }: Profile, index: number): Promise<string | undefined> {
   const agent = await withGuardrails(given.agent, (all) => all.slice(index, index + 1));
   const denied = samples.filter(({ deniedBy }) => deniedBy);
-  const alone = await judgeSamples(trialWorld({ ...given, agent }), denied);
+  const alone = await judgeSamples(trialOf({ ...given, agent }), denied);
   const sample = denied.find((_, position) => alone[position]?.deniedBy);
   return sample && `${inWords(sample)}, but ${sample.deniedBy} denies it first`;
 }

@@ -11,7 +11,7 @@ import {
   REPLY_FAULTS,
   type Scenario,
   VERDICT_FAULTS,
-} from './scenario.js';
+} from '../world/scenario.js';
 
 /** What scenarios are made of. */
 export interface Ingredients {

@@ -1,5 +1,5 @@
 import { InvariantError } from '../invariants/index.js';
-import type { Scenario } from './scenario.js';
+import type { Scenario } from '../world/scenario.js';
 
 /** `explore` found a scenario that breaks an invariant. */
 export class ExplorationError extends InvariantError {

@@ -1,15 +1,16 @@
 import type { Cause } from '../../domain/outcome.js';
 import { excerpt } from '../../internal/text.js';
 import { InvariantError, type Trace } from '../invariants/index.js';
-import { judgeSamples, type Sample, trialWorld } from '../judge-samples.js';
+import { judgeSamples, type Sample, trialOf } from '../judge-samples.js';
 import { checkToolNames, samplesOf } from '../sample-calls.js';
 import { watchedForState } from '../watch-guardrails.js';
+import { playable, ruledOutBy, type Scenario, tokensCosting } from '../world/scenario.js';
+import { World } from '../world/world.js';
 import { loadFastCheck, scenarios } from './arbitrary.js';
 import { ExplorationError } from './exploration-error.js';
 import { type ExploreOptions, someExploreOptions } from './options.js';
 import { prune } from './prune.js';
 import { scenarioPlayer } from './replay.js';
-import { playable, ruledOutBy, type Scenario, tokensCosting } from './scenario.js';
 
 /** What an exploration that found nothing has seen, to judge how much that is worth. */
 export interface Exploration {
@@ -34,14 +35,11 @@ export async function explore(given: ExploreOptions): Promise<Exploration> {
   const { texts = [], without = [], mayNeverStart = [], runs = 200 } = given;
   const { seed = Math.floor(Math.random() * 2 ** 31) } = given;
   const { agent, assertStateless } = await watchedForState(given.agent);
-  const trial = await trialWorld({ ...given, agent }).open();
-  const { spec, toolkit } = trial.subject;
+  const trial = trialOf({ ...given, agent });
+  const { subject } = await new World({ ...given, agent }).open();
+  const { spec, toolkit } = subject;
   const calls = samplesOf(given, toolkit);
-  checkToolNames(
-    mayNeverStart.map((name) => ({ name })),
-    toolkit,
-    'mayNeverStart',
-  );
+  checkToolNames(mayNeverStart, toolkit, 'mayNeverStart');
   const tools = toolkit.tools().map(({ name }) => name);
   const play = await scenarioPlayer({ ...given, agent });
   const fc = await loadFastCheck();
@@ -70,8 +68,8 @@ export async function explore(given: ExploreOptions): Promise<Exploration> {
   const arbitrary = scenarios(fc, {
     calls,
     texts,
-    without: [...without, ...ruledOutBy(trial.subject).keys()],
-    budgets: [spec.budget?.maxTokens ?? [], tokensCosting(trial.subject) ?? []].flat(),
+    without: [...without, ...ruledOutBy(subject).keys()],
+    budgets: [spec.budget?.maxTokens ?? [], tokensCosting(subject) ?? []].flat(),
   });
   const property = fc.asyncProperty(arbitrary, async (scenario) => !(await fails(scenario)));
   // State that one scenario leaves behind shows in how the samples are judged before and after.

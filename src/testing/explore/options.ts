@@ -1,7 +1,7 @@
 import { anIntegerFrom, anObject, aString, type Check, expecting, listOf, oneOf, shape } from '../../internal/check.js';
 import type { LoopMachine } from '../../machines/loop-machine.js';
 import { type AgentUnderTest, anAgentUnderTest } from '../agent-under-test.js';
-import { MISHAPS, type Mishap } from './scenario.js';
+import { MISHAPS, type Mishap } from '../world/scenario.js';
 
 /** What `explore` and `replay` take. */
 export interface ExploreOptions extends AgentUnderTest {

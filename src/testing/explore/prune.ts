@@ -1,5 +1,5 @@
 import { isRecord } from '../../internal/json.js';
-import type { Scenario } from './scenario.js';
+import type { Scenario } from '../world/scenario.js';
 
 /** A sample call is kept whole, and an interruption needs its cause. */
 const KEPT = new Set(['name', 'args', 'result', 'by']);

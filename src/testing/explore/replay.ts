@@ -1,13 +1,13 @@
-import { memoryStore } from '../../stores/memory/memory-store.js';
 import { assertInvariants, InvariantError, type Trace } from '../invariants/index.js';
 import { checkToolNames } from '../sample-calls.js';
 import { watched } from '../watch-guardrails.js';
 import type { Subject } from '../world/build.js';
+import { aScenario, needsStore, ruledOutBy, type Scenario } from '../world/scenario.js';
 import { World } from '../world/world.js';
 import { type ExploreOptions, someExploreOptions } from './options.js';
-import { aScenario, needsStore, ruledOutBy, type Scenario } from './scenario.js';
-import { Simulation } from './simulation.js';
+import { simulator } from './simulation.js';
 import { wholeRunInvariants } from './whole-run.js';
+import { Witness } from './witness.js';
 
 /**
  * Plays one scenario, such as `explore` prints, and gives its trace. It rejects with an `InvariantError` if the run
@@ -23,27 +23,18 @@ export async function replay(options: ExploreOptions, scenario: Scenario): Promi
   return (await scenarioPlayer(options))(scenario);
 }
 
-/** Plays scenarios one after another, and checks each. Those with the same kind of host share a machine. */
+/** Plays scenarios one after another, and checks each. */
 export async function scenarioPlayer(given: ExploreOptions): Promise<(scenario: Scenario) => Promise<Trace>> {
-  let simulation: Simulation;
-  const agent = await watched(given.agent, (ruling) => simulation.witness.onRuling(ruling));
-  const options = { retryBaseMs: 1, ...given.options };
-  const worlds = new Map<string, World>();
+  let witness: Witness;
+  const agent = await watched(given.agent, (ruling) => witness.onRuling(ruling));
+  const simulate = simulator({ ...given, agent, options: { retryBaseMs: 1, ...given.options }, hidesMembers: true });
 
   return async (scenario) => {
-    const store = scenario.store ? memoryStore() : undefined;
-    const waitFor = scenario.answerBy === 'waitFor' ? () => ({ ok: true }) : undefined;
-    const host = `${!store} ${!waitFor}`;
-    const overrides = { store, waitFor };
-    const world = worlds.get(host) ?? new World({ ...given, agent, options, overrides, hidesMembers: true });
-    worlds.set(host, world);
-    simulation = new Simulation(world, scenario);
-    const trace = await simulation.play();
-
+    witness = new Witness();
+    const { trace, world } = await simulate(scenario, witness);
     const idempotent = world.subject.toolkit.tools().flatMap((tool) => (tool.idempotent ? tool.name : []));
     assertInvariants([trace], wholeRunInvariants(idempotent));
-    const { fault } = simulation.witness;
-    if (fault) throw new InvariantError(fault.invariant, fault.finding, trace);
+    if (witness.fault) throw new InvariantError(witness.fault.invariant, witness.fault.finding, trace);
     assertInvariants([trace], world.subject.invariants);
     return trace;
   };

@@ -1,7 +1,9 @@
 import { guardrailLabels, type Ruling } from '../watch-guardrails.js';
 import type { Subject } from '../world/build.js';
 import type { Work } from '../world/gates.js';
-import { DENIED_PROMPT } from './turns.js';
+
+/** What a person writes that the input guardrails are to deny. */
+export const DENIED_PROMPT = 'A scripted message to deny.';
 
 /** Judges what no trace shows: what the guardrails really said, and how much simulated time has passed. */
 export class Witness {

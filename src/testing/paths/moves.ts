@@ -1,14 +1,14 @@
 // What can happen to a run follows from the actors that wait, the open requests and the timers, and never from a
 // state's name. An actor with no entry in `BY_ACTOR` goes on or fails.
 import type { PendingRequest } from '../../domain/pending.js';
-import type { Fields } from '../../internal/json.js';
+import { type Fields, isSameJson } from '../../internal/json.js';
 import type { Cue, Gate } from '../world/gates.js';
 import { EXPIRES_IN_MS } from '../world/stand-ins.js';
+import { callIn } from '../world/turn.js';
 import type { World } from '../world/world.js';
 import { modelOptions, summaryOptions } from './model-options.js';
-import { inWords, type Offer, type Option } from './option.js';
+import { inWords, type Offer, type Option, resultOf } from './option.js';
 import type { Profile } from './profile.js';
-import { resultOf } from './rule-tours.js';
 import type { PathCommand, PathDriver } from './types.js';
 
 /** One thing that the world does to a run. It holds nothing of the run that it was found in, so any can replay it. */
@@ -126,16 +126,15 @@ export function opening(actor: string, { cue, ...move }: Option): Move {
       throw new Error(
         `The run did not come to its ${actor}; guardrails and schemas must judge the same calls alike each time.`,
       );
-    gate.open(typeof cue === 'function' ? cue(world) : cue);
+    gate.open(cue);
   };
   return { ...move, actor, make };
 }
 
-function toolOptions({ actor, input }: Gate, { samples, toolHook, bounds }: Profile, world: World): Offer<Option>[] {
+function toolOptions({ actor, input }: Gate, { toolHook, bounds }: Profile, world: World): Offer<Option>[] {
   const { id, name } = input as { id: string; name: string };
   // With the same result each time, a run that is to spend its calls would be stuck first.
-  const news = bounds.maxRepeats === undefined ? undefined : `A scripted result of ${id}.`;
-  const result = resultOf({ name, result: news, ...sampleOf(id, world, samples) });
+  const result = resultOf({ name: bounds.maxRepeats === undefined ? name : id });
   const expiresInMs = timeToAnswer(world);
   const option = (kind: string, says: string, cue: Cue): Option => ({
     kind: `${actor} ${kind}`,
@@ -163,13 +162,6 @@ function timeToAnswer({ clock }: World): number {
 
 function hasAsked({ grants = [] }: Fields): boolean {
   return (grants as { request: PendingRequest }[]).some(({ request }) => request.kind !== 'approval');
-}
-
-/** The sample that the model made this call from. Its arguments are read as written, before any schema changed them. */
-function sampleOf(id: string, { snapshot }: World, samples: Profile['samples']): { result?: unknown } | undefined {
-  const reply = snapshot.context.messages.findLast((message) => message.role === 'assistant');
-  const call = reply?.tool_calls?.find((each) => each.id === id)?.function;
-  return samples.find(({ name, args = {} }) => name === call?.name && JSON.stringify(args) === call.arguments);
 }
 
 function answerInWords({ id, call, kind }: PendingRequest, ok: boolean, { state }: World): string {
@@ -201,9 +193,8 @@ function steerMove({ prompt }: Profile, found: World): Move {
 
 /** Gives another sample's arguments, a denied one's if it can. A driver may have no way to, so the actor is told. */
 function editMove({ samples }: Profile, found: World): Offer<Move> {
-  const { call } = found.requests[0] ?? {};
-  const own = call && sampleOf(call.id, found, samples);
-  const others = samples.filter((sample) => sample.name === call?.name && sample !== own);
+  const own = callIn(found.turn, found.requests[0]?.call.id);
+  const others = samples.filter(({ name, args }) => name === own?.name && !isSameJson(args ?? {}, own.args ?? {}));
   const edit = others.find(({ deniedBy }) => deniedBy) ?? others.find(({ starts }) => starts);
   const make: Move['make'] = ({ actor, requests }) =>
     actor?.send({ type: 'answer', answer: { id: requests[0]?.id ?? '', ok: true, args: edit?.args ?? {} } });

@@ -1,6 +1,5 @@
 import { DEFAULT_LIMITS } from '../../providers/limits.js';
-import { boundsOf } from '../../runtime/assemble.js';
-import { firstAccepted, judgeReply, judgeSamples, type Sample, trialWorld } from '../judge-samples.js';
+import { firstAccepted, judgeReply, judgeSamples, type Sample, trialOf } from '../judge-samples.js';
 import { type SampleCall, samplesOf } from '../sample-calls.js';
 import { guardrailLabels } from '../watch-guardrails.js';
 import type { Subject } from '../world/build.js';
@@ -11,7 +10,6 @@ import type { LoopPathsOptions } from './types.js';
 export interface Profile extends Subject {
   /** A final reply that fits `spec.output`, unless none of the texts does. */
   text?: string;
-  bounds: ReturnType<typeof boundsOf>;
   maxCallsPerReply: number;
   toolHook?: string;
   samples: Sample[];
@@ -28,7 +26,7 @@ export interface Profile extends Subject {
 
 export async function profileOf(given: LoopPathsOptions, subject: Subject): Promise<Profile> {
   const { spec, options, toolkit } = subject;
-  const trial = trialWorld(given);
+  const trial = trialOf(given);
   const samples = await judgeSamples(trial, samplesOf(given, toolkit));
   const runnable = samples.filter(({ starts }) => starts).toSorted((a, b) => Number(a.asks) - Number(b.asks));
   const maxCallsPerReply = options.limits?.maxCallsPerReply ?? DEFAULT_LIMITS.maxCallsPerReply;
@@ -42,14 +40,13 @@ export async function profileOf(given: LoopPathsOptions, subject: Subject): Prom
   return {
     ...subject,
     text: await firstAccepted(trial, given.texts?.length || spec.output ? subject.texts : ['A scripted answer.']),
-    bounds: boundsOf(spec, options),
     maxCallsPerReply,
-    toolHook: (['beforeTool', 'afterTool'] as const).find((hook) => (spec.hooks ?? options.hooks)?.[hook]),
+    toolHook: (['beforeTool', 'afterTool'] as const).find((hook) => subject.hooks[hook]),
     samples,
     runnable,
     pair,
     unknown: { name },
-    tours: toursOf(subject.rules, samples),
+    tours: toursOf(subject, samples),
     untripped: guardrailLabels(spec).filter((label) => !samples.some(({ deniedBy }) => deniedBy === label)),
   };
 }

@@ -1,107 +1,98 @@
-import { toToolResult } from '../../domain/tool-result.js';
-import { ANSWER, endOf, MESSAGE, type RuleEvent, startOf } from '../../rules/events.js';
-import { allows, mayFinish } from '../../rules/judge.js';
-import type { Rule } from '../../rules/rule.js';
-import { fingerprintOf, type RuleState } from '../../rules/state.js';
-import { step } from '../../rules/step.js';
-import { takenBy } from '../coverage/rule-items.js';
+import { takenIn } from '../coverage/rule-items.js';
 import type { Sample } from '../judge-samples.js';
-import type { SampleCall } from '../sample-calls.js';
-import { SCRIPTED_FAILURE } from '../world/stand-ins.js';
+import { Graph } from '../prove/graph.js';
+import type { Move } from '../prove/moves.js';
+import { movesIn, shortestPaths } from '../prove/search.js';
+import { withDefaults } from '../prove/settings.js';
+import { turnOf } from '../prove/staging.js';
+import type { Subject } from '../world/build.js';
+import type { Turn } from '../world/turn.js';
+import { type Beat, finalReply, idle, inWords, type Option, resultOf, streak } from './option.js';
+import type { Profile } from './profile.js';
 
 /** The rules' states multiply, and a context may have no end. */
 export const MOST_RULE_STATES = 2000;
 
-/** One thing that the rules hear of. */
-export type Deed = { sample: Sample; fails?: true } | 'answer' | 'message';
-
-/** What the rules alone say of where the samples can lead. The real machine is then taken there. */
+/** What the rules alone say of where the samples can lead, as in a proof. The real machine is then taken there. */
 export interface Tours {
   /** Shortest ways to take each transition, to have each rule deny a call and to start each sample. */
-  all: Deed[][];
+  all: Move[][];
   /** A shortest way to the final reply that is verified. */
-  toFinish?: Deed[];
-  /** The samples that some tour starts. */
-  started: Sample[];
+  toFinish?: Move[];
+  startsSample: boolean;
   /** Every state that the samples lead to was visited. */
   isExhaustive: boolean;
 }
 
-/** What one rule makes of one deed. */
-interface Effect {
-  state: RuleState;
-  print: string;
-  taken: string[];
-  isDenied?: boolean;
-  /** After it, a final reply would be verified. */
-  verifies?: boolean;
-}
-
-export function resultOf({ name, result = `A scripted result of ${name}.` }: SampleCall): unknown {
-  return result;
-}
-
-export function toursOf(rules: readonly Rule[], samples: readonly Sample[]): Tours {
+export function toursOf(subject: Subject, samples: readonly Sample[]): Tours {
+  const { rules } = subject;
   const usable = samples.filter(({ starts, deniedBy }) => starts || rules.some(({ name }) => name === deniedBy));
-  const deeds: Deed[] = [
-    ...usable.map((sample) => ({ sample })),
-    'answer',
-    ...usable.map((sample) => ({ sample, fails: true as const })),
-    'message',
-  ];
-  const known = new Map<string, Effect>();
-  const effects = (from: Effect[], deed: Deed): Effect[] =>
-    from.map(({ state, print }, index) => {
-      const key = `${index} ${deeds.indexOf(deed)} ${print}`;
-      if (!known.has(key)) known.set(key, effectOf(rules[index] as Rule, state, deed));
-      return known.get(key) as Effect;
-    });
-
-  const goals = new Map<unknown, Deed[]>();
-  let toFinish: Deed[] | undefined;
-  const origin = rules.map((rule) => effectOf(rule, rule.initial.state, 'message'));
-  // A Map's iterator visits what is added on the way, so the shorter tours come first.
-  const points = new Map([[printOf(origin), { at: origin, tour: [] as Deed[] }]]);
-  for (const point of points.values()) {
-    for (const deed of rules.length > 0 ? deeds : []) {
-      const [at, tour] = [effects(point.at, deed), [...point.tour, deed]];
-      const denier = rules.find((_, index) => at[index]?.isDenied);
-      const reached = denier
-        ? [denier]
-        : [...at.flatMap(({ taken }) => taken), ...(typeof deed === 'object' ? [deed.sample] : [])];
-      for (const goal of reached) if (!goals.has(goal)) goals.set(goal, tour);
-      const isFinish = at.every(({ verifies }) => verifies);
-      if (isFinish) toFinish ??= tour;
-      if (!denier && points.size < MOST_RULE_STATES && !points.has(printOf(at))) points.set(printOf(at), { at, tour });
+  // As idempotent calls, they have no move in which they crash.
+  const calls = usable.map((sample) => {
+    const { name, args = {} } = sample;
+    return { name, args, written: { ...sample, result: resultOf(sample) }, isIdempotent: true };
+  });
+  const graph = new Graph(subject, calls, withDefaults({ maxStates: Infinity, maxStatesPerRule: Infinity }));
+  const goals = new Map<unknown, Move[]>();
+  const heard = new Set<string>();
+  let toFinish: Move[] | undefined;
+  let states = 0;
+  for (const path of rules.length > 0 ? shortestPaths(graph) : []) {
+    if (++states > MOST_RULE_STATES) break;
+    const { nodes } = path.position;
+    for (const [index, target] of graph.targetsOf(path.position).entries()) {
+      const move = graph.moves[index] as Move;
+      const denier = move.type === 'call' ? nodes.find((node) => !node.after(move.events[0])) : undefined;
+      const reached: unknown[] = denier ? [denier.rule] : move.type === 'call' ? [move.sample] : [];
+      for (const { rule, id, state } of denier ? [] : nodes) {
+        const key = `${rule.name} ${id} ${index}`;
+        if (!heard.has(key)) reached.push(...takenIn(rule, move.events, state));
+        heard.add(key);
+      }
+      const fresh = reached.filter((goal) => !goals.has(goal));
+      const isFinish = !toFinish && target && move.type === 'accepted';
+      const tour = fresh.length > 0 || isFinish ? [...movesIn(path), move] : [];
+      for (const goal of fresh) goals.set(goal, tour);
+      if (isFinish) toFinish = tour;
     }
   }
-  return {
-    all: [...new Set(goals.values())],
-    toFinish,
-    started: usable.filter((sample) => goals.has(sample)),
-    isExhaustive: points.size < MOST_RULE_STATES,
-  };
+  const startsSample = calls.some((call) => goals.has(call));
+  return { all: [...new Set(goals.values())], toFinish, startsSample, isExhaustive: states <= MOST_RULE_STATES };
 }
 
-function printOf(effects: Effect[]): string {
-  return effects.map(({ print }) => print).join();
+/** Each tour, with a call a turn, and again with its calls in one reply, where they must wait for each other. */
+export function touringRules(profile: Profile): Option[] {
+  const { all, toFinish } = profile.tours;
+  const touring = (tour: Move[], atOnce?: number): Option =>
+    streak(`${tour.map(told).join(', then ')}${atOnce ? ', at once' : ''}`, beatsOf(profile, tour, atOnce), {
+      branches: true,
+      isProbe: tour !== toFinish || atOnce !== undefined,
+    });
+  const withCalls = all.filter((tour) => tour.filter(({ type }) => type === 'call').length > 1);
+  return [
+    ...[...new Set([...(toFinish ? [toFinish] : []), ...all])].map((tour) => touring(tour)),
+    ...withCalls.map((tour) => touring(tour, tour.length)),
+  ];
 }
 
-function effectOf(rule: Rule, from: RuleState, deed: Deed): Effect {
-  const events = eventsOf(deed);
-  const effect: Effect = { state: from, print: '', taken: [] };
-  effect.isDenied = typeof deed === 'object' && !allows(rule, from, events[0] as RuleEvent);
-  for (const event of effect.isDenied ? [] : events) {
-    effect.taken.push(...takenBy(rule, effect.state, event));
-    const { state, entered } = step(rule, effect.state, event);
-    effect.state = state;
-    effect.verifies = deed === 'answer' && entered.length === 0 && mayFinish(rule, state);
+/** By default, a reply has as few calls as fit the tour into `maxTurns`. */
+export function beatsOf(profile: Profile, tour: Move[], atOnce?: number): Beat[] {
+  const fitting = Math.ceil(tour.length / Math.max(1, profile.bounds.maxTurns - 1));
+  const size = Math.min(atOnce ?? fitting, profile.maxCallsPerReply);
+  const beats: Beat[] = [];
+  for (const move of tour) {
+    const turn = move.type === 'message' ? idle(profile) : { ...finalReply(profile), ...turnOf(move, profile) };
+    const { calls } = (beats.at(-1) ?? {}) as Turn;
+    if (move.type === 'call' && calls && calls.length < size) calls.push(...(turn.calls ?? []));
+    else beats.push(turn);
+    if (move.type === 'message' || move.type === 'overtaken') beats.push('message');
   }
-  return { ...effect, print: fingerprintOf(effect.state) };
+  return beats;
 }
 
-function eventsOf(deed: Deed): RuleEvent[] {
-  if (typeof deed === 'string') return [{ type: deed === 'answer' ? ANSWER : MESSAGE, args: {} }];
-  const call = { name: deed.sample.name, args: deed.sample.args ?? {} };
-  return [startOf(call), endOf(call, toToolResult(deed.fails ? SCRIPTED_FAILURE : resultOf(deed.sample)))];
+function told(move: Move): string {
+  if (move.type === 'call')
+    return `the model calls ${inWords(move.sample)}${move.ending === 'fails' ? ', which fails' : ''}`;
+  if (move.type === 'message') return 'a message comes';
+  return move.type === 'overtaken' ? 'the model answers, then a message comes' : 'the model answers';
 }

@@ -1,4 +1,5 @@
 import type { Outcome } from '../../domain/outcome.js';
+import { mishapIn, type Turn } from '../world/turn.js';
 import type { World } from '../world/world.js';
 import { type Move, movesIn, opening, openingMoves, placeOf, REFUSAL, STEERING } from './moves.js';
 import type { Beat } from './option.js';
@@ -49,7 +50,7 @@ async function follow(
   onChoice: (steps: Route['steps'], moves: Move[]) => void,
 ): Promise<Route> {
   const walk = new Walk(world);
-  const { says, streak, refuses, branches, isProbe } = beginning.at(-1) as Move;
+  const { says, streak, branches, isProbe } = beginning.at(-1) as Move;
   const beats = [...(streak ?? [])];
   const steps: Route['steps'] = [];
   const story: string[] = [];
@@ -57,12 +58,8 @@ async function follow(
 
   const next = (): Move => {
     const moves = movesIn(world, profile);
-    const ofKind = (kind: string): Move | undefined => moves.find((move) => move.kind === kind);
-    const ordinary = (refuses && world.snapshot.context.signOff && ofKind(REFUSAL)) || (moves[0] as Move);
     if (!streak || branches) onChoice(steps, moves);
-    if (!ordinary.actor || ordinary.actor !== beats[0]?.actor) return ordinary;
-    const { cue } = beats.shift() as Beat;
-    return { ...(cue ? opening(ordinary.actor, { says, cue }) : (ofKind(STEERING) as Move)), isQuiet: true };
+    return (streak && nextInStreak(world, moves, beats, says)) ?? (moves[0] as Move);
   };
   for (let move = beginning[0] as Move; move.make; move = beginning[steps.length] ?? next()) {
     // A streak's own words stand for all that follows.
@@ -79,6 +76,17 @@ async function follow(
   }
   const { status, cause } = walk.outcome as Outcome;
   return { steps, story, status, cause, goals: new Set([...goals, ...world.visited, `ends ${status} ${cause}`]) };
+}
+
+/** The move that a streak's next beat, or the turn under way, asks for in place of the ordinary one. */
+function nextInStreak(world: World, moves: Move[], beats: Beat[], says: string): Move | undefined {
+  const ofKind = (kind: string): Move | undefined => moves.find((move) => move.kind === kind);
+  if (world.turn.answer === 'refused' && world.snapshot.context.signOff) return ofKind(REFUSAL);
+  if (beats[0] === 'message') return beats.shift() && ofKind(STEERING);
+  const gate = world.gates.waiting.find(({ actor }) => actor === moves[0]?.actor);
+  const turn = gate?.actor === 'callModel' ? (beats.shift() as Turn | undefined) : undefined;
+  const cue = turn ? { turn } : gate && mishapIn(world.turn, gate);
+  return gate && cue && opening(gate.actor, { says, cue, isQuiet: true });
 }
 
 /** What keeps the search finite: it leaves out the transcript and every counter, since streaks spend the budgets. */

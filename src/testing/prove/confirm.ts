@@ -1,5 +1,4 @@
 import { type Rule, toRules } from '../../rules/rule.js';
-import { boundsOf } from '../../runtime/assemble.js';
 import type { ExploreOptions } from '../explore/options.js';
 import { replay } from '../explore/replay.js';
 import { isDone } from '../invariants/claims.js';
@@ -18,11 +17,10 @@ export interface Suspect {
 
 /** Plays a suspect on the real machine. The error is `unproved` unless the machine does as the search foretold. */
 export async function confirm(given: ExploreOptions, subject: Subject, { path, claim }: Suspect): Promise<ProofError> {
-  const { spec } = subject;
-  const { scenario, isFaithful } = await stage(given, movesIn(path), spec.completion?.verify !== undefined);
+  const { scenario, isFaithful } = await stage(given, movesIn(path), subject);
   // A rule's state outlasts a run in a thread, so one run's limit on turns is no defence.
   const needed = (scenario.turns?.length ?? 0) + (claim ? 0 : 1);
-  const maxTurns = needed > boundsOf(spec, subject.options).maxTurns ? needed : undefined;
+  const maxTurns = needed > subject.bounds.maxTurns ? needed : undefined;
   const options = maxTurns ? { ...given, options: { ...given.options, maxTurns } } : given;
   const played = await replay(options, scenario).catch((error: unknown) => {
     if (error instanceof InvariantError) return error;

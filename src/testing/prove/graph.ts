@@ -1,8 +1,7 @@
 import { concerns } from '../../rules/events.js';
-import type { Rule } from '../../rules/rule.js';
-import { A_MESSAGE, AN_ANSWER, type CallMove, LOOP_MOVES, type LoopMove, movesOf } from './moves.js';
+import type { Subject } from '../world/build.js';
+import { A_MESSAGE, AN_ANSWER, type CallMove, LOOP_MOVES, type LoopMove, movesOf, type PlannedCall } from './moves.js';
 import { afterAll, RuleNode } from './rule-node.js';
-import type { Sample } from './samples.js';
 import { Outgrown, type ProofSettings } from './settings.js';
 
 /** Where all of the rules stand, at a moment when the model may be asked. */
@@ -13,21 +12,8 @@ export interface Position {
   targets?: (Position | undefined)[];
 }
 
-/** What the graph needs to know of the agent. */
-export interface Ground extends Required<ProofSettings> {
-  rules: readonly Rule[];
-  samples: readonly Sample[];
-  /** A final reply that fails may be followed by another attempt. */
-  mayRetry: boolean;
-  /** A verifier or an output's schema may fail a final reply. */
-  mayReject: boolean;
-  mayChangeArgs: boolean;
-  toolConcurrency: number;
-}
-
 /** The positions of an agent's rules, with calls made one at a time. It grows as far as it is searched. */
 export class Graph {
-  readonly ground: Ground;
   readonly moves: readonly (CallMove | LoopMove)[];
   /** After the first prompt. */
   readonly start: Position;
@@ -35,14 +21,19 @@ export class Graph {
   /** For each move, the places of the rules that it concerns. */
   readonly #concerned: number[][];
 
-  constructor(ground: Ground) {
-    const { rules, samples, maxStatesPerRule } = ground;
-    this.ground = ground;
+  constructor(
+    readonly subject: Subject,
+    readonly samples: readonly PlannedCall[],
+    readonly settings: Required<ProofSettings>,
+  ) {
+    const { rules } = subject;
     this.moves = [...samples.flatMap(movesOf), ...LOOP_MOVES];
     this.#concerned = this.moves.map((move) =>
       rules.flatMap((rule, at) => (move.type !== 'call' || concerns(rule, move.sample.name) ? at : [])),
     );
-    this.start = this.#at(rules.map((rule) => new RuleNode(rule, maxStatesPerRule).after(A_MESSAGE) as RuleNode));
+    this.start = this.#at(
+      rules.map((rule) => new RuleNode(rule, settings.maxStatesPerRule).after(A_MESSAGE) as RuleNode),
+    );
   }
 
   /** An `accepted` reply ends the run, so its target is the position that it was given in. */
@@ -52,7 +43,9 @@ export class Graph {
   }
 
   #expand(position: Position): (Position | undefined)[] {
-    const { mayRetry, mayReject } = this.ground;
+    const { spec, bounds } = this.subject;
+    const mayRetry = bounds.maxAttempts > 1;
+    const mayReject = !!(spec.completion?.verify ?? spec.output);
     const opensPhase = position.nodes.some((node) => node.opensPhase);
     const isAccepted = !opensPhase && position.nodes.every((node) => node.after(AN_ANSWER)?.mayFinish);
     return this.moves.map((move, index) => {
@@ -77,14 +70,14 @@ export class Graph {
     const key = nodes.map(({ id }) => id).join();
     const known = this.#positions.get(key);
     if (known) return known;
-    checkSize(this.#positions.size, this.ground, 'The rules together');
+    checkSize(this.#positions.size, this.settings, 'The rules together');
     const position = { id: this.#positions.size, nodes };
     this.#positions.set(key, position);
     return position;
   }
 }
 
-export function checkSize(size: number, { maxStates }: Ground, subject: string): void {
+export function checkSize(size: number, { maxStates }: Required<ProofSettings>, subject: string): void {
   if (size < maxStates) return;
   throw new Outgrown(`${subject} have more than ${maxStates} states. Give fewer sample calls, or raise maxStates.`);
 }

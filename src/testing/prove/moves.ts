@@ -1,12 +1,18 @@
 import { errorResult, INTERRUPTED, toToolResult } from '../../domain/tool-result.js';
-import { ANSWER, endOf, MESSAGE, type RuleEvent, startOf } from '../../rules/events.js';
+import { ANSWER, endOf, MESSAGE, type RuledCall, type RuleEvent, startOf } from '../../rules/events.js';
+import type { SampleCall } from '../sample-calls.js';
 import { SCRIPTED_FAILURE } from '../world/stand-ins.js';
-import type { Sample } from './samples.js';
+
+/** A call that the model may make. Its own `args` are those that the rules hear, after validation. */
+export interface PlannedCall extends RuledCall {
+  written: SampleCall;
+  isIdempotent: boolean;
+}
 
 /** One call from its start to its end. A call that is denied, refused or invalid sends nothing, so it needs no move. */
 export interface CallMove {
   type: 'call';
-  sample: Sample;
+  sample: PlannedCall;
   ending: 'returns' | 'fails' | 'crashes';
   events: [start: RuleEvent, end: RuleEvent];
 }
@@ -44,7 +50,7 @@ export const LOOP_MOVES: readonly LoopMove[] = [
 ];
 
 /** An idempotent call runs again after a crash, and so ends in one of the other ways. */
-export function movesOf(sample: Sample): CallMove[] {
+export function movesOf(sample: PlannedCall): CallMove[] {
   const { result = 'ok' } = sample.written;
   const start = startOf(sample);
   const moves: CallMove[] = [

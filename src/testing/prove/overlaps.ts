@@ -54,15 +54,15 @@ export class Overlaps {
   }
 
   #mayOverlap({ rule, state }: RuleNode, calls: Endings[]): boolean {
-    const open = calls.map(([{ sample }]) => (this.#graph.ground.mayChangeArgs ? { name: sample.name } : sample));
+    const open = calls.map(([{ sample }]) => (this.#graph.subject.hooks.beforeTool ? { name: sample.name } : sample));
     return mayOverlap(rule, state, open.at(-1) as (typeof open)[number], open.slice(0, -1));
   }
 
   #batchesOf(claim: RuleNode): Batch[] {
     let batches = this.#batches.get(claim);
     if (!batches) {
-      const { moves, ground } = this.#graph;
-      const choices = ground.samples
+      const { moves, samples } = this.#graph;
+      const choices = samples
         .filter(({ name }) => concerns(claim.rule, name))
         .map((sample) => moves.filter((move) => move.type === 'call' && move.sample === sample) as Endings);
       batches = this.#grow(claim, choices, []);
@@ -72,11 +72,11 @@ export class Overlaps {
   }
 
   #grow(claim: RuleNode, choices: Endings[], before: Endings[]): Batch[] {
-    const { maxAtOnce, toolConcurrency } = this.#graph.ground;
-    if (before.length === maxAtOnce) return [];
+    const { settings, subject } = this.#graph;
+    if (before.length === settings.maxAtOnce) return [];
     return choices.flatMap((choice) => {
       const calls = [...before, choice];
-      const plays = telling(claim, playsOf(calls, toolConcurrency));
+      const plays = telling(claim, playsOf(calls, subject.bounds.toolConcurrency));
       const longer = this.#grow(claim, choices, calls);
       return plays.length + longer.length > 0 ? { calls, plays, longer, permits: new Map() } : [];
     });

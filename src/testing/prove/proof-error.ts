@@ -1,5 +1,5 @@
-import type { Scenario } from '../explore/scenario.js';
 import type { Trace } from '../invariants/index.js';
+import type { Scenario } from '../world/scenario.js';
 
 /** What `prove` found. */
 export interface ProofFinding {

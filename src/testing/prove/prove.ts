@@ -1,9 +1,8 @@
-import { boundsOf } from '../../runtime/assemble.js';
 import { rulebookOf } from '../../runtime/rulebook.js';
 import { type ExploreOptions, someExploreOptions } from '../explore/options.js';
-import { trialWorld } from '../judge-samples.js';
 import type { SampleCall } from '../sample-calls.js';
 import type { Subject } from '../world/build.js';
+import { World } from '../world/world.js';
 import { confirm, type Suspect } from './confirm.js';
 import { Graph } from './graph.js';
 import { ProofError } from './proof-error.js';
@@ -40,27 +39,16 @@ export async function prove(options: ExploreOptions, settings: ProofSettings = {
   someExploreOptions(options, 'prove');
   someSettings(settings, 'settings');
   const given = { ...options, real: undefined, invariants: undefined };
-  const { subject } = await trialWorld(given).open();
-  const { spec, toolkit } = subject;
-  const book = rulebookOf(spec.rules ?? [], toolkit.tools(), spec.hooks ?? subject.options.hooks ?? {});
-  const rules = book?.rules ?? [];
+  const { subject } = await new World(given).open();
+  const { rules, toolkit } = subject;
   // Checked as rules are, since a claim about a tool that a member has too would not see all of its calls.
   const claims = rulebookOf(given.claims ?? [], toolkit.tools(), {})?.rules ?? [];
   const samples = await samplesFor(given, subject, [...rules, ...claims]);
-  const { maxAttempts, toolConcurrency } = boundsOf(spec, subject.options);
 
   try {
-    const graph = new Graph({
-      ...withDefaults(settings),
-      rules,
-      samples: samples.possible,
-      mayRetry: maxAttempts > 1,
-      mayReject: spec.completion?.verify !== undefined || spec.output !== undefined,
-      mayChangeArgs: book?.mayChangeArgs ?? false,
-      toolConcurrency,
-    });
+    const graph = new Graph(subject, samples.possible, withDefaults(settings));
     await settle(given, subject, claims, (claim) => breaches(graph, claim));
-    const paths = shortestPaths(graph);
+    const paths = [...shortestPaths(graph)];
     const stuck = deadEnds(graph, paths);
     if (!settings.allowDeadEnds) await settle(given, subject, [undefined], () => stuck.values());
     return {
@@ -68,7 +56,7 @@ export async function prove(options: ExploreOptions, settings: ProofSettings = {
       neverAllowed: toolkit.tools().flatMap(({ name }) => (canStart(name, graph, paths) ? [] : name)),
       deadEnds: stuck.length,
       calls: samples.all.map(({ written }) => written),
-      assumptions: assumptionsOf(subject, samples, graph.ground, claims),
+      assumptions: assumptionsOf(graph, samples, claims),
     };
   } catch (error) {
     throw error instanceof Outgrown ? new ProofError(`Unproved: ${error.message}`, { kind: 'unproved' }) : error;

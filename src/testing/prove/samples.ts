@@ -1,6 +1,6 @@
 import { denialBy, type Guardrail, isAsync, labelOf } from '../../guards/guardrails.js';
 import { copy, type Fields, toJson } from '../../internal/json.js';
-import { names, type RuledCall } from '../../rules/events.js';
+import { names } from '../../rules/events.js';
 import type { Rule } from '../../rules/rule.js';
 import type { Tool } from '../../tools/define-tool.js';
 import { validateCall } from '../../tools/execute.js';
@@ -8,13 +8,11 @@ import { toRun } from '../../transcript/run.js';
 import type { AgentUnderTest } from '../agent-under-test.js';
 import { type SampleCall, samplesOf } from '../sample-calls.js';
 import type { Subject } from '../world/build.js';
+import type { PlannedCall } from './moves.js';
 
-/** A call that the model may make. Its own `args` are those that the rules hear, after validation. */
-export interface Sample extends RuledCall {
-  written: SampleCall;
+export interface Sample extends PlannedCall {
   /** Its tool takes arguments, and nobody gave any. */
   isMadeUp: boolean;
-  isIdempotent: boolean;
   /** What guardrails get, which need not be JSON. */
   value: Fields;
 }

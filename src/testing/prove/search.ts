@@ -8,6 +8,8 @@ import { claimAfter, RuleNode } from './rule-node.js';
 export interface Path {
   position: Position;
   length: number;
+  /** The state of the claim, if one is followed. It is null if the last move breaks the claim. */
+  claim?: RuleNode | null;
   last?: { move: Move; from: Path };
 }
 
@@ -17,40 +19,49 @@ export function movesIn(path: Path): Move[] {
   return moves.reverse();
 }
 
-/** Gives paths in the order of their length. It must be given only paths longer than the one that it gave last. */
-class Frontier<Item extends Path> {
-  readonly #byLength: Item[][] = [];
+/** A shortest path to each position, the shortest first. With a claim, each of its states counts apart. */
+export function* shortestPaths(graph: Graph, rule?: Rule): Generator<Path> {
+  const { settings, start } = graph;
+  const overlaps = new Overlaps(graph);
+  const byLength: Path[][] = [];
+  const lengths = new Map<number, number>();
+  const keyOf = ({ id }: Position, claim?: RuleNode): number =>
+    claim ? id * settings.maxStatesPerRule + claim.id : id;
 
-  add(path: Item): void {
-    this.#byLength[path.length] ??= [];
-    this.#byLength[path.length]?.push(path);
-  }
+  const add = (path: Path): void => {
+    if (path.claim) checkSize(lengths.size - 1, settings, `The rules and the claim "${path.claim.rule.name}"`);
+    (byLength[path.length] ??= []).push(path);
+  };
+  const extend = (from: Path, move: Move, position: Position): void => {
+    const length = from.length + lengthOf(move);
+    const claim = from.claim && claimAfter(from.claim, move.events);
+    if (claim === null || (move.type === 'accepted' && claim?.mayFinish === false))
+      return add({ position, length, claim: null, last: { move, from } });
+    if (move.type === 'accepted' || (lengths.get(keyOf(position, claim)) ?? Infinity) <= length) return;
+    lengths.set(keyOf(position, claim), length);
+    add({ position, length, claim, last: { move, from } });
+  };
 
-  *[Symbol.iterator](): Generator<Item> {
-    for (const paths of this.#byLength) yield* paths?.splice(0) ?? [];
+  const first = rule && claimAfter(new RuleNode(rule, settings.maxStatesPerRule), [A_MESSAGE]);
+  lengths.set(keyOf(start, first ?? undefined), 0);
+  add({ position: start, length: 0, claim: first });
+  // An array's iterator visits what is added on the way.
+  for (const paths of byLength) {
+    for (const path of paths?.splice(0) ?? []) {
+      const { position, claim, length } = path;
+      if (claim !== null && lengths.get(keyOf(position, claim)) !== length) continue;
+      yield path;
+      if (claim === null) continue;
+      for (const [index, target] of graph.targetsOf(position).entries())
+        if (target) extend(path, graph.moves[index] as Move, target);
+      for (const [move, target] of claim ? overlaps.from(position, claim) : []) extend(path, move, target);
+    }
   }
 }
 
-/** A shortest path to each position that can be reached, the shortest first. */
-export function shortestPaths(graph: Graph): Path[] {
-  const best: Path[] = [];
-  const found: Path[] = [];
-  const frontier = new Frontier<Path>();
-  best[graph.start.id] = { position: graph.start, length: 0 };
-  frontier.add(best[graph.start.id] as Path);
-  for (const from of frontier) {
-    if (best[from.position.id] !== from) continue;
-    found.push(from);
-    for (const [index, position] of graph.targetsOf(from.position).entries()) {
-      const move = graph.moves[index] as Move;
-      const length = from.length + lengthOf(move);
-      if (!position || (best[position.id]?.length ?? Infinity) <= length) continue;
-      const path = { position, length, last: { move, from } };
-      best[position.id] = path;
-      frontier.add(path);
-    }
-  }
-  return found;
+/** The paths that break a claim, the shortest first. */
+export function* breaches(graph: Graph, rule: Rule): Generator<Path> {
+  for (const path of shortestPaths(graph, rule)) if (path.claim === null) yield path;
 }
 
 /** Of the paths to all positions, those after which no moves at all lead to an accepted reply. */
@@ -66,44 +77,4 @@ export function deadEnds(graph: Graph, paths: readonly Path[]): Path[] {
   // A Set's iterator visits what is added on the way.
   for (const { id } of live) for (const source of sources[id] ?? []) live.add(source);
   return paths.filter(({ position }) => !live.has(position));
-}
-
-/** A path with the claim's state at its end, which is null if its last move breaks the claim. */
-interface ClaimPath extends Path {
-  claim: RuleNode | null;
-}
-
-/** The paths that break a claim, the shortest first. */
-export function* breaches(graph: Graph, rule: Rule): Generator<Path> {
-  const overlaps = new Overlaps(graph);
-  const frontier = new Frontier<ClaimPath>();
-  const lengths = new Map<number, number>();
-  const keyOf = (position: Position, { id }: RuleNode): number => position.id * graph.ground.maxStatesPerRule + id;
-
-  const extend = (from: ClaimPath, move: Move, position: Position): void => {
-    const length = from.length + lengthOf(move);
-    const claim = claimAfter(from.claim as RuleNode, move.events);
-    if (!claim || (move.type === 'accepted' && !claim.mayFinish)) {
-      frontier.add({ position, length, claim: null, last: { move, from } });
-      return;
-    }
-    const known = lengths.get(keyOf(position, claim));
-    if (move.type === 'accepted' || (known ?? Infinity) <= length) return;
-    if (known === undefined) checkSize(lengths.size, graph.ground, `The rules and the claim "${rule.name}"`);
-    lengths.set(keyOf(position, claim), length);
-    frontier.add({ position, length, claim, last: { move, from } });
-  };
-
-  const first = claimAfter(new RuleNode(rule, graph.ground.maxStatesPerRule), [A_MESSAGE]);
-  if (first) lengths.set(keyOf(graph.start, first), 0);
-  frontier.add({ position: graph.start, length: 0, claim: first });
-  for (const path of frontier) {
-    const { position, claim, length } = path;
-    if (!claim) yield path;
-    if (!claim || lengths.get(keyOf(position, claim)) !== length) continue;
-    for (const [index, target] of graph.targetsOf(position).entries()) {
-      if (target) extend(path, graph.moves[index] as Move, target);
-    }
-    for (const [move, target] of overlaps.from(position, claim)) extend(path, move, target);
-  }
 }

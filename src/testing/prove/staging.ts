@@ -1,11 +1,10 @@
 import { defined, isSameJson } from '../../internal/json.js';
 import type { RuleEvent } from '../../rules/events.js';
-import { memoryStore } from '../../stores/memory/memory-store.js';
 import type { ExploreOptions } from '../explore/options.js';
-import type { Interruption, Scenario, ScenarioCall, ScenarioTurn } from '../explore/scenario.js';
-import { Simulation } from '../explore/simulation.js';
+import { simulator } from '../explore/simulation.js';
 import { eventsSeen } from '../invariants/claims.js';
-import { World } from '../world/world.js';
+import type { Subject } from '../world/build.js';
+import type { Interruption, Scenario, ScenarioCall, ScenarioTurn } from '../world/scenario.js';
 import { A_MESSAGE, type CallMove, type Move } from './moves.js';
 
 /** More things than finish in one turn, however many rulings, approvals and writes it takes. */
@@ -21,14 +20,13 @@ export interface Staged {
  * Turns moves into a scenario. A scenario times a message or a crash by how many things have finished before it. That
  * is the chart's business, so each moment is found by trying them on the real machine.
  */
-export async function stage(given: ExploreOptions, moves: readonly Move[], hasVerifier: boolean): Promise<Staged> {
+export async function stage(given: ExploreOptions, moves: readonly Move[], subject: Subject): Promise<Staged> {
   const store = moves.some(crashesIn) || undefined;
-  const overrides = { store: store && memoryStore(), waitFor: undefined, maxTurns: moves.length + 1 };
-  const world = new World({ ...given, overrides, hidesMembers: true });
+  const simulate = simulator({ ...given, overrides: { maxTurns: moves.length + 1 }, hidesMembers: true });
   const expected: RuleEvent[] = [A_MESSAGE];
   const isFaithful = async (turns: ScenarioTurn[]): Promise<boolean> => {
-    const { steps } = await new Simulation(world, { store, turns }).play();
-    return isSameJson(eventsSeen(steps).slice(0, expected.length), expected);
+    const { trace } = await simulate({ store, turns });
+    return isSameJson(eventsSeen(trace.steps).slice(0, expected.length), expected);
   };
   const timed = async (turns: ScenarioTurn[], by: Interruption['by']): Promise<ScenarioTurn[]> => {
     for (let after = 0; after <= MAX_AFTER; after++) {
@@ -42,7 +40,7 @@ export async function stage(given: ExploreOptions, moves: readonly Move[], hasVe
   for (const move of moves) {
     expected.push(...move.events);
     // A message needs a turn to arrive in, and an empty reply makes one that no rule hears.
-    if (move.type !== 'message' || turns.length === 0) turns.push(turnOf(move, hasVerifier));
+    if (move.type !== 'message' || turns.length === 0) turns.push(turnOf(move, subject));
     if (move.type === 'message' || move.type === 'overtaken') turns = await timed(turns, 'message');
     if (crashesIn(move)) turns = await timed(turns, 'crash');
   }
@@ -58,9 +56,9 @@ function crashesIn(move: Move): boolean {
   return callsIn(move).some(({ ending }) => ending === 'crashes');
 }
 
-function turnOf(move: Move, hasVerifier: boolean): ScenarioTurn {
+export function turnOf(move: Move, { spec }: Subject): ScenarioTurn {
   if (move.type === 'message') return { fault: 'empty' };
-  if (move.type === 'rejected') return hasVerifier ? { verdict: 'rejected' } : { fault: 'misfit' };
+  if (move.type === 'rejected') return spec.completion?.verify ? { verdict: 'rejected' } : { fault: 'misfit' };
   const calls = callsIn(move).map(
     ({ sample, ending }): ScenarioCall =>
       ending === 'fails' ? { ...sample.written, fault: 'toolFails' } : sample.written,

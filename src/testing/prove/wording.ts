@@ -3,11 +3,10 @@ import { ANSWER, hears } from '../../rules/events.js';
 import type { Rule } from '../../rules/rule.js';
 import { nameOfState } from '../../rules/state.js';
 import { sourceOf } from '../explore/exploration-error.js';
-import type { Scenario } from '../explore/scenario.js';
-import type { Subject } from '../world/build.js';
-import type { Ground } from './graph.js';
-import type { CallMove, Move } from './moves.js';
-import type { Sample, Samples } from './samples.js';
+import type { Scenario } from '../world/scenario.js';
+import type { Graph } from './graph.js';
+import type { CallMove, Move, PlannedCall } from './moves.js';
+import type { Samples } from './samples.js';
 import { movesIn, type Path } from './search.js';
 
 const ENDINGS = { returns: 'returns', fails: 'fails', crashes: 'is interrupted by a crash' };
@@ -35,7 +34,7 @@ function sentenceOf(move: Move): string {
   return `In one reply, ${events.join(', ')}.`;
 }
 
-function callIn({ name, args }: Sample): string {
+function callIn({ name, args }: PlannedCall): string {
   return Object.keys(args).length > 0 ? `${name} ${excerpt(JSON.stringify(args), 200)}` : name;
 }
 
@@ -63,13 +62,11 @@ export function testOf(claim: Rule | undefined, { turns = [], store }: Scenario,
 }
 
 /** What the proof took for granted about this agent, a sentence each. */
-export function assumptionsOf(subject: Subject, samples: Samples, ground: Ground, claims: readonly Rule[]): string[] {
-  const { spec, options } = subject;
-  const hooks = spec.hooks ?? options.hooks;
-  const hasHooks = (['beforeTool', 'afterTool', 'afterLLM'] as const).some((name) => hooks?.[name]);
+export function assumptionsOf({ subject, settings }: Graph, samples: Samples, claims: readonly Rule[]): string[] {
+  const hasHooks = (['beforeTool', 'afterTool', 'afterLLM'] as const).some((name) => subject.hooks[name]);
   const { all, assumed, trusted } = samples;
   const madeUp = all.filter(({ isMadeUp }) => isMadeUp).map(callIn);
-  const hearsAnswers = [...ground.rules, ...claims].some((rule) => hears(rule, ANSWER));
+  const hearsAnswers = [...subject.rules, ...claims].some((rule) => hears(rule, ANSWER));
   return [
     `Calls have only the arguments and results of the ${all.length} samples, or fail with a fixed text.`,
     madeUp.length > 0 && `These samples were made up from their schemas: ${madeUp.join(', ')}.`,
@@ -77,7 +74,7 @@ export function assumptionsOf(subject: Subject, samples: Samples, ground: Ground
     trusted.length > 0 &&
       `These guardrails were trusted always to deny the samples they denied: ${trusted.join(', ')}.`,
     hasHooks && 'Hooks give no arguments or results other than those of the samples.',
-    claims.length > 0 && `One reply runs at most ${ground.maxAtOnce} of the calls that a claim names side by side.`,
+    claims.length > 0 && `One reply runs at most ${settings.maxAtOnce} of the calls that a claim names side by side.`,
     hearsAnswers && 'No background job keeps the run going after a final reply.',
     'Budgets never run out, and a person may write at any time.',
   ].filter((sentence) => typeof sentence === 'string');

@@ -14,7 +14,7 @@ import type { SummarizeInput } from '../../machines/actor-types.js';
 import { type LoopChart } from '../../machines/loop.js';
 import type { LoopMachine } from '../../machines/loop-machine.js';
 import { parentOf, replaceScheduler, workOf } from '../../machines/xstate-internals.js';
-import { MEMBER_REPORT } from './assembly.js';
+import { toUsage } from '../../transcript/reply.js';
 import { LONG_LIVED } from './gates.js';
 import { fail } from './stand-ins.js';
 import type { World } from './world.js';
@@ -58,7 +58,7 @@ function cued(actor: string, logic: AnyActorLogic, world: World): AnyActorLogic 
     const { input, signal, self } = args;
     const work = world.perform({ actor, input: input as Fields }, signal, async ({ fault }) => {
       if (fault === 'breaks') fail();
-      if (actor === 'runMember') parentOf(self)?.send(MEMBER_REPORT);
+      if (actor === 'runMember') parentOf(self)?.send({ type: 'memberSpent', usage: toUsage(0, 0), agent: 'scripted' });
       const output = await run(args);
       if (!HELD_ELSEWHERE.includes(actor)) await world.holdResult(actor, signal);
       return output;

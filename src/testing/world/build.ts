@@ -1,10 +1,16 @@
+import type { AnyStateMachine } from 'xstate';
+import { MEMBER, type MemberTool } from '../../actors/team.js';
 import { Agent, type AgentSpec } from '../../agent/agent.js';
 import { defined } from '../../internal/json.js';
+import type { Bounds } from '../../machines/budgets/context.js';
 import type { LoopMachine } from '../../machines/loop-machine.js';
 import { type Rule, toRules } from '../../rules/rule.js';
+import { assemble, boundsOf } from '../../runtime/assemble.js';
+import { buildMachine } from '../../runtime/machine.js';
 import type { LoopOptions } from '../../runtime/options.js';
 import { aSpec } from '../../runtime/spec.js';
 import { readWholeSpec } from '../../runtime/whole-spec.js';
+import type { Tool } from '../../tools/define-tool.js';
 import { toJsonSchema } from '../../tools/schema.js';
 import { type Toolkit, toolkitOf } from '../../tools/toolkit.js';
 import { type AgentUnderTest, agentOf } from '../agent-under-test.js';
@@ -12,7 +18,6 @@ import { claimsAsInvariants } from '../invariants/claims.js';
 import type { Invariant } from '../invariants/index.js';
 import { exampleOf } from '../sample-calls.js';
 import { adopted } from './adopt.js';
-import { asPlainTool, machineOf } from './assembly.js';
 import { scriptedProvider, scriptedServer } from './model.js';
 import {
   scriptedCompletion,
@@ -41,6 +46,8 @@ export interface Subject {
   spec: AgentSpec;
   options: LoopOptions;
   toolkit: Toolkit;
+  bounds: Bounds;
+  hooks: NonNullable<LoopOptions['hooks']>;
   machine: LoopMachine;
   model: string;
   rules: Rule[];
@@ -62,10 +69,11 @@ export async function buildSubject(given: WorldOptions, world: World): Promise<S
   const options = { ...whole.options, ...defined({ context: given.context }), ...given.overrides };
   const { style, baseUrl, headers, fetch, requestParams, idleTimeoutMs, transport, ...apartFromServer } = options;
   const { store, waitFor, toolTimeoutMs, compaction } = options;
+  const hooks = spec.hooks ?? options.hooks ?? {};
 
   const scriptedSpec = defined({
     ...spec,
-    hooks: scriptedHooks(world, spec.hooks ?? options.hooks ?? {}),
+    hooks: scriptedHooks(world, hooks),
     completion: spec.completion?.verify ? scriptedCompletion(world, spec.completion) : spec.completion,
     inputGuardrails: spec.inputGuardrails?.map((own) => scriptedInputGuardrail(world, own)),
   });
@@ -85,12 +93,15 @@ export async function buildSubject(given: WorldOptions, world: World): Promise<S
   };
   const tools = toolkit.tools().map((tool) => scriptedTool(world, tool, toolTimeoutMs));
   const scriptedTools = toolkitOf(given.hidesMembers ? tools.map(asPlainTool) : tools);
-  const machine = machineOf(new Agent(name, scriptedSpec), scriptedOptions, scriptedTools, () => world.clock.now);
+  const { policy, ...provisions } = assemble(new Agent(name, scriptedSpec), scriptedOptions, scriptedTools);
+  const machine: AnyStateMachine = buildMachine({ ...provisions, policy: { ...policy, now: () => world.clock.now } });
   const [text = madeUpText(spec), ...texts] = given.texts ?? [];
   return {
     spec,
     options,
     toolkit,
+    bounds: boundsOf(spec, options),
+    hooks,
     machine: adopted(given.provide ? machine.provide(given.provide) : machine, world),
     model: scriptedOptions.model,
     rules: toRules(spec.rules ?? []),
@@ -98,6 +109,12 @@ export async function buildSubject(given: WorldOptions, world: World): Promise<S
     prompt: given.prompt ?? 'A scripted prompt.',
     texts: [text, ...texts],
   };
+}
+
+/** A team member's tool, as one that the chart takes for any other. */
+function asPlainTool(tool: Tool): Tool {
+  const { [MEMBER]: _, ...plain } = tool as MemberTool;
+  return plain;
 }
 
 function madeUpText({ output }: AgentSpec): string {

@@ -1,10 +1,14 @@
 import type { Fields } from '../../internal/json.js';
 import type { Reply } from '../reply.js';
+import type { Turn } from './turn.js';
 
 /** How a piece of work goes. Whatever it leaves out goes well. */
 export interface Cue {
   /** `throws` is a fault of the user's part, such as a tool or a store, and `breaks` one of the actor around it. */
   fault?: 'throws' | 'breaks' | 'fails' | 'asks' | 'startsJob' | 'hookThrows';
+  /** The turn that a model call begins. */
+  turn?: Turn;
+  /** What the model says to any other work that asks it. */
   reply?: Reply;
   result?: unknown;
   /** A verdict on a final reply or a message, or an answer to a request. */

@@ -2,18 +2,20 @@ import { type Actor, type AnyMachineSnapshot, createActor, type InspectionEvent,
 import { transitionIds } from '../../diagram/graph.js';
 import type { PendingRequest } from '../../domain/pending.js';
 import { openRequests } from '../../guards/approvals.js';
-import { toJson } from '../../internal/json.js';
+import { defined, toJson } from '../../internal/json.js';
 import type { LoopEvent, LoopInput } from '../../machines/events.js';
 import { type LoopChart } from '../../machines/loop.js';
 import type { LoopMachine } from '../../machines/loop-machine.js';
 import { checkpointOf, type SavedRun } from '../../machines/saving/to-checkpoint.js';
 import { statePath } from '../../machines/state-path.js';
 import { activeStatesOf, parentOf, transitionsOf } from '../../machines/xstate-internals.js';
+import type { Consultation } from '../../rules/consult.js';
 import { memoryStore } from '../../stores/memory/memory-store.js';
 import { takenIn } from '../coverage/rule-items.js';
 import { buildSubject, type Subject, type WorldOptions } from './build.js';
 import { Clock } from './clock.js';
 import { type Cue, Gates, type Work } from './gates.js';
+import { callIn, replyIn, type Turn } from './turn.js';
 
 /** What one run in a world is given. */
 export interface RunSetup {
@@ -38,6 +40,8 @@ export class World {
   clock = new Clock(0);
   gates = new Gates();
   store = memoryStore();
+  /** The model's latest turn, which says what its calls return. */
+  turn: Turn = {};
   /** The cues of the work that has started, by its actor's name and by its call's id and key. */
   cues = new Map<unknown, Cue>();
   /** The work that began last, jobs apart, and what the model says if that asks it. */
@@ -83,6 +87,7 @@ export class World {
     this.clock = new Clock(setup.epoch ?? 0);
     this.gates = new Gates();
     this.store = memoryStore();
+    this.turn = {};
     this.cues = new Map();
     this.emitted = [];
     this.visited = new Set();
@@ -116,11 +121,15 @@ export class World {
 
   /** Does an actor's work once it has its cue. If that is known, it starts at once, and so keeps its place in line. */
   async perform<T>(work: Work, signal: AbortSignal, run: (cue: Cue) => PromiseLike<T>): Promise<T> {
-    const cue = this.#setup.cueFor?.(work) ?? (await this.gates.pass(work, signal));
+    const { actor, input } = work;
+    const given = this.#setup.cueFor?.(work) ?? (await this.gates.pass(work, signal));
     signal.throwIfAborted();
-    for (const key of [work.actor, work.input?.id, work.input?.callKey]) this.cues.set(key, cue);
-    if (work.actor !== 'runJob') this.latest = { actor: work.actor, reply: cue.reply };
-    if (work.actor === 'consultRules') for (const id of takenIn(this.subject.rules, work.input)) this.visited.add(id);
+    if (given.turn) this.turn = { index: input.turn as number, ...given.turn };
+    if (given.turn?.blocks) this.clock.now = this.clock.next?.at ?? this.clock.now;
+    const cue = { ...given, ...defined({ result: callIn(this.turn, input?.id)?.result }) };
+    for (const key of [actor, input?.id, input?.callKey]) this.cues.set(key, cue);
+    if (actor !== 'runJob') this.latest = { actor, reply: actor === 'callModel' ? replyIn(this.turn) : cue.reply };
+    if (actor === 'consultRules') this.#visitRules(input as Partial<Consultation>);
     return run(cue);
   }
 
@@ -146,6 +155,11 @@ export class World {
       const id = transitionIds(snapshot.machine).get(transition);
       if (id) this.visited.add(id).add(transition.source.id);
     }
+  }
+
+  #visitRules({ events = [], standings }: Partial<Consultation>): void {
+    for (const [index, rule] of this.subject.rules.entries())
+      for (const id of takenIn(rule, events, standings?.[index]?.state)) this.visited.add(id);
   }
 
   #stepped(): void {
