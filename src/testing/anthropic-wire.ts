@@ -1,8 +1,9 @@
 import { type Fields, tryParse } from '../internal/json.js';
 import { messagesFault } from './anthropic-history.js';
 import type { MessageReply } from './reply.js';
-import { callsOf, inFragments, type Wire } from './wire.js';
+import { callsOf, endingOf, eventStream, inFragments, type Wire } from './wire.js';
 
+const STOP_REASONS = { complete: 'end_turn', calls: 'tool_use', cutOff: 'max_tokens', filtered: 'refusal' };
 const ERROR_TYPES: Record<number, string> = {
   401: 'authentication_error',
   402: 'billing_error',
@@ -22,13 +23,13 @@ export const anthropicWire: Wire = {
   message(reply, { body }, index) {
     const { promptTokens = 1, completionTokens = 1 } = reply.usage ?? {};
     const head = { id: `scripted_${index}`, type: 'message', role: 'assistant', model: body.model };
-    const ending = { stop_reason: stopReason(reply), stop_sequence: null };
+    const ending = { stop_reason: STOP_REASONS[endingOf(reply)], stop_sequence: null };
     const usage = { input_tokens: promptTokens, output_tokens: completionTokens };
     const blocks = blocksOf(reply, index);
     if (!body.stream) return Response.json({ ...head, content: blocks.map(({ whole }) => whole), ...ending, usage });
 
     const opening = { ...head, content: [], stop_reason: null, usage: { ...usage, output_tokens: 0 } };
-    const events = [
+    return eventStream([
       { type: 'message_start', message: opening },
       { type: 'ping' },
       ...blocks.flatMap(({ start, deltas }, at) => [
@@ -38,10 +39,7 @@ export const anthropicWire: Wire = {
       ]),
       { type: 'message_delta', delta: ending, usage: { output_tokens: completionTokens } },
       { type: 'message_stop' },
-    ];
-    return new Response(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(''), {
-      headers: { 'content-type': 'text/event-stream' },
-    });
+    ]);
   },
 
   error({ status, message, headers, code }) {
@@ -59,7 +57,7 @@ interface Block {
 
 function blocksOf(reply: MessageReply, index: number): Block[] {
   const { text } = reply;
-  const blocks = callsOf(reply, index).map(({ id, name, json }): Block => {
+  const blocks = callsOf(reply, index).map(({ id, function: { name, arguments: json } }): Block => {
     const start = { type: 'tool_use', id, name, input: {} };
     const deltas = inFragments(json).map((partial_json) => ({ type: 'input_json_delta', partial_json }));
     // Malformed arguments have no form as an object, so they go as the string that they are.
@@ -68,9 +66,4 @@ function blocksOf(reply: MessageReply, index: number): Block[] {
   if (!text) return blocks;
   const deltas = inFragments(text).map((piece) => ({ type: 'text_delta', text: piece }));
   return [{ whole: { type: 'text', text }, start: { type: 'text', text: '' }, deltas }, ...blocks];
-}
-
-function stopReason({ ending, calls }: MessageReply): string {
-  const complete = calls.length > 0 ? 'tool_use' : 'end_turn';
-  return { complete, cutOff: 'max_tokens', filtered: 'refusal' }[ending];
 }

@@ -1,6 +1,8 @@
+import type { MessageToolCall } from '../transcript/message.js';
 import { historyFault } from './chat-history.js';
-import type { MessageReply } from './reply.js';
-import { callsOf, inFragments, type Wire } from './wire.js';
+import { callsOf, endingOf, eventStream, inFragments, type Wire } from './wire.js';
+
+const FINISH_REASONS = { complete: 'stop', calls: 'tool_calls', cutOff: 'length', filtered: 'content_filter' };
 
 /** OpenAI's Chat Completions protocol. */
 export const chatCompletions: Wire = {
@@ -10,9 +12,10 @@ export const chatCompletions: Wire = {
 
   message(reply, { body }, index) {
     const head = { id: `scripted_${index}`, created: 0, model: body.model };
-    const calls = wireCalls(reply, index);
-    const finish_reason = finishReason(reply);
-    const usage = wireUsage(reply);
+    const calls = callsOf(reply, index);
+    const finish_reason = FINISH_REASONS[endingOf(reply)];
+    const { promptTokens: prompt_tokens = 1, completionTokens: completion_tokens = 1 } = reply.usage ?? {};
+    const usage = { prompt_tokens, completion_tokens, total_tokens: prompt_tokens + completion_tokens };
 
     if (!body.stream) {
       const message = {
@@ -29,45 +32,15 @@ export const chatCompletions: Wire = {
       ...deltas(reply.text, calls).map((delta) => ({ choices: [{ index: 0, delta, finish_reason: null }] })),
       { choices: [{ index: 0, delta: {}, finish_reason }] },
       ...(options?.include_usage ? [{ choices: [], usage }] : []),
-    ].map((chunk) => JSON.stringify({ ...head, object: 'chat.completion.chunk', ...chunk }));
-    return new Response([...events, '[DONE]'].map((data) => `data: ${data}\n\n`).join(''), {
-      headers: { 'content-type': 'text/event-stream' },
-    });
+    ].map((chunk) => ({ ...head, object: 'chat.completion.chunk', ...chunk }));
+    return eventStream([...events, '[DONE]']);
   },
 
   error: ({ status, message, headers, code = null }) =>
     Response.json({ error: { message, type: 'scripted_error', param: null, code } }, { status, headers }),
 };
 
-interface WireCall {
-  id: string;
-  type: 'function';
-  function: { name: string; arguments: string };
-}
-
-function wireCalls(reply: MessageReply, index: number): WireCall[] {
-  return callsOf(reply, index).map(({ id, name, json }) => ({
-    id,
-    type: 'function',
-    function: { name, arguments: json },
-  }));
-}
-
-function finishReason({ ending, calls }: MessageReply): string {
-  if (ending === 'cutOff') return 'length';
-  if (ending === 'filtered') return 'content_filter';
-  return calls.length > 0 ? 'tool_calls' : 'stop';
-}
-
-function wireUsage({ usage = { promptTokens: 1, completionTokens: 1 } }: MessageReply): object {
-  return {
-    prompt_tokens: usage.promptTokens,
-    completion_tokens: usage.completionTokens,
-    total_tokens: usage.promptTokens + usage.completionTokens,
-  };
-}
-
-function deltas(text: string | undefined, calls: WireCall[]): object[] {
+function deltas(text: string | undefined, calls: MessageToolCall[]): object[] {
   return [
     { role: 'assistant' },
     ...inFragments(text).map((content) => ({ content })),

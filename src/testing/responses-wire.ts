@@ -1,12 +1,13 @@
 import { chatCompletions } from './chat-completions.js';
 import type { MessageReply } from './reply.js';
 import { inputFault } from './responses-history.js';
-import { callsOf, inFragments, type Wire } from './wire.js';
+import { callsOf, eventStream, inFragments, type Wire } from './wire.js';
 
 const INCOMPLETE = { complete: undefined, cutOff: 'max_output_tokens', filtered: 'content_filter' };
 
+type Part = { type: 'output_text'; text: string; annotations: [] };
 type Item = { id: string; status: string } & (
-  | { type: 'message'; role: 'assistant'; content: [{ type: 'output_text'; text: string; annotations: [] }] }
+  | { type: 'message'; role: 'assistant'; content: [Part] }
   | { type: 'function_call'; call_id: string; name: string; arguments: string }
 );
 
@@ -19,7 +20,7 @@ export const responsesWire: Wire = {
   fault: ({ body }) => inputFault(body.input),
 
   message(reply, { body }, index) {
-    const { promptTokens, completionTokens } = reply.usage ?? { promptTokens: 1, completionTokens: 1 };
+    const { promptTokens: input_tokens = 1, completionTokens: output_tokens = 1 } = reply.usage ?? {};
     const reason = INCOMPLETE[reply.ending];
     const head = { id: `resp_${index}`, object: 'response', created_at: 0, model: body.model, error: null };
     const response = {
@@ -27,11 +28,7 @@ export const responsesWire: Wire = {
       status: reason ? 'incomplete' : 'completed',
       incomplete_details: reason ? { reason } : null,
       output: outputItems(reply, index),
-      usage: {
-        input_tokens: promptTokens,
-        output_tokens: completionTokens,
-        total_tokens: promptTokens + completionTokens,
-      },
+      usage: { input_tokens, output_tokens, total_tokens: input_tokens + output_tokens },
     };
     if (!body.stream) return Response.json(response);
 
@@ -40,10 +37,7 @@ export const responsesWire: Wire = {
       ...response.output.flatMap(itemEvents),
       { type: `response.${response.status}`, response },
     ];
-    const frames = events.map(
-      (event, sequence_number) => `event: ${event.type}\ndata: ${JSON.stringify({ ...event, sequence_number })}\n\n`,
-    );
-    return new Response(frames.join(''), { headers: { 'content-type': 'text/event-stream' } });
+    return eventStream(events.map((event, sequence_number) => ({ ...event, sequence_number })));
   },
 
   error: (reply) => chatCompletions.error(reply),
@@ -53,24 +47,17 @@ function outputItems(reply: MessageReply, index: number): Item[] {
   const { text, ending } = reply;
   const status = 'completed';
   const items = callsOf(reply, index).map(
-    ({ id, name, json }, position): Item => ({
+    ({ id: call_id, function: call }, at): Item => ({
       type: 'function_call',
-      id: `fc_${index}_${position}`,
+      id: `fc_${index}_${at}`,
       status,
-      call_id: id,
-      name,
-      arguments: json,
+      call_id,
+      ...call,
     }),
   );
   if (text !== undefined) {
-    const id = `msg_${index}`;
-    items.unshift({
-      type: 'message',
-      id,
-      status,
-      role: 'assistant',
-      content: [{ type: 'output_text', text, annotations: [] }],
-    });
+    const part: Part = { type: 'output_text', text, annotations: [] };
+    items.unshift({ type: 'message', id: `msg_${index}`, status, role: 'assistant', content: [part] });
   }
   const last = items.at(-1);
   if (last && ending !== 'complete') last.status = 'incomplete';

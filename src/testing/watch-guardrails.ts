@@ -1,10 +1,6 @@
-import { Agent } from '../agent/agent.js';
 import { asyncGuardrail, type Guardrail, isAsync, labelOf, type ToolCall } from '../guards/guardrails.js';
 import { copy, isPlainObject } from '../internal/json.js';
-import type { Run } from '../transcript/run.js';
-import { type AgentUnderTest, agentOf } from './agent-under-test.js';
-
-type AgentSource = AgentUnderTest['agent'];
+import type { AgentUnderTest } from './agent-under-test.js';
 
 export interface Ruling {
   /** The guardrail's position. */
@@ -12,86 +8,64 @@ export interface Ruling {
   label: string;
   call: ToolCall;
   isPermitted: boolean;
-  /** It looked at what had happened in the run, and so may judge the same call differently in another. */
-  hasReadRun: boolean;
+  /** The fields of the run that it looked at. */
+  read: Set<PropertyKey>;
 }
 
-export const guardrailLabels = ({ guardrails = [] }: Agent['spec']): string[] => guardrails.map(labelOf);
-
-/** The same agent, or function that makes one, with other guardrails. */
-export async function withGuardrails(
-  source: AgentSource,
-  change: (guardrails: readonly Guardrail[]) => Guardrail[],
-): Promise<AgentSource> {
-  const make = async (): Promise<Agent> => {
-    const { name, spec } = await agentOf({ agent: source });
-    return new Agent(name, { ...spec, guardrails: change(spec.guardrails ?? []) });
-  };
-  return typeof source === 'function' ? make : make();
+/** The same object, which adds to `read` the name of each field that is read. */
+export function spiedOn<Target extends object>(target: Target, read: Set<PropertyKey>): Target {
+  return new Proxy(target, { get: (_, field) => read.add(field) && Reflect.get(target, field) });
 }
 
-/** The same agent, whose guardrails tell what they rule. Asking them a second time would upset one that keeps state. */
-export function watched(source: AgentSource, onRuling: (ruling: Ruling) => void): Promise<AgentSource> {
-  const watch = (guardrail: Guardrail, index: number): Guardrail => {
-    const watcher: Guardrail = (call, run) => {
-      // Copied first, since a guardrail may change its own arguments.
-      const ruling = {
-        index,
-        label: labelOf(guardrail, index),
-        call: copy(call),
-        isPermitted: false,
-        hasReadRun: false,
-      };
-      const get = (target: Run, field: keyof Run): unknown => {
-        ruling.hasReadRun ||= field !== 'context';
-        return target[field];
-      };
-      const ask = (): ReturnType<Guardrail> => guardrail(call, new Proxy(run, { get }));
-      const note = (said: ReturnType<Guardrail>): typeof said => {
-        // The loop's own reading is not shared, or a fault in it would hide from those who check it.
-        ruling.isPermitted = said == null || said === '' || said === 'allow';
-        return said;
-      };
-      if (isAsync(guardrail))
-        return Promise.resolve()
-          .then(ask)
-          .then(note)
-          .finally(() => onRuling(ruling)) as never;
-      try {
-        return note(ask());
-      } finally {
-        onRuling(ruling);
-      }
+/** The same guardrail, which tells what it rules. Asking it a second time would upset one that keeps state. */
+export function watched(guardrail: Guardrail, index: number, onRuling: (ruling: Ruling) => void): Guardrail {
+  const label = labelOf(guardrail, index);
+  const watcher: Guardrail = (call, run) => {
+    // Copied first, since a guardrail may change its own arguments.
+    const ruling: Ruling = { index, label, call: copy(call), isPermitted: false, read: new Set() };
+    const ask = (): ReturnType<Guardrail> => guardrail(call, spiedOn(run, ruling.read));
+    const note = (said: ReturnType<Guardrail>): typeof said => {
+      // The loop's own reading is not shared, or a fault in it would hide from those who check it.
+      ruling.isPermitted = said == null || said === '' || said === 'allow';
+      return said;
     };
-    Object.defineProperty(watcher, 'name', { value: guardrail.name });
-    return isAsync(guardrail) ? asyncGuardrail(watcher) : watcher;
+    if (isAsync(guardrail))
+      return Promise.resolve()
+        .then(ask)
+        .then(note)
+        .finally(() => onRuling(ruling)) as never;
+    try {
+      return note(ask());
+    } finally {
+      onRuling(ruling);
+    }
   };
-  return withGuardrails(source, (own) =>
-    own.map((each, index) => (typeof each === 'function' ? watch(each, index) : each)),
-  );
+  Object.defineProperty(watcher, 'name', { value: guardrail.name });
+  return isAsync(guardrail) ? asyncGuardrail(watcher) : watcher;
 }
 
 /**
- * An agent that is not given as a function is shared by many runs. This one is watched for state in its guardrails,
- * through which one run would decide how the next goes. A guardrail's own throw would only deny its call, so the
- * fault waits for `assertStateless`.
+ * An agent that is not given as a function is shared by many runs, and state in its guardrails would let one run decide
+ * how the next goes. A guardrail's own throw would only deny its call, so the fault waits for `assertStateless`.
  */
-export async function watchedForState(
-  source: AgentSource,
-): Promise<{ agent: AgentSource; assertStateless: () => void }> {
+export function watchForState({ agent }: AgentUnderTest): {
+  onRuling: (ruling: Ruling) => void;
+  assertStateless: () => void;
+} {
   const rulings = new Map<string | undefined, boolean>();
   let fault: string | undefined;
-  const compare = ({ index, label, call, isPermitted, hasReadRun }: Ruling): void => {
-    const key = hasReadRun ? undefined : keyOf(index, call);
-    if (key && rulings.get(key) === !isPermitted)
-      fault ??= `${label} has both allowed and denied the same call of ${call.name}`;
-    rulings.set(key, isPermitted);
-  };
   return {
-    agent: typeof source === 'function' ? source : await watched(source, compare),
+    onRuling({ index, label, call, isPermitted, read }) {
+      // One that looks at what has happened in the run may judge the same call differently in another.
+      const key = [...read].some((field) => field !== 'context') ? undefined : keyOf(index, call);
+      if (key && rulings.get(key) === !isPermitted)
+        fault ??= `${label} has both allowed and denied the same call of ${call.name}`;
+      rulings.set(key, isPermitted);
+    },
     assertStateless() {
       const fix = 'give `agent` as a function that makes the agent, and its state, anew';
-      if (fault) throw new TypeError(`${fault}, so it keeps state from run to run; ${fix}.`);
+      if (fault && typeof agent !== 'function')
+        throw new TypeError(`${fault}, so it keeps state from run to run; ${fix}.`);
     },
   };
 }

@@ -93,7 +93,7 @@ const drawn = fc
   .map((scenario) => ({ ...scenario, store: true }));
 
 it('starts no call and ends no run against a plain reading of the rules', { timeout: 600_000 }, async () => {
-  const play = await scenarioPlayer(ruled);
+  const play = scenarioPlayer(ruled);
   const seen = new Set();
   for (const scenario of drawn) {
     const { steps } = await play(scenario).catch((error) =>
@@ -138,7 +138,7 @@ it.each([
     { actions: { watchDeadline: assign((args) => (args.event.type === 'restored' ? forgetting(args) : {})) } },
   ],
 ])('catches it when %s', { timeout: 600_000 }, async (_, provide) => {
-  const play = await scenarioPlayer({ ...ruled, provide });
+  const play = scenarioPlayer({ ...ruled, provide });
   for (const scenario of drawn) {
     const error = await play(scenario).catch((thrown) => thrown);
     if (error.trace && plainReading(error.trace)) return;

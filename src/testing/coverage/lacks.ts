@@ -103,20 +103,25 @@ const LACKS: Lack[] = [
     holds: ({ toolHook }) => !toolHook,
     runs: [run({ calls: [{ ...work, args: { failsInHook: true } }] })],
   },
+  { reason: 'the search found no way, given its tools, guardrails and limits', holds: () => true },
 ];
-const NO_WAY = { reason: 'the search found no way, given its tools, guardrails and limits' };
+
+const explained = new Map<Lack, Promise<Set<string>>>();
 
 /** Gives a function that says why no path of this agent goes to the state or transition with a label. */
-export async function explainer(profile: Profile): Promise<(label: string) => Omit<Lack, 'holds'>> {
+export async function explainer(profile: Profile): Promise<(label: string) => Lack> {
+  const lacks = LACKS.filter(({ holds }) => holds(profile));
+  for (const lack of lacks) if (lack.runs && !explained.has(lack)) explained.set(lack, labelsVisitedIn(lack.runs));
+  const labels = await Promise.all(lacks.map(async (lack) => explained.get(lack)));
+  return (label) => lacks.find((_, index) => labels[index]?.has(label) ?? true) as Lack;
+}
+
+async function labelsVisitedIn(runs: Scenario[]): Promise<Set<string>> {
   const simulate = simulator({ agent: EXAMPLE, real: ['hooks'], skipsWire: true });
-  const explained = new Map<string, Lack>();
-  for (const lack of LACKS.filter(({ holds }) => holds(profile))) {
-    if (!lack.runs) return (label) => explained.get(label) ?? lack;
-    for (const scenario of lack.runs) {
-      const { world } = await simulate(scenario);
-      for (const { id, label } of Object.values(itemsOf(world.subject.machine)).flat())
-        if (world.visited.has(id) && !explained.has(label)) explained.set(label, lack);
-    }
+  const labels = new Set<string>();
+  for (const scenario of runs) {
+    const { subject, visited } = (await simulate(scenario)).world;
+    for (const { id, label } of Object.values(itemsOf(subject.machine)).flat()) if (visited.has(id)) labels.add(label);
   }
-  return (label) => explained.get(label) ?? NO_WAY;
+  return labels;
 }

@@ -6,7 +6,6 @@ import type { Profile } from '../paths/profile.js';
 import { MOST_RULE_STATES } from '../paths/rule-tours.js';
 import type { Route } from '../paths/search.js';
 import type { LoopPathsOptions } from '../paths/types.js';
-import { guardrailLabels, withGuardrails } from '../watch-guardrails.js';
 import { itemsOf } from './items.js';
 import { explainer } from './lacks.js';
 import type { CoverageItem } from './path-coverage.js';
@@ -23,9 +22,8 @@ export interface Reach extends Record<'states' | 'transitions', (CoverageItem & 
 
 /** The search tries every move everywhere, so what it never came to is out of reach, unless the samples fall short. */
 export async function reachOf(given: LoopPathsOptions, profile: Profile, routes: Route[]): Promise<Reach> {
-  const { machine, spec } = profile;
+  const { machine, guardrails: labels } = profile;
   const isFound = (id: string): boolean => routes.some(({ goals }) => goals.has(id));
-  const labels = guardrailLabels(spec);
   // A guardrail's guard is followed by its label.
   const guardrails = graphOf(machine).transitions.flatMap(({ id, guard = '' }) => {
     const label = guard.slice(guard.indexOf(' ') + 1);
@@ -79,9 +77,8 @@ function gapBefore(event: string, { toolkit, samples, tours }: Profile): string 
 
 /** Tries a guardrail by itself on the samples that never got as far as it. */
 async function shadowOf(given: LoopPathsOptions, { samples }: Profile, index: number): Promise<string | undefined> {
-  const agent = await withGuardrails(given.agent, (all) => all.slice(index, index + 1));
   const denied = samples.filter(({ deniedBy }) => deniedBy);
-  const alone = await judgeSamples(trialOf({ ...given, agent }), denied);
+  const alone = await judgeSamples(trialOf({ ...given, onlyGuardrail: index }), denied);
   const sample = denied.find((_, position) => alone[position]?.deniedBy);
   return sample && `${inWords(sample)}, but ${sample.deniedBy} denies it first`;
 }

@@ -3,7 +3,7 @@ import { excerpt } from '../../internal/text.js';
 import { InvariantError, type Trace } from '../invariants/index.js';
 import { judgeSamples, type Sample, trialOf } from '../judge-samples.js';
 import { checkToolNames, samplesOf } from '../sample-calls.js';
-import { watchedForState } from '../watch-guardrails.js';
+import { watchForState } from '../watch-guardrails.js';
 import { playable, ruledOutBy, type Scenario, tokensCosting } from '../world/scenario.js';
 import { World } from '../world/world.js';
 import { loadFastCheck, scenarios } from './arbitrary.js';
@@ -34,14 +34,14 @@ export async function explore(given: ExploreOptions): Promise<Exploration> {
   someExploreOptions(given, 'explore');
   const { texts = [], without = [], mayNeverStart = [], runs = 200 } = given;
   const { seed = Math.floor(Math.random() * 2 ** 31) } = given;
-  const { agent, assertStateless } = await watchedForState(given.agent);
-  const trial = trialOf({ ...given, agent });
-  const { subject } = await new World({ ...given, agent }).open();
+  const { onRuling, assertStateless } = watchForState(given);
+  const trial = trialOf({ ...given, onRuling });
+  const { subject } = await new World(given).open();
   const { spec, toolkit } = subject;
   const calls = samplesOf(given, toolkit);
   checkToolNames(mayNeverStart, toolkit, 'mayNeverStart');
   const tools = toolkit.tools().map(({ name }) => name);
-  const play = await scenarioPlayer({ ...given, agent });
+  const play = scenarioPlayer({ ...given, onRuling });
   const fc = await loadFastCheck();
 
   const seen: Exploration = { seed, runs, endings: {}, neverStarted: tools };

@@ -1,13 +1,11 @@
 import { assertInvariants, InvariantError, type Trace } from '../invariants/index.js';
 import { checkToolNames } from '../sample-calls.js';
-import { watched } from '../watch-guardrails.js';
-import type { Subject } from '../world/build.js';
+import type { Subject, WorldOptions } from '../world/build.js';
 import { aScenario, needsStore, ruledOutBy, type Scenario } from '../world/scenario.js';
 import { World } from '../world/world.js';
 import { type ExploreOptions, someExploreOptions } from './options.js';
 import { simulator } from './simulation.js';
 import { wholeRunInvariants } from './whole-run.js';
-import { Witness } from './witness.js';
 
 /**
  * Plays one scenario, such as `explore` prints, and gives its trace. It rejects with an `InvariantError` if the run
@@ -20,21 +18,17 @@ export async function replay(options: ExploreOptions, scenario: Scenario): Promi
   someExploreOptions(options, 'replay');
   aScenario(scenario, 'scenario');
   checkCanHappen(scenario, (await new World(options).open()).subject);
-  return (await scenarioPlayer(options))(scenario);
+  return scenarioPlayer(options)(scenario);
 }
 
 /** Plays scenarios one after another, and checks each. */
-export async function scenarioPlayer(given: ExploreOptions): Promise<(scenario: Scenario) => Promise<Trace>> {
-  let witness: Witness;
-  const agent = await watched(given.agent, (ruling) => witness.onRuling(ruling));
-  const simulate = simulator({ ...given, agent, options: { retryBaseMs: 1, ...given.options }, hidesMembers: true });
-
+export function scenarioPlayer(given: WorldOptions): (scenario: Scenario) => Promise<Trace> {
+  const simulate = simulator({ ...given, options: { retryBaseMs: 1, ...given.options }, hidesMembers: true });
   return async (scenario) => {
-    witness = new Witness();
-    const { trace, world } = await simulate(scenario, witness);
+    const { trace, world, fault } = await simulate(scenario);
     const idempotent = world.subject.toolkit.tools().flatMap((tool) => (tool.idempotent ? tool.name : []));
     assertInvariants([trace], wholeRunInvariants(idempotent));
-    if (witness.fault) throw new InvariantError(witness.fault.invariant, witness.fault.finding, trace);
+    if (fault) throw new InvariantError(fault.invariant, fault.finding, trace);
     assertInvariants([trace], world.subject.invariants);
     return trace;
   };

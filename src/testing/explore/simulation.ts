@@ -6,6 +6,7 @@ import { memoryStore } from '../../stores/memory/memory-store.js';
 import type { StoreEntry } from '../../stores/store.js';
 import { traceRecorder } from '../invariants/recorder.js';
 import type { Trace } from '../invariants/trace.js';
+import type { Ruling } from '../watch-guardrails.js';
 import type { WorldOptions } from '../world/build.js';
 import type { Cue, Gate, Work } from '../world/gates.js';
 import type { Interruption, Scenario, ScenarioCall } from '../world/scenario.js';
@@ -20,19 +21,27 @@ const DAY_MS = 86_400_000;
 
 type Move = () => unknown;
 
-/** Plays a scenario, and gives its trace and the world as it was left. */
-export type Simulator = (scenario: Scenario, witness?: Witness) => Promise<{ trace: Trace; world: World }>;
+/** Plays a scenario. It gives the world as it was left, and the first fault that the trace cannot show. */
+export type Simulator = (scenario: Scenario) => Promise<{ trace: Trace; world: World; fault: Witness['fault'] }>;
 
 /** A scenario says whether there is a store or a `waitFor`. Those that agree on both share a machine. */
 export function simulator(given: WorldOptions): Simulator {
   const worlds = new Map<string, World>();
-  return async (scenario, witness = new Witness()) => {
+  let witness: Witness;
+  const onRuling = (ruling: Ruling): void => {
+    given.onRuling?.(ruling);
+    witness.onRuling(ruling);
+  };
+  return async (scenario) => {
     const store = scenario.store ? memoryStore() : undefined;
     const waitFor = scenario.answerBy === 'waitFor' ? () => ({ ok: true }) : undefined;
     const host = `${!store} ${!waitFor}`;
-    const world = worlds.get(host) ?? new World({ ...given, overrides: { ...given.overrides, store, waitFor } });
+    const overrides = { ...given.overrides, store, waitFor };
+    const world = worlds.get(host) ?? new World({ ...given, overrides, onRuling });
     worlds.set(host, world);
-    return { trace: await new Simulation(world, scenario, witness).play(), world };
+    witness = new Witness();
+    const trace = await new Simulation(world, scenario, witness).play();
+    return { trace, world, fault: witness.fault };
   };
 }
 
@@ -99,10 +108,9 @@ class Simulation {
 
   /** Makes one thing happen, and says whether the scenario goes on. */
   async #step(): Promise<boolean> {
-    const { clock, gates, snapshot, state } = this.world;
+    const { clock, gates, snapshot, state, isPaused } = this.world;
     if (snapshot.status === 'error') throw snapshot.error;
     if (snapshot.status === 'done') return this.#afterEnding(snapshot.output.cause === 'store');
-    const isPaused = state === 'pending';
     // `timeoutMs` starts again after a pause, unless the run waits inline.
     if (isPaused && this.scenario.answerBy !== 'waitFor') this.witness.waitedMs = 0;
     const due = this.#interruptions.findIndex(({ after = 0 }) => after === this.#finished);
@@ -160,8 +168,8 @@ class Simulation {
   /** The answers that the host could give now. */
   #answers(): Move[] {
     const { answerBy } = this.scenario;
-    const { actor, requests, state } = this.world;
-    if (answerBy === 'waitFor' || (answerBy === 'resume' && state !== 'pending')) return [];
+    const { actor, requests, isPaused } = this.world;
+    if (answerBy === 'waitFor' || (answerBy === 'resume' && !isPaused)) return [];
     const give = (answer: Answer): unknown =>
       answerBy ? this.#restart([answer]) : actor?.send({ type: 'answer', answer });
     return requests.flatMap((request) => this.#answering(request, give));
@@ -182,16 +190,13 @@ class Simulation {
 
   #fireTimer(): boolean {
     const { clock } = this.world;
-    const timer = clock.next;
-    if (!timer) return false;
-    this.#passTime(Math.max(0, timer.at - clock.now));
-    clock.fire(timer);
-    return true;
+    if (clock.next) this.#passTime(Math.max(0, clock.next.at - clock.now));
+    return clock.fireNext();
   }
 
   #passTime(ms: number): void {
-    const isPaused = this.world.state === 'pending';
-    this.world.clock.now += ms;
+    const { clock, isPaused } = this.world;
+    clock.now += ms;
     if (!isPaused) this.witness.workedMs += ms;
     if (!isPaused || this.scenario.answerBy === 'waitFor') this.witness.waitedMs += ms;
   }

@@ -1,4 +1,4 @@
-import { guardrailLabels, type Ruling } from '../watch-guardrails.js';
+import type { Ruling } from '../watch-guardrails.js';
 import type { Subject } from '../world/build.js';
 import type { Work } from '../world/gates.js';
 
@@ -35,14 +35,14 @@ export class Witness {
       this.report('noDeniedMessageIsKept', `a message that the input guardrails deny was sent to ${to}`);
   }
 
-  onStart({ actor, input }: Work, { spec, options }: Subject): void {
+  onStart({ actor, input }: Work, { bounds, guardrails }: Subject): void {
     if (actor === 'callModel') this.onSending(input, 'the model');
     if (actor !== 'callModel' && actor !== 'runTool') return;
     const { id, name = 'a request' } = input as { id?: string; name?: string };
-    const limits = { maxWallMs: spec.budget?.maxWallMs ?? Infinity, timeoutMs: options.timeoutMs ?? Infinity };
-    if (this.workedMs >= limits.maxWallMs) this.report('nothingStartsLate', `${name} started once maxWallMs was spent`);
-    if (this.waitedMs >= limits.timeoutMs) this.report('nothingStartsLate', `${name} started once timeoutMs was spent`);
-    for (const [index, label] of (actor === 'runTool' ? guardrailLabels(spec) : []).entries()) {
+    const { maxWallMs = Infinity, timeoutMs = Infinity } = bounds;
+    if (this.workedMs >= maxWallMs) this.report('nothingStartsLate', `${name} started once maxWallMs was spent`);
+    if (this.waitedMs >= timeoutMs) this.report('nothingStartsLate', `${name} started once timeoutMs was spent`);
+    for (const [index, label] of (actor === 'runTool' ? guardrails : []).entries()) {
       if (!this.#permits.delete(`${index} ${id}`))
         this.report('everyGuardrailIsHeeded', `${name} (${id}) started, but ${label} had not permitted it`);
     }

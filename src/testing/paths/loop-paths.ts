@@ -2,7 +2,7 @@ import type { LoopOptions } from '../../runtime/options.js';
 import { anAgentUnderTest } from '../agent-under-test.js';
 import { ledgers } from '../coverage/path-coverage.js';
 import { reachOf } from '../coverage/reach.js';
-import { watchedForState } from '../watch-guardrails.js';
+import { watchForState } from '../watch-guardrails.js';
 import { World } from '../world/world.js';
 import { play } from './play.js';
 import { profileOf } from './profile.js';
@@ -20,10 +20,10 @@ const someLoopPathsOptions = anAgentUnderTest(REAL_PARTS, {});
  */
 export async function loopPaths(given: LoopPathsOptions): Promise<LoopPath[]> {
   someLoopPathsOptions(given, 'loopPaths');
-  const { agent, assertStateless } = await watchedForState(given.agent);
-  const world = await new World({ ...given, agent, real: [], skipsWire: true }).open();
+  const { onRuling, assertStateless } = watchForState(given);
+  const world = await new World({ ...given, onRuling, real: [], skipsWire: true }).open();
   checkRealParts(given, world.subject.options);
-  const profile = await profileOf({ ...given, agent }, world.subject);
+  const profile = await profileOf({ ...given, onRuling }, world.subject);
   const routes = await search(world, profile).finally(assertStateless);
   const reach = await reachOf(given, profile, routes);
   const seen = new Map<string, number>();

@@ -70,13 +70,13 @@ export function openingMoves({ prompt, options }: Profile): Move[] {
 }
 
 /** The state, in words that tell its uses apart. */
-export function placeOf({ state, snapshot }: World): string {
-  return state === 'pending' && snapshot.context.signOff ? `${state} for a sign-off` : state;
+export function placeOf({ state, snapshot, isPaused }: World): string {
+  return isPaused && snapshot.context.signOff ? `${state} for a sign-off` : state;
 }
 
 /** All that can happen next. The first is the ordinary move, which leads towards an ending. */
 export function movesIn(world: World, profile: Profile): Move[] {
-  const { state, snapshot, gates, clock, requests } = world;
+  const { isPaused, snapshot, gates, clock, requests } = world;
   const place = placeOf(world);
   const end: Move = { says: 'the path ends', isQuiet: true };
   const restart: Move = {
@@ -95,7 +95,6 @@ export function movesIn(world: World, profile: Profile): Move[] {
   // `waitFor` is asked only once the run rests; until then an answer can only be sent.
   const request = isSaving || waiting.some(({ actor }) => actor === 'waitFor') ? undefined : requests[0];
   const answers = request ? [true, false].map((ok) => answerMove(request, ok, world)) : [];
-  const isPaused = state === 'pending';
   const offers: Offer<Move>[] = [
     ...answers.slice(0, isPaused ? 2 : 1),
     ...work,
@@ -164,10 +163,10 @@ function hasAsked({ grants = [] }: Fields): boolean {
   return (grants as { request: PendingRequest }[]).some(({ request }) => request.kind !== 'approval');
 }
 
-function answerInWords({ id, call, kind }: PendingRequest, ok: boolean, { state }: World): string {
+function answerInWords({ id, call, kind }: PendingRequest, ok: boolean, { isPaused }: World): string {
   if (call.id === id) return `the sign-off is ${ok ? 'granted' : 'refused'}`;
   const verb = kind === 'approval' ? 'approved' : 'answered';
-  return `${call.name} is ${ok ? verb : 'refused'}${state === 'pending' ? '' : ' while another call runs'}`;
+  return `${call.name} is ${ok ? verb : 'refused'}${isPaused ? '' : ' while another call runs'}`;
 }
 
 function answerMove(request: PendingRequest, ok: boolean, found: World): Move {
@@ -204,7 +203,7 @@ function editMove({ samples }: Profile, found: World): Offer<Move> {
 function timerMove(event: string, state: string): Move {
   const delay = /^xstate\.after\.([^.]+)/.exec(event)?.[1];
   const says = event === 'deadline' ? `the time runs out in ${state}` : `the ${delay ?? event} timer fires`;
-  return { says, isQuiet: !!delay, make: ({ clock }) => clock.next && clock.fire(clock.next) };
+  return { says, isQuiet: !!delay, make: ({ clock }) => clock.fireNext() };
 }
 
 function restartRun(world: World, driver: PathDriver): unknown {

@@ -1,10 +1,8 @@
 import { DEFAULT_LIMITS } from '../../providers/limits.js';
 import { firstAccepted, judgeReply, judgeSamples, type Sample, trialOf } from '../judge-samples.js';
 import { type SampleCall, samplesOf } from '../sample-calls.js';
-import { guardrailLabels } from '../watch-guardrails.js';
-import type { Subject } from '../world/build.js';
+import type { Subject, WorldOptions } from '../world/build.js';
 import { type Tours, toursOf } from './rule-tours.js';
-import type { LoopPathsOptions } from './types.js';
 
 /** What the search knows of an agent before it begins. */
 export interface Profile extends Subject {
@@ -24,7 +22,7 @@ export interface Profile extends Subject {
   tours: Tours;
 }
 
-export async function profileOf(given: LoopPathsOptions, subject: Subject): Promise<Profile> {
+export async function profileOf(given: WorldOptions, subject: Subject): Promise<Profile> {
   const { spec, options, toolkit } = subject;
   const trial = trialOf(given);
   const samples = await judgeSamples(trial, samplesOf(given, toolkit));
@@ -47,6 +45,6 @@ export async function profileOf(given: LoopPathsOptions, subject: Subject): Prom
     pair,
     unknown: { name },
     tours: toursOf(subject, samples),
-    untripped: guardrailLabels(spec).filter((label) => !samples.some(({ deniedBy }) => deniedBy === label)),
+    untripped: subject.guardrails.filter((label) => !samples.some(({ deniedBy }) => deniedBy === label)),
   };
 }

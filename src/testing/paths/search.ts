@@ -1,5 +1,5 @@
 import type { Outcome } from '../../domain/outcome.js';
-import { mishapIn, type Turn } from '../world/turn.js';
+import { callIn, mishapIn, type Turn } from '../world/turn.js';
 import type { World } from '../world/world.js';
 import { type Move, movesIn, opening, openingMoves, placeOf, REFUSAL, STEERING } from './moves.js';
 import type { Beat } from './option.js';
@@ -26,7 +26,6 @@ export async function search(world: World, profile: Profile): Promise<Route[]> {
   const beginnings = openingMoves(profile).map((move) => [move]);
   const tried = new Set<string>();
   const routes: Route[] = [];
-  const shown = new Set<string>();
   // An array's iterator visits what is added on the way, so the shorter beginnings come first.
   for (const beginning of beginnings) {
     const route = await follow(await world.open(), profile, beginning, (steps, moves) => {
@@ -37,8 +36,7 @@ export async function search(world: World, profile: Profile): Promise<Route[]> {
         if (index > 0) tried.add(key);
       }
     }).finally(() => world.kill());
-    if ([...route.goals].some((goal) => !shown.has(goal))) routes.push(route);
-    for (const goal of route.goals) shown.add(goal);
+    routes.push(route);
   }
   return withoutRedundant(routes);
 }
@@ -85,7 +83,9 @@ function nextInStreak(world: World, moves: Move[], beats: Beat[], says: string):
   if (beats[0] === 'message') return beats.shift() && ofKind(STEERING);
   const gate = world.gates.waiting.find(({ actor }) => actor === moves[0]?.actor);
   const turn = gate?.actor === 'callModel' ? (beats.shift() as Turn | undefined) : undefined;
-  const cue = turn ? { turn } : gate && mishapIn(world.turn, gate);
+  // A call whose result the streak gives needs no words of its own.
+  const given = callIn(world.turn, gate?.input?.id)?.result === undefined ? undefined : {};
+  const cue = turn ? { turn } : gate && (mishapIn(world.turn, gate) ?? given);
   return gate && cue && opening(gate.actor, { says, cue, isQuiet: true });
 }
 
@@ -97,12 +97,13 @@ function situationOf({ state, snapshot, gates, requests }: World): string {
   return JSON.stringify([state, actors.toSorted(), stages, requests.map(({ kind }) => kind)]);
 }
 
-/** The first run is the plain one, and stays. */
+/** A run stays only if it shows something that no other does. The longer ones go first, and the plain first one stays. */
 function withoutRedundant(routes: Route[]): Route[] {
   const kept = new Set(routes);
   for (const route of routes.slice(1).reverse()) {
-    const others = [...kept].filter((other) => other !== route);
-    if ([...route.goals].every((goal) => others.some(({ goals }) => goals.has(goal)))) kept.delete(route);
+    kept.delete(route);
+    const others = [...kept];
+    if ([...route.goals].some((goal) => !others.some(({ goals }) => goals.has(goal)))) kept.add(route);
   }
-  return [...kept];
+  return routes.filter((route) => kept.has(route));
 }

@@ -1,13 +1,14 @@
 import { type Rule, toRules } from '../../rules/rule.js';
 import type { ExploreOptions } from '../explore/options.js';
 import { replay } from '../explore/replay.js';
+import { testOf } from '../explore/test-source.js';
 import { isDone } from '../invariants/claims.js';
 import { InvariantError, type Trace } from '../invariants/index.js';
 import type { Subject } from '../world/build.js';
 import { ProofError } from './proof-error.js';
 import { movesIn, type Path } from './search.js';
 import { stage } from './staging.js';
-import { standingsAt, storyOf, testOf } from './wording.js';
+import { standingsAt, storyOf } from './wording.js';
 
 /** A path that the search holds against a claim. With no claim, it leads to a dead end. */
 export interface Suspect {
@@ -27,7 +28,12 @@ export async function confirm(given: ExploreOptions, subject: Subject, { path, c
     throw error;
   });
   const found = { claim: claim?.name, scenario };
-  const test = testOf(claim, scenario, maxTurns);
+  const test = testOf({
+    title: claim ? `keeps ${claim.name}` : 'can still finish',
+    scenario,
+    options: maxTurns ? `{ ...options, options: { ...options.options, maxTurns: ${maxTurns} } }` : undefined,
+    mustFinish: !claim,
+  });
 
   if (played instanceof InvariantError) {
     const { invariant, finding, trace } = played;

@@ -1,3 +1,4 @@
+import { toPaste } from '../explore/test-source.js';
 import type { Trace } from '../invariants/index.js';
 import type { Scenario } from '../world/scenario.js';
 
@@ -25,8 +26,7 @@ export class ProofError extends Error {
   readonly trace?: Trace;
 
   constructor(message: string, { kind, claim, scenario = {}, test, trace }: ProofFinding) {
-    const paste = `To keep this as a test, import replay from 'loopchart/testing', and paste this beside the options that you gave to prove:`;
-    super(test ? `${message}\n\n${paste}\n\n${test}\n` : message);
+    super(test ? message + toPaste(test, 'prove') : message);
     this.kind = kind;
     this.claim = claim;
     this.scenario = scenario;

@@ -1,4 +1,4 @@
-import { denialBy, type Guardrail, isAsync, labelOf } from '../../guards/guardrails.js';
+import { denialBy, type Guardrail, isAsync } from '../../guards/guardrails.js';
 import { copy, type Fields, toJson } from '../../internal/json.js';
 import { names } from '../../rules/events.js';
 import type { Rule } from '../../rules/rule.js';
@@ -7,6 +7,7 @@ import { validateCall } from '../../tools/execute.js';
 import { toRun } from '../../transcript/run.js';
 import type { AgentUnderTest } from '../agent-under-test.js';
 import { type SampleCall, samplesOf } from '../sample-calls.js';
+import { spiedOn } from '../watch-guardrails.js';
 import type { Subject } from '../world/build.js';
 import type { PlannedCall } from './moves.js';
 
@@ -61,7 +62,7 @@ function sifted(all: Sample[], subject: Subject, keepsState: boolean): Samples {
   const verdicts = first.map((row) => row.map((verdict, index) => (isSteady[index] ? verdict : 'depends')));
   const open = verdicts.filter((row) => !row.includes('denies'));
   const labels = (rows: Verdict[][], verdict: Verdict): string[] =>
-    guardrails.map(labelOf).filter((_, index) => rows.some((row) => row[index] === verdict));
+    subject.guardrails.filter((_, index) => rows.some((row) => row[index] === verdict));
   return {
     all,
     possible: all.filter((_, at) => !verdicts[at]?.includes('denies')),
@@ -74,10 +75,8 @@ function sifted(all: Sample[], subject: Subject, keepsState: boolean): Samples {
 function verdictOf(guardrail: Guardrail, index: number, { name, value, isMadeUp }: Sample): Verdict {
   if (isAsync(guardrail)) return 'depends';
   const read = new Set<PropertyKey>();
-  const watched = <Target extends object>(target: Target): Target =>
-    new Proxy(target, { get: (_, field) => read.add(field) && Reflect.get(target, field) });
-  const call = watched({ name, args: copy(value), id: 'sample', turn: 0 });
-  const isDenied = denialBy(guardrail, index, call, watched(toRun({ runId: 'sample' }))) !== undefined;
+  const call = spiedOn({ name, args: copy(value), id: 'sample', turn: 0 }, read);
+  const isDenied = denialBy(guardrail, index, call, spiedOn(toRun({ runId: 'sample' }), read)) !== undefined;
   if ([...read].some((field) => field !== 'name' && field !== 'args')) return 'depends';
   if (!isDenied) return 'allows';
   return isMadeUp && read.has('args') ? 'depends' : 'denies';

@@ -2,8 +2,6 @@ import { excerpt } from '../../internal/text.js';
 import { ANSWER, hears } from '../../rules/events.js';
 import type { Rule } from '../../rules/rule.js';
 import { nameOfState } from '../../rules/state.js';
-import { sourceOf } from '../explore/exploration-error.js';
-import type { Scenario } from '../world/scenario.js';
 import type { Graph } from './graph.js';
 import type { CallMove, Move, PlannedCall } from './moves.js';
 import type { Samples } from './samples.js';
@@ -42,23 +40,6 @@ export function standingsAt({ position }: Path): string {
   return position.nodes
     .map(({ rule, state }) => `"${rule.name}" ${state.fault ? 'has thrown' : `is in "${nameOfState(state)}"`}`)
     .join(', and ');
-}
-
-/** `maxTurns` is given if the scenario is longer than one of the agent's runs may be. */
-export function testOf(claim: Rule | undefined, { turns = [], store }: Scenario, maxTurns?: number): string {
-  const options = maxTurns ? `{ ...options, options: { ...options.options, maxTurns: ${maxTurns} } }` : 'options';
-  return [
-    `it(${JSON.stringify(claim ? `keeps ${claim.name}` : 'can still finish')}, async () => {`,
-    `  ${claim ? '' : 'const { steps } = '}await replay(${options}, {`,
-    ...(store ? ['    store: true,'] : []),
-    '    turns: [',
-    ...turns.map((turn) => `      ${sourceOf(turn)},`),
-    ...(claim ? [] : ['      // Add the turns that should finish the work from here.']),
-    '    ],',
-    '  });',
-    ...(claim ? [] : ["  expect(steps).toContainEqual({ type: 'ending', status: 'done' });"]),
-    '});',
-  ].join('\n');
 }
 
 /** What the proof took for granted about this agent, a sentence each. */

@@ -1,6 +1,7 @@
 import type { AnyStateMachine } from 'xstate';
 import { MEMBER, type MemberTool } from '../../actors/team.js';
 import { Agent, type AgentSpec } from '../../agent/agent.js';
+import { labelOf } from '../../guards/guardrails.js';
 import { defined } from '../../internal/json.js';
 import type { Bounds } from '../../machines/budgets/context.js';
 import type { LoopMachine } from '../../machines/loop-machine.js';
@@ -17,6 +18,7 @@ import { type AgentUnderTest, agentOf } from '../agent-under-test.js';
 import { claimsAsInvariants } from '../invariants/claims.js';
 import type { Invariant } from '../invariants/index.js';
 import { exampleOf } from '../sample-calls.js';
+import { type Ruling, watched } from '../watch-guardrails.js';
 import { adopted } from './adopt.js';
 import { scriptedProvider, scriptedServer } from './model.js';
 import {
@@ -39,6 +41,9 @@ export interface WorldOptions extends AgentUnderTest {
   skipsWire?: boolean;
   /** The chart takes team members for tools. */
   hidesMembers?: boolean;
+  /** The place of the one guardrail to keep. */
+  onlyGuardrail?: number;
+  onRuling?: (ruling: Ruling) => void;
 }
 
 /** An agent's spec, options and tools as its user gave them, and its machine with each of them scripted. */
@@ -50,6 +55,8 @@ export interface Subject {
   hooks: NonNullable<LoopOptions['hooks']>;
   machine: LoopMachine;
   model: string;
+  /** Their labels. */
+  guardrails: string[];
   rules: Rule[];
   /** The user's own, and then the claims. */
   invariants: Invariant[];
@@ -62,6 +69,7 @@ export interface Subject {
 export async function buildSubject(given: WorldOptions, world: World): Promise<Subject> {
   const agent = await agentOf(given);
   const { name, spec } = agent;
+  const { onRuling, onlyGuardrail } = given;
   const server = scriptedServer(world, given.options ?? {});
   const whole = readWholeSpec(agent, { ...given.options, ...server, toolkit: given.toolkit ?? toolkitOf([]) });
   aSpec(spec, 'spec');
@@ -73,6 +81,9 @@ export async function buildSubject(given: WorldOptions, world: World): Promise<S
 
   const scriptedSpec = defined({
     ...spec,
+    guardrails: spec.guardrails
+      ?.map((own, index) => (onRuling ? watched(own, index, onRuling) : own))
+      .filter((_, index) => index === (onlyGuardrail ?? index)),
     hooks: scriptedHooks(world, hooks),
     completion: spec.completion?.verify ? scriptedCompletion(world, spec.completion) : spec.completion,
     inputGuardrails: spec.inputGuardrails?.map((own) => scriptedInputGuardrail(world, own)),
@@ -104,6 +115,7 @@ export async function buildSubject(given: WorldOptions, world: World): Promise<S
     hooks,
     machine: adopted(given.provide ? machine.provide(given.provide) : machine, world),
     model: scriptedOptions.model,
+    guardrails: (spec.guardrails ?? []).map(labelOf),
     rules: toRules(spec.rules ?? []),
     invariants: [...(given.invariants ?? []), ...claimsAsInvariants(given.claims, toolkit)],
     prompt: given.prompt ?? 'A scripted prompt.',

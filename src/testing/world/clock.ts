@@ -26,10 +26,14 @@ export class Clock {
     return this.#timers.some(({ event }) => event.type !== 'deadline');
   }
 
-  fire(timer: Timer): void {
+  /** Says whether there was a timer to fire. */
+  fireNext(): boolean {
+    const timer = this.next;
+    if (!timer) return false;
     this.now = Math.max(this.now, timer.at);
     this.#drop((each) => each === timer);
     timer.source.send(timer.event);
+    return true;
   }
 
   /** Keeps the timers of this actor. Other actors of its system, such as a parent machine, keep their own time. */

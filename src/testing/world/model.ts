@@ -6,6 +6,7 @@ import type { LoopOptions } from '../../runtime/options.js';
 import { toUsage } from '../../transcript/reply.js';
 import { type HttpErrorReply, type MessageReply, type Reply, reply } from '../reply.js';
 import { scriptedModel } from '../scripted-model.js';
+import { callsOf } from '../wire.js';
 import type { World } from './world.js';
 
 const FINISH_REASONS = { complete: 'stop', cutOff: 'length', filtered: 'contentFilter' } as const;
@@ -42,15 +43,10 @@ export function scriptedProvider(world: World): Provider {
       const next = (await replyOf(world, signal)) as MessageReply | HttpErrorReply;
       if (next.kind === 'httpError')
         throw new ModelError(next.message, { status: next.status, code: next.code, retryAfterMs: next.headers && 0 });
-      const { text, calls, ending, usage } = next;
+      const { text, ending, usage } = next;
       if (text) onDelta({ type: 'text', text });
-      const toolCalls = calls.map(({ id = '', name, args = {} }) => ({
-        id,
-        type: 'function' as const,
-        function: { name, arguments: JSON.stringify(args) },
-      }));
       return {
-        message: { role: 'assistant', content: text ?? null, tool_calls: toolCalls },
+        message: { role: 'assistant', content: text ?? null, tool_calls: callsOf(next, 0) },
         finishReason: FINISH_REASONS[ending],
         usage: toUsage(usage?.promptTokens ?? 0, usage?.completionTokens ?? 0),
       };

@@ -69,6 +69,10 @@ export class World {
     return statePath(this.snapshot.value);
   }
 
+  get isPaused(): boolean {
+    return this.snapshot.matches('pending');
+  }
+
   get requests(): PendingRequest[] {
     return openRequests(this.snapshot.context);
   }
