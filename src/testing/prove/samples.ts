@@ -6,7 +6,7 @@ import type { Tool } from '../../tools/define-tool.js';
 import { validateCall } from '../../tools/execute.js';
 import { toRun } from '../../transcript/run.js';
 import type { AgentUnderTest } from '../agent-under-test.js';
-import { type SampleCall, samplesOf } from '../sample-calls.js';
+import { samplesOf } from '../sample-calls.js';
 import { spiedOn } from '../watch-guardrails.js';
 import type { Subject } from '../world/build.js';
 import type { PlannedCall } from './moves.js';
