@@ -1,7 +1,8 @@
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
+import manifest from '../../package.json' with { type: 'json' };
 import { fillBlocks, pages } from '../../scripts/generated-blocks.js';
 import { tempFolder } from '../support/temp.js';
 import { brokenLinks, linksOf } from './links.js';
@@ -16,6 +17,13 @@ describe.each(pages(root))('%s', (page) => {
 
   it('links only to files and headings that exist', () => {
     expect(brokenLinks(root, page)).toEqual([]);
+  });
+
+  it('links only to what the package ships', () => {
+    const shipped = ['README.md', 'LICENSE', 'package.json', ...manifest.files];
+    const paths = linksOf(root, page).flatMap((link) => (link.startsWith('#') ? [] : link.split('#')[0]));
+    const outside = paths.filter((path) => !shipped.includes(posix.join(posix.dirname(page), path).split('/')[0]));
+    expect(outside, 'Write such a path as code, and not as a link.').toEqual([]);
   });
 });
 
