@@ -4,8 +4,9 @@ import type { Workspace } from './model/workspace.js';
 import { Contained } from './panels/contained.js';
 import { Empty } from './panels/empty.js';
 import { Header } from './panels/header.js';
+import { Loading } from './panels/loading.js';
 import { RunView } from './run-view.js';
-import { openRecording } from './sources/files.js';
+import { openFiles } from './sources/files.js';
 
 export function App({ workspace, page }: { workspace: Workspace; page: string }): ReactElement {
   useSyncExternalStore(workspace.subscribe, workspace.version);
@@ -23,7 +24,7 @@ export function App({ workspace, page }: { workspace: Workspace; page: string })
 
   const onDrop = (event: DragEvent): void => {
     event.preventDefault();
-    void event.dataTransfer.files[0]?.text().then((text) => openRecording(workspace, text));
+    openFiles(workspace, event.dataTransfer.files);
   };
 
   return (
@@ -37,7 +38,9 @@ export function App({ workspace, page }: { workspace: Workspace; page: string })
           </button>
         </div>
       )}
-      {shown ? (
+      {workspace.loading ? (
+        <Loading {...workspace.loading} />
+      ) : shown ? (
         <Contained key={shown.id}>
           <RunView run={shown} send={send} onSeek={() => choose(shown.id)} />
         </Contained>

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { readRecording } from '../inspect/recording.js';
+import { firstRunIn, NO_RUN_NOTICE, readRecording } from '../inspect/recording.js';
 import { messageOf } from '../internal/fault.js';
 import { decodeText } from '../node/decode-text.js';
 import { recordTo } from '../node/visualizer/recorder.js';
@@ -39,11 +39,12 @@ export async function serveVisualizer(options: VisualizerOptions): Promise<Visua
   };
 }
 
-export function readRecordingFile(path: string): string {
+export function readRecordingFile(path: string): { text: string; isCutShort: boolean } {
   const text = decodeText(readBytes(path));
   try {
-    readRecording(text);
-    return text;
+    const recording = readRecording(text);
+    if (!firstRunIn(recording)) throw new Error(NO_RUN_NOTICE);
+    return { text, isCutShort: recording.isCutShort };
   } catch (error) {
     throw new UsageError(`Cannot open ${path}: ${messageOf(error)}`, { cause: error });
   }

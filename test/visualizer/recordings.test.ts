@@ -5,10 +5,11 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { recordingToHtml } from 'loopchart/node';
 import { expect, it, onTestFinished, vi } from 'vitest';
+import { readRecording } from '../../src/inspect/recording.js';
 import { describeWith } from '../live/services.js';
 import { pagesOf } from '../support/browser.js';
 import { tempFolder } from '../support/temp.js';
-import { activeState, expectStory, pay, pick, press, RECORDING, soon, textOf } from './looking.js';
+import { activeState, expectStory, pick, press, RECORDING, soon, textOf } from './looking.js';
 import { playStory, serve } from './stage.js';
 
 vi.setConfig({ testTimeout: 90_000 });
@@ -27,11 +28,12 @@ describeWith('chromium', "the visualizer's recordings", (path) => {
       ['Export HTML', 'run.html'],
       ['Save recording', 'saved.jsonl'],
     ]) {
+      await press(page, 'Export');
       const [download] = await Promise.all([page.waitForEvent('download'), press(page, button)]);
       await download.saveAs(join(folder, name));
     }
     const text = readFileSync(record, 'utf8');
-    expect(readFileSync(join(folder, 'saved.jsonl'), 'utf8')).toBe(text);
+    expect(readRecording(readFileSync(join(folder, 'saved.jsonl'), 'utf8'))).toEqual(readRecording(text));
     expect(readFileSync(join(folder, 'run.html'), 'utf8')).not.toContain(new URL(url).searchParams.get('token'));
     writeFileSync(join(folder, 'from-node.html'), recordingToHtml(text));
     for (const name of ['run.html', 'from-node.html'])
@@ -49,18 +51,21 @@ describeWith('chromium', "the visualizer's recordings", (path) => {
     await expectStory(await open((await serve({ replay: 'test/fixtures/recordings/v1.jsonl' })).url));
   });
 
-  it('shows the recording of version 1 with a retry, a member, an approval and a job', async () => {
-    const page = await open((await serve({ replay: 'test/fixtures/recordings/v1-team.jsonl' })).url);
-    await textOf(page, 'Runs').toMatch(/lead\s+done\s+↳ helper\s+done/);
-    await press(page, 'lead done');
-    await textOf(page, 'Timeline').toMatch(
-      /5 \/ 10.*3 \/ 5.*60\.0 s.*Busy; retry.*task helper.*pay.*job build.*passed/s,
-    );
-    await textOf(page, 'Transcript').toMatch(/Three\..*paid.*built 3 files.*Paid and built/s);
-    while (!(await page.getByRole('group').filter({ hasText: 'pay {"to":"ann"}' }).count()))
-      await press(page, 'Previous step');
-    await activeState(page).toBe('pending');
-  });
+  it.each([1, 2])(
+    'shows the recording of version %i with a retry, a member, an approval and a job',
+    async (version) => {
+      const page = await open((await serve({ replay: `test/fixtures/recordings/v${version}-team.jsonl` })).url);
+      await textOf(page, 'Runs').toMatch(/lead\s+done\s+↳ helper\s+done/);
+      await press(page, 'lead done');
+      await textOf(page, 'Timeline').toMatch(
+        /5 \/ 10.*3 \/ 5.*60\.0 s.*Busy; retry.*task helper.*pay.*job build.*passed/s,
+      );
+      await textOf(page, 'Transcript').toMatch(/Three\..*paid.*built 3 files.*Paid and built/s);
+      while (!(await page.getByRole('group').filter({ hasText: 'pay {"to":"ann"}' }).count()))
+        await press(page, 'Previous step');
+      await activeState(page).toBe('pending');
+    },
+  );
 
   it('passes a run on to a hosted inspector only when asked', async () => {
     const script = `got = []; onmessage = (e) => got.push(e.data.type); opener.postMessage({ type: '@statelyai.connected' }, '*')`;
@@ -74,6 +79,7 @@ describeWith('chromium', "the visualizer's recordings", (path) => {
     const page = await open(url);
     await activeState(page).toBe('done');
     expect(page.context().pages()).toHaveLength(1);
+    await press(page, 'Export');
     const [popup] = await Promise.all([page.waitForEvent('popup'), press(page, 'Send to Stately')]);
     await soon(() => popup.evaluate('[...new Set(window.got)]')).toEqual(
       expect.arrayContaining(['@xstate.actor', '@xstate.event', '@xstate.snapshot']),

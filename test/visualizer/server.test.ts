@@ -1,19 +1,39 @@
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { get } from 'node:http';
-import { join } from 'node:path';
-import { recordingToHtml, recordTo, startVisualizer } from 'loopchart/node';
+import { memoryStore } from 'loopchart';
+import { connectInspector } from 'loopchart/inspect';
+import { startVisualizer } from 'loopchart/node';
+import { reply } from 'loopchart/testing';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { WebSocket } from 'ws';
 import { createActor, createMachine, emit } from 'xstate';
 import { readRecording } from '../../src/inspect/recording.js';
-import { callEach, play, tool } from '../support/loop.js';
+import { callEach, deferred, play, tool } from '../support/loop.js';
 import { tempFolder } from '../support/temp.js';
-import { playStory, serve } from './stage.js';
+import { serve } from './stage.js';
 
-// This file is what users have on their disks. It is never written again.
-const FIXTURE = readFileSync(new URL('../fixtures/recordings/v1.jsonl', import.meta.url), 'utf8');
-const lines = FIXTURE.trimEnd().split('\n');
+/** What a page that joins now is sent, up to the answer to a command of its own. */
+async function join(url) {
+  const page = new WebSocket(url.replace('http', 'ws').replace('/?', '/watch?'));
+  onTestFinished(() => page.terminate());
+  const frames = [];
+  page.on('message', (data: Buffer) => frames.push(JSON.parse(data.toString())));
+  await once(page, 'open');
+  page.send('{}');
+  const isAnswer = ({ text }) => /moved on/.test(text);
+  await vi.waitUntil(() => frames.some(isAnswer), 30_000);
+  frames.splice(frames.findIndex(isAnswer), 1);
+  return { page, frames };
+}
+
+const eventsIn = (frames) => frames.flatMap(({ events = [] }) => events);
+const endingsOf = (events) => events.flatMap(({ event }) => (event?.type === 'outcome' ? event.outcome.status : []));
+const pay = tool('pay', () => 'paid', { needsApproval: true });
+const finishRuns = (count, inspect) => {
+  const machine = createMachine({ id: 'brief', initial: 'over', states: { over: { type: 'final' } } });
+  for (let run = 0; run < count; run++) createActor(machine, { inspect }).start();
+};
 
 describe('the server', () => {
   it.each([
@@ -50,8 +70,7 @@ describe('the server', () => {
       void close();
       return answer;
     };
-    const tools = [tool('pay', () => 'paid', { needsApproval: true })];
-    const { outcome } = await play([callEach('pay')], { tools, options: { waitFor: closeOnceAsked } });
+    const { outcome } = await play([callEach('pay')], { tools: [pay], options: { waitFor: closeOnceAsked } });
     expect(outcome).toMatchObject({ status: 'error', stoppedBy: expect.stringContaining('visualizer was closed') });
   });
 
@@ -77,55 +96,62 @@ describe('the server', () => {
     expect(last.includes('{"type":"theEnd"}')).toBe(isWhole);
   });
 
+  it.each([
+    ['', undefined],
+    [' that saves it', memoryStore()],
+  ])('tells the page and the recording of the ending that closing gives a run%s', async (_, store) => {
+    const record = `${tempFolder()}/run.jsonl`;
+    const { url, inspect, waitFor, close } = await serve({ record });
+    const { page, frames } = await join(url);
+    const asked = deferred();
+    const options = { inspect, store, waitFor: (...args) => (asked.resolve(), waitFor(...args)) };
+    const running = play([callEach('pay')], { tools: [pay], options });
+    await asked.promise;
+    await Promise.all([close(), once(page, 'close'), running]);
+    expect(endingsOf(eventsIn(frames)).at(-1)).toBe('error');
+    expect(endingsOf(readRecording(readFileSync(record, 'utf8')).events).at(-1)).toBe('error');
+  });
+
+  it('says how many finished runs it has forgotten', async () => {
+    const { url, inspect } = await serve();
+    finishRuns(200, inspect);
+    expect((await join(url)).frames.filter(({ type }) => type === 'notice')).toEqual([]);
+    finishRuns(30, inspect);
+    const { frames } = await join(url);
+    expect(new Set(eventsIn(frames).map(({ rootId }) => rootId)).size).toBe(200);
+    expect(frames.at(-1).text).toMatch(/last 200 finished runs, so 30 older runs are not shown/);
+  });
+
+  it('keeps a paused run, and then forgets both of its parts or neither', async () => {
+    const { url, inspect } = await serve();
+    const endings = async () => endingsOf(eventsIn((await join(url)).frames));
+    const { loop, outcome } = await play([callEach('pay'), reply.text('Paid.')], {
+      tools: [pay],
+      options: { inspect },
+    });
+    finishRuns(250, inspect);
+    expect(await endings()).toEqual(['pending']);
+    await loop.resume(outcome.checkpoint, { answers: [{ id: outcome.requests[0].id, ok: true }] });
+    finishRuns(199, inspect);
+    expect(await endings()).toEqual(['pending', 'done']);
+    finishRuns(1, inspect);
+    expect(await endings()).toEqual([]);
+  });
+
+  it("keeps a sender's run while it is under way", async () => {
+    const { url, inspect, socketUrl } = await serve();
+    const sender = connectInspector({ url: socketUrl });
+    onTestFinished(() => sender.close());
+    createActor(createMachine({ id: 'slow', initial: 'on', states: { on: {} } }), { inspect: sender.inspect }).start();
+    const isKept = async () => eventsIn((await join(url)).frames).some(({ name }) => name === 'slow');
+    await expect.poll(isKept, { timeout: 30_000 }).toBe(true);
+    finishRuns(250, inspect);
+    expect(await isKept()).toBe(true);
+  });
+
   it('has a new token at each launch, and names a port that is taken', async () => {
     const [first, second] = [new URL((await serve()).url), new URL((await serve()).url)];
     expect(first.search).not.toBe(second.search);
     await expect(startVisualizer({ port: Number(first.port) })).rejects.toThrow(`port ${first.port}`);
-  });
-});
-
-describe('a recording', () => {
-  const { events } = readRecording(FIXTURE);
-
-  it.each([
-    ['as it was written', FIXTURE],
-    ['with a byte-order mark and CRLF', `\ufeff${lines.join('\r\n')}`],
-    ['with blank lines', `\n${lines.join(' \n\n')}\n\n`],
-  ])('of version 1 opens whole %s', (_, text) => {
-    expect(readRecording(text)).toEqual({ events: lines.slice(1).map((line) => JSON.parse(line)), isCutShort: false });
-  });
-
-  it.each([
-    ['in a line', FIXTURE.slice(0, -20)],
-    ['that left zeros', lines.with(-1, '\0'.repeat(50)).join('\n')],
-  ])('opens up to a cut %s', (_, text) => {
-    expect(readRecording(text)).toEqual({ events: events.slice(0, -1), isCutShort: true });
-  });
-
-  it.each([
-    ['', /is empty/],
-    [`${FIXTURE.trimEnd()},\n`, new RegExp(`Line ${lines.length} of the recording is not JSON`)],
-    ['hello', /line 1 should be/],
-    [lines.with(0, lines[0].replace('1', '0.5')).join('\n'), /line 1 should be/],
-    [lines.with(3, lines[3].replace('createdAt', 'at')).join('\n'), /Line 4 of the recording is no inspection event/],
-    [lines.with(0, lines[0].replace('1', '2')).join('\n'), /Line 1 gives the newer version 2/],
-    [lines.with(4, lines[4].slice(0, 30)).join('\n'), /Line 5 of the recording is not JSON/],
-    [lines.with(2, '{"a":1}').join('\n'), /Line 3 of the recording is no inspection event/],
-  ])('that is bad gets a message with the line: %#', (text, message) => {
-    expect(() => recordingToHtml(text)).toThrow(message);
-  });
-
-  it('is added to after a crash, redacted, and never replaces another file', async () => {
-    const path = join(tempFolder(), 'run.jsonl');
-    writeFileSync(path, FIXTURE.slice(0, -20));
-    const recorder = recordTo(path, { redact: (text) => text.replaceAll('unlucky', '***') });
-    await playStory(recorder.inspect);
-    recorder.close();
-    const added = readRecording(readFileSync(path, 'utf8')).events.slice(events.length - 1);
-    expect(added.find(({ event }) => event?.type === 'denial').event.reason).toBe('***');
-
-    writeFileSync(path, 'notes');
-    expect(() => recordTo(path)).toThrow(/no loopchart recording/);
-    expect(readFileSync(path, 'utf8')).toBe('notes');
   });
 });

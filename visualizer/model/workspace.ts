@@ -14,6 +14,8 @@ export class Workspace {
   notice = '';
   /** The run that was opened last, which the page should show. */
   openedId?: string;
+  /** The recording that is being opened, and the share of it that is done. */
+  loading?: { name: string; share: number };
   #version = 0;
   #origins = new Map<string, Origin>();
   readonly #events = new Map<string, InspectedEvent[]>();
@@ -29,7 +31,7 @@ export class Workspace {
     return () => this.#listeners.delete(listener);
   };
 
-  update(fields: Partial<Pick<Workspace, 'send' | 'hostedInspectorUrl' | 'notice' | 'openedId'>>): void {
+  update(fields: Partial<Pick<Workspace, 'send' | 'hostedInspectorUrl' | 'notice' | 'openedId' | 'loading'>>): void {
     Object.assign(this, fields);
     this.#version += 1;
     for (const listener of this.#listeners) listener();

@@ -1,8 +1,8 @@
 import { type ReactElement, useRef } from 'react';
 import type { Run } from '../model/run.js';
 import type { Workspace } from '../model/workspace.js';
-import { download, openRecording } from '../sources/files.js';
-import { passToHostedInspector } from '../sources/hosted.js';
+import { openFiles } from '../sources/files.js';
+import { ExportMenu } from './export-menu.js';
 import { RunList } from './run-list.js';
 
 interface Props {
@@ -16,9 +16,9 @@ interface Props {
 export function Header({ workspace, page, runs, shown, show }: Props): ReactElement {
   const picker = useRef<HTMLInputElement>(null);
 
-  const open = async (input: HTMLInputElement): Promise<void> => {
-    const file = input.files?.[0];
-    if (file) openRecording(workspace, await file.text());
+  const open = (input: HTMLInputElement): void => {
+    openFiles(workspace, input.files);
+    // So that the same file can be picked again.
     input.value = '';
   };
 
@@ -26,27 +26,11 @@ export function Header({ workspace, page, runs, shown, show }: Props): ReactElem
     <header>
       <h1>loopchart</h1>
       <RunList runs={runs} shown={shown} show={show} />
-      <input ref={picker} type="file" hidden onChange={({ target }) => void open(target)} />
+      <input ref={picker} type="file" multiple hidden onChange={({ target }) => open(target)} />
       <button type="button" onClick={() => picker.current?.click()}>
         Open…
       </button>
-      {shown && (
-        <>
-          <button type="button" onClick={() => download(workspace, shown)}>
-            Save recording
-          </button>
-          <button type="button" onClick={() => download(workspace, shown, page)}>
-            Export HTML
-          </button>
-          <button
-            type="button"
-            title={`Sends this run to ${workspace.hostedInspectorUrl}`}
-            onClick={() => passToHostedInspector(workspace, shown)}
-          >
-            Send to Stately
-          </button>
-        </>
-      )}
+      {shown && <ExportMenu workspace={workspace} page={page} shown={shown} />}
       <button type="button" onClick={switchTheme}>
         Theme
       </button>

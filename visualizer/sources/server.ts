@@ -1,5 +1,6 @@
 import type { ServerFrame } from '../../src/node/visualizer/frames.js';
 import type { Workspace } from '../model/workspace.js';
+import { openRecording } from './files.js';
 
 /** Follows the server that served this page. */
 export function connect(workspace: Workspace): void {
@@ -14,6 +15,7 @@ export function connect(workspace: Workspace): void {
   socket.addEventListener('message', ({ data }) => {
     const frame = JSON.parse(data as string) as ServerFrame;
     if (frame.type === 'events') workspace.add(frame.events);
+    else if (frame.type === 'recording') openRecording(workspace, frame.name, () => frame.text);
     else if (frame.type === 'origins') workspace.trace(frame.origins);
     else if (frame.type === 'notice') workspace.update({ notice: frame.text });
     else

@@ -1,3 +1,4 @@
+import { CUT_SHORT_NOTICE } from '../../inspect/recording.js';
 import { type Command, command, integerOf } from '../command.js';
 import { EXIT, UsageError } from '../exit.js';
 import { untilInterrupted } from '../terminal/interrupts.js';
@@ -18,9 +19,10 @@ export const view: Command = command(
     const port = integerOf('port', values.port, 0, 65_535);
     const { readRecordingFile, serveVisualizer } = await import('../watching.js');
     const recording = file === undefined ? undefined : readRecordingFile(file);
+    if (recording?.isCutShort) screen.say(CUT_SHORT_NOTICE);
     if (values.html) {
       if (recording === undefined) throw new UsageError('--html needs a recording: loopchart view run.jsonl --html');
-      await screen.result((await import('../../node/visualizer/page.js')).recordingToHtml(recording));
+      await screen.result((await import('../../node/visualizer/page.js')).recordingToHtml(recording.text));
       return EXIT.done;
     }
     const visualizer = await serveVisualizer({ replay: file, port });

@@ -6,6 +6,7 @@ export type Origin = 'here' | 'elsewhere';
 /** What the server sends a page. */
 export type ServerFrame =
   | { type: 'hello'; hostedInspectorUrl: string }
+  | { type: 'recording'; name: string; text: string }
   | { type: 'events'; events: InspectedEvent[] }
   | { type: 'origins'; origins: [rootId: string, Origin][] }
   | { type: 'notice'; text: string };

@@ -1,17 +1,17 @@
 import type { WebSocket } from 'ws';
-import type { AnyActor } from 'xstate';
+import { type AnyActor, waitFor } from 'xstate';
 import type { InspectedEvent } from '../../inspect/protocol.js';
+import type { Fields } from '../../internal/json.js';
 import { carryOut } from './commands.js';
 import type { Origin, ServerFrame } from './frames.js';
+import { KeptRuns, MAX_FINISHED_RUNS } from './kept-runs.js';
 
-/** Finished runs beyond this many are forgotten, oldest first, so that a long-lived server stays small. */
-const MAX_KEPT_RUNS = 200;
 const BATCH_MS = 30;
 const MAX_FRAME_EVENTS = 2000;
 
 /** Keeps the events of recent runs, passes them to pages, and passes the pages' commands to the runs. */
 export class Hub {
-  readonly #runs = new Map<string, InspectedEvent[]>();
+  readonly #runs = new KeptRuns((rootId) => this.#origins.delete(rootId));
   readonly #live = new Map<string, AnyActor>();
   readonly #origins = new Map<string, Origin>();
   #haveOriginsChanged = false;
@@ -22,7 +22,7 @@ export class Hub {
   add(event: InspectedEvent, actor?: AnyActor): void {
     if (actor && event.type === '@xstate.actor') this.#live.set(event.sessionId, actor);
     if (event.type === '@xstate.snapshot' && event.snapshot.status !== 'active') this.#live.delete(event.sessionId);
-    if (!this.#runs.get(event.rootId)?.push(event)) this.#begin(event);
+    this.#runs.add(event);
     if (this.#pages.size === 0) return;
     this.#batch.push(event);
     this.#flushSoon();
@@ -33,6 +33,7 @@ export class Hub {
     if (this.#origins.get(rootId) === origin) return;
     if (origin) this.#origins.set(rootId, origin);
     else this.#origins.delete(rootId);
+    if (!origin) this.#runs.end(rootId);
     this.#haveOriginsChanged = true;
     if (this.#pages.size > 0) this.#flushSoon();
   }
@@ -40,7 +41,8 @@ export class Hub {
   join(page: WebSocket): void {
     this.flush();
     send(page, { type: 'origins', origins: [...this.#origins] });
-    for (const events of this.#runs.values()) sendEvents(page, events);
+    for (const events of this.#runs) sendEvents(page, events);
+    if (this.#runs.forgotten > 0) send(page, { type: 'notice', text: noticeOfForgetting(this.#runs.forgotten) });
     this.#pages.add(page);
     page.on('close', () => this.#pages.delete(page));
   }
@@ -49,6 +51,13 @@ export class Hub {
     void carryOut(command, (sessionId) => this.#live.get(sessionId)).then((refusal) => {
       if (refusal) send(page, { type: 'notice', text: refusal });
     });
+  }
+
+  /** Resolves once the runs that are waiting for an answer now have ended, or the time is up. */
+  async untilWaitersEnd(timeoutMs: number): Promise<void> {
+    const waiters = [...this.#live.values()].filter((actor) => (actor.getSnapshot() as Fields).value === 'pending');
+    const hasEnded = ({ status }: Fields): boolean => status !== 'active';
+    await Promise.allSettled(waiters.map((actor) => waitFor(actor, hasEnded, { timeout: timeoutMs })));
   }
 
   flush(): void {
@@ -65,16 +74,11 @@ export class Hub {
   #flushSoon(): void {
     this.#timer ??= setTimeout(() => this.flush(), BATCH_MS);
   }
+}
 
-  #begin(event: InspectedEvent): void {
-    this.#runs.set(event.rootId, [event]);
-    for (const rootId of this.#runs.keys()) {
-      if (this.#runs.size <= MAX_KEPT_RUNS) return;
-      if (this.#live.has(rootId)) continue;
-      this.#runs.delete(rootId);
-      this.#origins.delete(rootId);
-    }
-  }
+function noticeOfForgetting(count: number): string {
+  const runs = count === 1 ? '1 older run is' : `${count} older runs are`;
+  return `The server keeps the last ${MAX_FINISHED_RUNS} finished runs, so ${runs} not shown. A recording keeps them all.`;
 }
 
 export function send(page: WebSocket, frame: ServerFrame): void {

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { embedRecording, readRecording } from '../../inspect/recording.js';
+import { readRecording } from '../../inspect/recording.js';
+import { embedRecording, writeRecording } from '../../inspect/write-recording.js';
 
 export function readPage(): string {
   try {
@@ -19,6 +20,7 @@ export function readPage(): string {
  * writeFileSync('run.html', recordingToHtml(readFileSync('run.jsonl', 'utf8')));
  */
 export function recordingToHtml(recording: string): string {
-  readRecording(recording);
-  return embedRecording(readPage(), recording);
+  // Written anew, since version 1 is ten times the size.
+  const compacted = writeRecording(readRecording(recording));
+  return embedRecording(readPage(), compacted);
 }

@@ -1,13 +1,14 @@
 import { randomBytes } from 'node:crypto';
-import { once, setMaxListeners } from 'node:events';
+import { getEventListeners, once, setMaxListeners } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { basename } from 'node:path';
 import type { WebSocket } from 'ws';
 import type { AnyActor, InspectionEvent } from 'xstate';
 import type { WaitFor } from '../../actors/services.js';
 import type { InspectedEvent } from '../../inspect/protocol.js';
-import { CUT_SHORT_NOTICE, isInspectedEvent, type Recording, readRecording } from '../../inspect/recording.js';
+import { isInspectedEvent, readRecording } from '../../inspect/recording.js';
 import { translator } from '../../inspect/translate.js';
 import { anIntegerFrom, shape, someText } from '../../internal/check.js';
 import { messageOf } from '../../internal/fault.js';
@@ -73,8 +74,7 @@ export async function startVisualizer(options: VisualizerOptions = {}): Promise<
   const { port = 0, hostedInspectorUrl = 'https://stately.ai/inspect' } = options;
   const page = readPage();
   const hub = new Hub();
-  const { events = [], isCutShort = false } = options.replay ? recordingAt(options.replay) : {};
-  for (const event of events) hub.add(event);
+  const replay = options.replay === undefined ? undefined : recordingAt(options.replay);
   const recording = options.record === undefined ? undefined : openRecording(options.record);
   const add = (event: InspectedEvent, actor?: AnyActor): void => {
     hub.trace(event.rootId, actor ? 'here' : 'elsewhere');
@@ -91,7 +91,8 @@ export async function startVisualizer(options: VisualizerOptions = {}): Promise<
 
   const welcomePage = (socket: WebSocket): void => {
     send(socket, { type: 'hello', hostedInspectorUrl });
-    if (isCutShort) send(socket, { type: 'notice', text: CUT_SHORT_NOTICE });
+    // The page opens it just as it would a file that was dropped on it.
+    if (replay) send(socket, { type: 'recording', ...replay });
     hub.join(socket);
     socket.on('message', (data: Buffer) => hub.command(socket, tryParse(data.toString())));
   };
@@ -141,7 +142,10 @@ export async function startVisualizer(options: VisualizerOptions = {}): Promise<
       throw new Error('The visualizer was closed, so nobody can answer; close it after the run.');
     },
     async close() {
+      const isAwaited = getEventListeners(closing.signal, 'abort').length > 0;
       closing.abort();
+      // Those runs now end in `error`, which pages and the recording must hear of.
+      if (isAwaited) await hub.untilWaitersEnd(CLOSING_GRACE_MS);
       hub.flush();
       const hangUp = (isPatient: boolean): void => {
         for (const socket of sockets.clients) if (!isPatient || socket.bufferedAmount === 0) socket.terminate();
@@ -156,9 +160,11 @@ export async function startVisualizer(options: VisualizerOptions = {}): Promise<
   };
 }
 
-function recordingAt(path: string): Recording {
+function recordingAt(path: string): { name: string; text: string } {
   try {
-    return readRecording(decodeText(readFileSync(path)));
+    const text = decodeText(readFileSync(path));
+    readRecording(text);
+    return { name: basename(path), text };
   } catch (error) {
     throw new Error(`Cannot open ${path}: ${messageOf(error)}`, { cause: error });
   }
