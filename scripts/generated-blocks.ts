@@ -1,10 +1,11 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { agent, createLoopMachine, toMermaid } from 'loopchart';
+import { toMermaid } from 'loopchart';
 import type { AnyStateMachine } from 'xstate';
 import { STAGES } from '../src/machines/calls/stages.js';
 import { exampleBlock } from './example-block.js';
+import { lifecycleBlock } from './lifecycle-block.js';
 import { fenced } from './markdown.js';
 
 type Generator = (argument: string, root: string) => string | Promise<string>;
@@ -12,7 +13,7 @@ type Generator = (argument: string, root: string) => string | Promise<string>;
 /** `<!-- KIND: ARGUMENT -->` on the line before a fenced block hands that block to the generator of that kind. */
 const generators: Record<string, Generator> = {
   example: exampleBlock,
-  diagram: diagramBlock,
+  diagram: lifecycleBlock,
   machine: machineBlock,
   stages: stagesBlock,
 };
@@ -50,15 +51,6 @@ export async function fillBlocks(page: string, root: string): Promise<string> {
     position = match.index + match[0].length;
   }
   return filled + markdown.slice(position);
-}
-
-/** The loop's own chart, to `depth N`. */
-function diagramBlock(argument: string): string {
-  const depth = /^depth (\d+)$/.exec(argument)?.[1];
-  if (!depth) throw new Error(`A diagram takes a depth, as in <!-- diagram: depth 1 -->, but has "${argument}".`);
-  // The machine is never started, so no request is made.
-  const machine = createLoopMachine(agent('agent', {}), { model: 'none', apiKey: 'none' });
-  return toMermaid(machine, { depth: Number(depth) });
 }
 
 /** A machine that an example exports, as `examples/FILE.ts#NAME`. */

@@ -26,7 +26,8 @@ const asset = (suffix: string): string => {
 };
 
 // Either sequence would end the script's element early, or keep it from ending.
-const script = output[0].code.replace(/<(?=\/script|!--)/gi, '\\x3C');
+// HTML would also replace a NUL, of which the layout library has some, and the script would no longer match its hash.
+const script = output[0].code.replace(/<(?=\/script|!--)/gi, '\\x3C').replaceAll('\0', '\\x00');
 const parts: Record<string, string> = {
   hash: createHash('sha256').update(script).digest('base64'),
   style: asset('.css'),

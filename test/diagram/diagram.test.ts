@@ -112,9 +112,9 @@ describe('toMermaid', () => {
   });
 
   it("replaces a page's stale diagram", async () => {
-    const page = await fillBlocks('<!-- diagram: depth 1 -->\n```mermaid\nstale\n```\n', '.');
-    expect(page).toContain('state "verifying"');
-    expect(page).not.toMatch(/stale|state "vetting"/);
+    const page = await fillBlocks('<!-- diagram: lifecycle -->\n```mermaid\nstale\n```\n', '.');
+    expect(page).toContain('callingModel --> verifying : final reply');
+    expect(page).not.toMatch(/stale|isFinalReply/);
   });
 });
 

@@ -45,7 +45,7 @@ describeWith('chromium', 'the visualizer in a browser', (path) => {
     await expectStory(page);
     await page.getByRole('button', { name: /denied by noThirteen/ }).click();
     await activeState(page).toBe('running.vetting');
-    expect(await page.locator('.row.taken text').textContent()).toBe('[isDeniedBy noThirteen]');
+    expect(await page.locator('.checks .taken').textContent()).toContain('noThirteen');
     await textOf(page, 'Transcript').not.toContain('four');
 
     await page.keyboard.press('Home');

@@ -3,7 +3,7 @@ import { type D3ZoomEvent, zoom, zoomIdentity, zoomTransform } from 'd3-zoom';
 import type { Box, Layout } from './layout.js';
 
 /** Below this the rows cannot be read, so the camera follows the active state instead of showing all. */
-const READABLE_SCALE = 0.85;
+const READABLE_SCALE = 1;
 const MARGIN = 8;
 
 export interface Camera {

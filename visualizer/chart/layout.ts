@@ -1,153 +1,173 @@
-import { createMachine } from 'xstate';
-import {
-  type ChartGraph,
-  type ChartState,
-  type ChartTransition,
-  graphOf,
-  isForbidding,
-  labelOf,
-} from '../../src/diagram/graph.js';
-import { GRID, type Point, type Rect, router } from './route.js';
+import { Graph, layout } from '@dagrejs/dagre';
+import type { AnyStateMachine } from 'xstate';
+import { type ChartState, type ChartTransition, graphOf, isForbidding, labelOf } from '../../src/diagram/graph.js';
 
-export const HEAD = 23;
-export const ROW = 14;
-export const PAD = 8;
-/** The width of one character, in the monospaced font of the rows. */
-export const CHAR = 7.25;
+export const HEAD = 26;
+export const ROW = 16;
+export const PAD = 9;
 
-/** The most that can still be read beside the panels, on a screen of 1280 pixels. */
-const PAGE_WIDTH = 942;
-const GAP = 4 * GRID;
-const INSET = 2 * GRID;
+export interface Point {
+  x: number;
+  y: number;
+}
 
+export interface Rect extends Point {
+  width: number;
+  height: number;
+}
+
+/** A line of text, which is lit when its transition is taken. */
+export interface Row {
+  text: string;
+  transition?: ChartTransition;
+}
+
+/** A state: its name, its rows, and then its children. */
 export interface Box extends Rect {
   state: ChartState;
   /** The state's path below the root. */
   path: string;
-  /** The part that holds its name and rows. */
-  heading: Pick<Rect, 'width' | 'height'>;
-  children: Box[];
-  rows: { transition: ChartTransition; text: string }[];
+  title: string;
+  rows: Row[];
+  isGroup: boolean;
 }
 
-/** All transitions between two states share one line. Their labels are rows of the state that they leave. */
+/** All transitions from one state to its sibling share one line. */
 export interface Line {
-  transitions: string[];
   points: Point[];
+  label: Rect;
+  rows: Required<Row>[];
 }
 
 export interface Layout {
   width: number;
   height: number;
+  /** Each comes before those inside it. */
   boxes: Box[];
   lines: Line[];
 }
 
-const snap = (size: number): number => Math.ceil(size / GRID) * GRID;
-const layouts = new Map<string, Layout>();
+/** The width of a text, as a state's name or as a row. */
+export type Measure = (text: string, kind: 'name' | 'row') => number;
 
 /**
- * Lays out the machine that a definition's JSON describes. States are packed onto a page, in the order in which they
- * are written. A layered layout gives each state of a cycle a layer of its own, and so is over two screens tall.
+ * Lays out any machine from top to bottom, one level at a time, since the library cannot end an arrow at a state that
+ * has children. So an arrow joins siblings, and its label names the states inside them that it leaves and enters.
  */
-export function layoutOf(definition: string): Layout {
-  const layout = layouts.get(definition) ?? arrange(graphOf(createMachine(JSON.parse(definition))));
-  layouts.set(definition, layout);
-  return layout;
-}
+export function layoutOf(machine: AnyStateMachine, measure: Measure): Layout {
+  const { states, transitions } = graphOf(machine);
+  const pathOf = (id: string): string[] => machine.getStateNodeById(id).path;
+  const widest = (rows: Row[]): number => Math.max(0, ...rows.map(({ text }) => measure(text, 'row')));
+  const routes = transitions.map((each) => routeOf(each, pathOf(each.source), pathOf(each.target ?? each.source)));
 
-export function titleOf({ key, isInitial }: ChartState): string {
-  return isInitial ? `● ${key}` : key;
-}
+  const arrange = (state: ChartState): Layout => {
+    const path = pathOf(state.id).join('.');
+    const own = routes.filter(({ within }) => within === path);
+    const rows: Row[] = [...(state.notes ?? []).map((text) => ({ text })), ...own.filter(({ ends }) => !ends)];
+    const children = states.filter(({ parent }) => parent === state.id);
+    const inside = joined(new Map(children.map((child) => [child.key, arrange(child)])), own, state, widest);
+    const isBare = state.parent === undefined && rows.length === 0 && children.length > 0;
+    if (isBare) return inside;
 
-function arrange(graph: ChartGraph): Layout {
-  const root = measure(graph, graph.states[0] as ChartState, '', PAGE_WIDTH);
-  const boxes = placed(root, 0, 0);
-  const groups = boxes.filter(({ children }) => children.length > 0);
-  const obstacles = boxes.map((box) => (groups.includes(box) ? { ...box, ...box.heading } : box));
-  const route = router(root.width, root.height, obstacles, groups.slice(1));
-  const boxOf = (id = ''): Box => boxes.find(({ state }) => state.id === id) as Box;
-
-  const pairs = new Map<string, ChartTransition[]>();
-  for (const transition of graph.transitions) {
-    const { source, target } = transition;
-    // A transition from a parent to its own child, such as a cancel, is a row alone: it leaves from everywhere.
-    if (!target || target === source || target.startsWith(`${source}.`)) continue;
-    pairs.set(`${source} ${target}`, [...(pairs.get(`${source} ${target}`) ?? []), transition]);
-  }
-  const lines = [...pairs.values()]
-    .map((all) => ({ all, from: boxOf(all[0]?.source), to: boxOf(all[0]?.target) }))
-    .sort((a, b) => distance(a.from, a.to) - distance(b.from, b.to))
-    .map(({ all, from, to }) => ({ transitions: all.map(({ id }) => id), points: route(from, to) }));
-  return { width: root.width, height: root.height, boxes, lines };
-}
-
-/** A state's box, with its children placed relative to it. */
-function measure(graph: ChartGraph, state: ChartState, path: string, room: number): Box {
-  const rows = graph.transitions
-    .filter(({ source }) => source === state.id)
-    .map((transition) => ({ transition, text: rowText(graph, transition, state) }));
-  const heading = {
-    width: snap(Math.max(titleOf(state).length * 8.6, 60, ...rows.map(({ text }) => text.length * CHAR)) + 2 * PAD),
-    height: snap(HEAD + rows.length * ROW + 3),
+    const title = titleOf(state);
+    const top = HEAD + rows.length * ROW + (rows.length > 0 ? 4 : 0);
+    const width = Math.max(Math.max(measure(title, 'name'), widest(rows)) + 2 * PAD, inside.width);
+    const height = top + inside.height;
+    const { boxes, lines } = moved(inside, { x: (width - inside.width) / 2, y: top });
+    const box = { state, path, title, rows, isGroup: children.length > 0, x: 0, y: 0, width, height };
+    return { width, height, boxes: [box, ...boxes], lines };
   };
-  const children = graph.states
-    .filter(({ parent }) => parent === state.id)
-    .map((child) => measure(graph, child, path ? `${path}.${child.key}` : child.key, room - 2 * INSET));
-  const box = { state, path, heading, children, rows, x: 0, y: 0, ...heading };
-  if (children.length === 0) return box;
+  return arrange(states[0] as ChartState);
+}
 
-  // The heading is packed first, so that states can stand beside it.
-  const parts = [{ ...box, children: [] }, ...children];
-  pack(parts, room - 2 * INSET, path === '' ? 0 : INSET);
+/** A transition as an arrow between two children of the state `within`, or without `ends` as a row of that state. */
+interface Route extends Required<Row> {
+  within: string;
+  ends?: [string, string];
+}
+
+function routeOf(transition: ChartTransition, source: string[], target: string[]): Route {
+  const label = labelOf(transition) || 'always';
+  const depth = source.findIndex((key, index) => key !== target[index]);
+  const [from, to] = [source[depth], target[depth]];
+  if (from === undefined || to === undefined) {
+    const stays = source.length === target.length;
+    const text = stays ? `${isForbidding(transition) ? '⊘' : '↻'} ${label}` : `${label} → ${target.at(-1) ?? 'start'}`;
+    return { transition, text, within: source.join('.') };
+  }
+  const [leaves, enters] = [source, target].map((path) => path.slice(depth + 1).join('.'));
+  const text = [label, leaves && `from ${leaves}`, enters && `to ${enters}`].filter(Boolean).join(' ');
+  return { transition, text, within: source.slice(0, depth).join('.'), ends: [from, to] };
+}
+
+/** What is used of the library's graph. Its own declarations do not resolve as Node resolves modules. */
+interface Level {
+  setGraph(options: object): void;
+  setNode(id: string, size: Partial<Rect>): void;
+  setEdge(from: string, to: string, label: object): void;
+  graph(): Rect;
+  node(id: string): Rect;
+  edges(): { v: string; w: string }[];
+  edge(from: string, to: string): Rect & Omit<Line, 'label'>;
+}
+
+/** Places the children of one state, and the arrows between them. */
+function joined(
+  children: Map<string, Layout>,
+  routes: Route[],
+  { type }: ChartState,
+  widest: (rows: Row[]) => number,
+): Layout {
+  if (children.size === 0) return { width: 0, height: 0, boxes: [], lines: [] };
+  const graph: Level = new Graph();
+  // Parallel regions share one rank, which this direction stacks, so that the chart stays narrow.
+  graph.setGraph({
+    rankdir: type === 'parallel' ? 'LR' : 'TB',
+    nodesep: 14,
+    edgesep: 14,
+    ranksep: 40,
+    marginx: PAD,
+    marginy: PAD,
+  });
+  // The library keeps nodes in a plain object, where a key such as `constructor` would be lost.
+  const idOf = (key: string): string => `state ${key}`;
+  for (const [key, { width, height }] of children) graph.setNode(idOf(key), { width, height });
+  for (const route of routes) {
+    if (!route.ends) continue;
+    const [from, to] = [idOf(route.ends[0]), idOf(route.ends[1])];
+    const rows = [...(graph.edge(from, to)?.rows ?? []), route];
+    graph.setEdge(from, to, { rows, width: widest(rows), height: rows.length * ROW, labelpos: 'c' });
+  }
+  layout(graph);
+
+  const placed = [...children].map(([key, child]) => moved(child, rectOf(graph.node(idOf(key)))));
+  const lines = graph.edges().map(({ v, w }) => {
+    const edge = graph.edge(v, w);
+    return { points: edge.points, label: rectOf(edge), rows: edge.rows };
+  });
+  const { width, height } = graph.graph();
   return {
-    ...box,
-    width: Math.max(heading.width, ...parts.map(({ x, width }) => x + width + INSET)),
-    height: Math.max(...parts.map(({ y, height }) => y + height + INSET)),
+    width,
+    height,
+    boxes: placed.flatMap(({ boxes }) => boxes),
+    lines: [...lines, ...placed.flatMap((each) => each.lines)],
   };
 }
 
-/**
- * Gives each box in turn the highest place that is free, and of those the leftmost. None goes above a group that is
- * written before it, which keeps the order of reading, and leaves the top right corner to the controls.
- */
-function pack(boxes: Box[], room: number, top: number): void {
-  const laid: Box[] = [];
-  for (const box of boxes) {
-    const xs = [INSET, ...laid.map(({ x, width }) => x + width + GAP)].sort((a, b) => a - b);
-    const ys = [top, ...laid.map(({ y, height }) => y + height + GAP)].sort((a, b) => a - b);
-    const ceiling = laid.findLast(({ children }) => children.length > 0)?.y ?? top;
-    const place = ys
-      .filter((y) => y >= ceiling)
-      .flatMap((y) => xs.map((x) => ({ ...box, x, y })))
-      .find((at) => (at.x === INSET || at.x + at.width <= INSET + room) && laid.every((other) => areApart(at, other)));
-    laid.push(Object.assign(box, place));
-  }
+function moved({ boxes, lines }: Layout, by: Point): Pick<Layout, 'boxes' | 'lines'> {
+  const move = <At extends Point>(at: At): At => ({ ...at, x: at.x + by.x, y: at.y + by.y });
+  return {
+    boxes: boxes.map(move),
+    lines: lines.map(({ points, label, rows }) => ({ points: points.map(move), label: move(label), rows })),
+  };
 }
 
-function areApart(a: Rect, b: Rect): boolean {
-  return (
-    a.x >= b.x + b.width + GAP ||
-    b.x >= a.x + a.width + GAP ||
-    a.y >= b.y + b.height + GAP ||
-    b.y >= a.y + a.height + GAP
-  );
+/** The library gives centres. */
+function rectOf({ x, y, width, height }: Rect): Rect {
+  return { x: x - width / 2, y: y - height / 2, width, height };
 }
 
-function placed(box: Box, left: number, top: number): Box[] {
-  const [x, y] = [left + box.x, top + box.y];
-  return [{ ...box, x, y }, ...box.children.flatMap((child) => placed(child, x, y))];
-}
-
-function distance(a: Rect, b: Rect): number {
-  return Math.abs(a.x + a.width / 2 - b.x - b.width / 2) + Math.abs(a.y + a.height / 2 - b.y - b.height / 2);
-}
-
-function rowText({ states }: ChartGraph, transition: ChartTransition, { invokes }: ChartState): string {
-  const target = states.find(({ id }) => id === transition.target);
-  // In the box of the state that invokes it, an actor's name goes without saying, and leaves room for the target.
-  const actor = target && invokes.find((name) => transition.trigger.startsWith(`${name} `));
-  const label = labelOf(transition).slice(actor ? actor.length + 1 : 0) || 'else';
-  if (isForbidding(transition)) return `⊘ ${label}`;
-  return target ? `${label} → ${target.key}` : label;
+function titleOf({ key, parent, isInitial, type }: ChartState): string {
+  if (parent === undefined) return 'any state';
+  return `${isInitial ? '● ' : ''}${key}${type === 'parallel' || type === 'history' ? ` (${type})` : ''}`;
 }
