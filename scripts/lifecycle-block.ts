@@ -3,9 +3,10 @@ import { keyOf, lifecycleOf } from '../src/diagram/lifecycle.js';
 
 /** The lifecycle that the visualizer draws, in Mermaid, for an agent that has a verifier. */
 export function lifecycleBlock(argument: string): string {
-  if (argument !== 'lifecycle') throw new Error(`There is no diagram "${argument}"; write <!-- diagram: lifecycle -->.`);
+  if (argument !== 'lifecycle')
+    throw new Error(`There is no diagram "${argument}"; write <!-- diagram: lifecycle -->.`);
   // The machine is never started, so no request is made.
-  const spec = { completion: { verify: () => ({ ok: true }) } };
+  const spec = { completion: { verify: () => ({ ok: true }), maxAttempts: 3 } };
   const { states, arrows } = lifecycleOf(createLoopMachine(agent('agent', spec), { model: 'none', apiKey: 'none' }));
   return [
     'stateDiagram-v2',

@@ -121,6 +121,8 @@ export function boxAfter(before: MainState, source: string, state: string): Main
   // A sign-off is a part of verifying, and so is finding that no attempt is left.
   if (before === 'verifying' && state === 'pending') return before;
   if (source === 'verifying' && state === 'running.stopping') return before;
+  // After a failed summary, the wait is no turn of the model's.
+  if (before === 'running.ready' && state === 'running.backingOff') return before;
   return boxOf(state) ?? before;
 }
 

@@ -52,7 +52,7 @@ describeWith('chromium', 'the visualizer in a browser', (path) => {
     await activeState(page).toBe('running.ready');
     await page.keyboard.press('ArrowRight');
     await activeState(page).toBe('running.callingModel');
-    expect(await page.locator('.line.taken').count()).toBe(1);
+    expect(await page.locator('.arrow.taken').count()).toBe(1);
     await page.keyboard.press('Shift+ArrowRight');
     await page.getByRole('tab', { name: 'Context' }).click();
     expect(JSON.parse(await page.locator('.context').innerText()).turns).toBe(1);

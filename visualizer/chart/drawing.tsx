@@ -2,7 +2,18 @@ import { type ReactElement, useId } from 'react';
 import type { ChartTransition } from '../../src/diagram/graph.js';
 import { amount } from '../panels/format.js';
 import { classes } from './classes.js';
-import { type Box, HEAD, type Layout, type Line, layoutOf, type Measure, PAD, type Point, ROW, type Row } from './layout.js';
+import {
+  type Box,
+  HEAD,
+  type Layout,
+  type Line,
+  layoutOf,
+  type Measure,
+  PAD,
+  type Point,
+  ROW,
+  type Row,
+} from './layout.js';
 import { byDefinition, machineOf } from './machine.js';
 
 const FONTS = { name: '700 13px system-ui, sans-serif', row: '12px system-ui, sans-serif' };
