@@ -45,7 +45,7 @@ export function LifecycleChart({ run, cursor }: { run: Run; cursor: number }): R
 
   return (
     <div className="lifecycle" ref={view}>
-      <div className="grid">
+      <div className="grid" style={{ '--lines': lifecycle.checks.length + lifecycle.detours.length } as CSSProperties}>
         {lifecycle.states.map((state) => (
           <Box key={state.name} {...state} lifecycle={lifecycle} journey={journey} cursor={cursor} />
         ))}
