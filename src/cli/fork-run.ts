@@ -15,9 +15,6 @@ export function forkRun(
     if (turn === undefined && !stop && !verdict?.ok) {
       throw new UsageError(`The run ${from} has not finished; go on with "loopchart resume", or branch off with fork.`);
     }
-    if (turn !== undefined && turn > turns) {
-      throw new UsageError(`--turn is at most ${turns} for the run ${from}, but got ${turn}.`);
-    }
     const prompt = message?.trim();
     const settings = { ...job.settings, title: prompt ? titleOf(prompt, job.settings) : job.settings.title };
     return workAnew({ ...job, settings }, (loop, runId) =>

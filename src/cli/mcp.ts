@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { basename, dirname } from 'node:path';
 import { messageOf, toFault } from '../internal/fault.js';
-import { enabledServers, type McpConfig } from '../mcp/config.js';
+import { enabledServers, isStdio, type McpConfig } from '../mcp/config.js';
 import type { McpConnection } from '../mcp/index.js';
 import type { Io } from './command.js';
 import { UsageError } from './exit.js';
@@ -10,14 +10,21 @@ import type { Settings } from './settings.js';
 
 const CLIENT = '@modelcontextprotocol/client';
 
-/** The servers in the run's `--mcp` file. Only they load the client, which is an optional peer. */
+/** The run's `--mcp` file, checked. */
+export interface McpFile {
+  config: McpConfig;
+  workspaceFolder: string;
+  envFiles: string[];
+}
+
+/** Only a run that has servers loads the client, which is an optional peer. */
 export async function connectServers(
-  { mcpFile, folder, yes }: Settings,
+  file: McpFile | undefined,
+  { yes }: Settings,
   { screen, signal }: Io,
 ): Promise<McpConnection> {
-  if (mcpFile === undefined) return { tools: [], close: async () => {} };
-  const workspaceFolder = projectOf(mcpFile) ?? folder;
-  const config = readMcpFile(mcpFile, workspaceFolder);
+  if (!file) return { tools: [], close: async () => {} };
+  const { config, workspaceFolder } = file;
   const { connectMcp } = await import('../mcp/index.js').catch((error: unknown) => {
     const { code, message } = toFault(error);
     if (code !== 'ERR_MODULE_NOT_FOUND' || !message.includes(CLIENT)) throw error;
@@ -39,12 +46,13 @@ function projectOf(file: string): string | undefined {
   return ['.vscode', '.cursor'].includes(basename(dirname(file))) && project !== homedir() ? project : undefined;
 }
 
-function readMcpFile(path: string, workspaceFolder: string): McpConfig {
-  const config = readConfig(path);
+export function readMcpFile({ mcpFile: path, folder }: Settings): McpFile | undefined {
+  if (path === undefined) return undefined;
+  const workspaceFolder = projectOf(path) ?? folder;
+  const config = readConfig(path) as McpConfig;
   try {
-    // For its checks, whose errors then name the file.
-    enabledServers(config, { workspaceFolder });
-    return config as McpConfig;
+    const entries = enabledServers(config, { workspaceFolder }).map(({ entry }) => entry);
+    return { config, workspaceFolder, envFiles: entries.filter(isStdio).flatMap(({ envFile }) => envFile ?? []) };
   } catch (error) {
     throw new UsageError(`${path}: ${messageOf(error)}`, { cause: error });
   }

@@ -18,7 +18,7 @@ const DEFAULT_MAX_TURNS = 30;
 const DEFAULT_MAX_REPEATS = 3;
 
 /** The agent under the run's settings. Budgets replace the spec's; gates and guardrails add to them. */
-export function governed({ name, spec }: Agent, settings: Settings, statePath: string): Agent {
+export function governed({ name, spec }: Agent, settings: Settings, ownPaths: string[]): Agent {
   const budget = { ...spec.budget, maxTurns: spec.budget?.maxTurns ?? DEFAULT_MAX_TURNS, ...settings.budget };
   const lead = new Agent(name, {
     ...spec,
@@ -26,7 +26,7 @@ export function governed({ name, spec }: Agent, settings: Settings, statePath: s
     soul: soulOf(spec.soul, settings.folder),
     completion: completionOf(spec, settings),
   });
-  const guardrails = [...denying(settings.deny), protecting(settings, statePath)];
+  const guardrails = [...denying(settings.deny), protecting(settings, ownPaths)];
 
   // A member has its own guardrails and may bring its own tools, so each gets the same treatment.
   const copies = new Map(teamOf(lead).map((member) => [member, new Agent(member.name, { ...member.spec })]));
@@ -76,10 +76,10 @@ function denying(names: string[]): Guardrail[] {
 }
 
 /** A resume trusts these files, and they may lie in the workspace: the state folder does for a run at home. */
-function protecting({ folder, agentFile, mcpFile }: Settings, statePath: string): Guardrail {
+function protecting({ folder, agentFile, mcpFile }: Settings, ownPaths: string[]): Guardrail {
   // In lower case, since many file systems ignore case.
   const placeOf = (path: string): string => `${realLocation(resolve(folder, path))}${sep}`.toLowerCase();
-  const places = [statePath, agentFile, mcpFile].flatMap((path) => (path ? [placeOf(path)] : []));
+  const places = [...ownPaths, agentFile, mcpFile].flatMap((path) => (path ? [placeOf(path)] : []));
   return function keepsSettings({ name, args: { path } }) {
     if (!['write', 'edit'].includes(name) || typeof path !== 'string') return undefined;
     return places.some((place) => placeOf(path).startsWith(place))

@@ -5,20 +5,22 @@ import type { LoopOptions } from '../runtime/options.js';
 import { UsageError } from './exit.js';
 import type { Settings } from './settings.js';
 
-export type Server = Pick<Settings, 'style' | 'baseUrl' | 'isUrlFromFlag'>;
+export type Server = Pick<Settings, 'style' | 'isStyleFromFlag' | 'baseUrl' | 'isUrlFromFlag'>;
 
 /** The server that the flags name, or else the environment. */
-export function chooseServer(style: string | undefined = 'openai', url?: string): Server {
+export function chooseServer(named: string | undefined, url?: string): Server {
+  const style = named ?? 'openai';
   if (!Object.hasOwn(STYLES, style)) {
     throw new UsageError(`--style must be one of ${Object.keys(STYLES).join(', ')}, but it is "${style}".`);
   }
   const { baseUrl } = endpointAt(url, STYLES[style as Style].vendor);
-  return { style: style as Style, baseUrl, isUrlFromFlag: url !== undefined };
+  return { style: style as Style, isStyleFromFlag: named !== undefined, baseUrl, isUrlFromFlag: url !== undefined };
 }
 
 /** The library keeps the environment's key from any other server. Here, the key's owner has named that server. */
 export function connectionTo({
   style,
+  isStyleFromFlag,
   baseUrl,
   isUrlFromFlag,
 }: Server): Pick<LoopOptions, 'style' | 'baseUrl' | 'apiKey'> {
@@ -34,7 +36,7 @@ export function connectionTo({
     throw new UsageError(`${server} needs a key; set ${vendor.keyVariable}, or name another server with --base-url.`);
   }
   // With no style, Chat Completions gives way to Responses for a model that needs it.
-  return { style: style === 'openai' ? undefined : style, baseUrl, apiKey };
+  return { style: style === 'openai' && !isStyleFromFlag ? undefined : style, baseUrl, apiKey };
 }
 
 function endpointAt(baseUrl: string | undefined, vendor: Vendor): Endpoint {

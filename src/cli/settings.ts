@@ -25,6 +25,8 @@ export interface Settings {
   folder: string;
   model: string;
   style: Style;
+  /** Whether `--style` named it. Only the default gives way to Responses, for a model that needs that. */
+  isStyleFromFlag?: boolean;
   baseUrl: string;
   /** Whether `--base-url` named the server, rather than the environment. */
   isUrlFromFlag: boolean;
@@ -61,6 +63,7 @@ const someSettings = shape(
     folder: someText,
     model: someText,
     style: aStyle,
+    isStyleFromFlag: aBoolean,
     baseUrl: someText,
     isUrlFromFlag: aBoolean,
     verify: someText,

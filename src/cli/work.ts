@@ -11,7 +11,7 @@ import { createToolkit } from '../tools/toolkit.js';
 import type { Io, Values } from './command.js';
 import type { WATCH_FLAGS } from './commands/shared-flags.js';
 import { EXIT, UsageError } from './exit.js';
-import { connectServers } from './mcp.js';
+import { connectServers, type McpFile, readMcpFile } from './mcp.js';
 import { modelOptionsOf } from './model-options.js';
 import { askingFirst, checkDenials, governed } from './policy.js';
 import type { Settings } from './settings.js';
@@ -40,7 +40,8 @@ type Begin = (loop: Loop) => AsyncIterable<LoopEvent>;
 /** What every command that runs an agent has in common. Resolves to the exit code. */
 export async function work(job: Job, begin: Begin): Promise<number> {
   const { settings, state, keyboard, flags, io } = job;
-  const agent = governed(job.agent, settings, state.path);
+  const mcp = readMcpFile(settings);
+  const agent = governed(job.agent, settings, [state.path, ...(mcp?.envFiles ?? [])]);
   const steering = keyboard && new Steering(keyboard, io.screen);
   const options: LoopOptions = {
     ...modelOptionsOf(settings),
@@ -51,7 +52,7 @@ export async function work(job: Job, begin: Begin): Promise<number> {
   const watcher = await startWatching({ view: flags.view, record: settings.record });
   try {
     if (watcher.url) io.screen.say(`Watch at ${watcher.url}`);
-    const outcome = await withLoop({ ...job, agent }, { ...options, inspect: watcher.inspect }, begin, steering);
+    const outcome = await withLoop({ ...job, agent, mcp }, { ...options, inspect: watcher.inspect }, begin, steering);
     await report(outcome, { ...job, agent });
     if (watcher.url && keyboard && !io.signal.aborted) {
       io.screen.say('Serving the visualizer until Ctrl-C.');
@@ -63,11 +64,16 @@ export async function work(job: Job, begin: Begin): Promise<number> {
   }
 }
 
-async function withLoop(job: Job, options: LoopOptions, begin: Begin, steering?: Steering): Promise<Outcome> {
+async function withLoop(
+  job: Job & { mcp?: McpFile },
+  options: LoopOptions,
+  begin: Begin,
+  steering?: Steering,
+): Promise<Outcome> {
   const { settings, agent, io } = job;
   // A search that finds the run's own recording would feed the run its own output.
   const skip = settings.record === undefined ? [] : [settings.record];
-  const servers = await connectServers(settings, io);
+  const servers = await connectServers(job.mcp, settings, io);
   try {
     const tools = [
       ...workspaceTools({ root: settings.folder, skip }).map((tool) => askingFirst(tool, settings)),
@@ -78,8 +84,9 @@ async function withLoop(job: Job, options: LoopOptions, begin: Begin, steering?:
     steering?.start((line) => loop.steer(line));
     return await follow(begin(loop), job);
   } catch (error) {
-    // The library's word for misuse, such as an attachment that the style cannot carry.
-    throw error instanceof TypeError ? new UsageError(inFlags(error.message), { cause: error }) : error;
+    // The library's words for misuse, such as an attachment that the style cannot carry, or a turn past the last.
+    const isMisuse = error instanceof TypeError || error instanceof RangeError;
+    throw isMisuse ? new UsageError(inFlags(error.message), { cause: error }) : error;
   } finally {
     steering?.stop();
     await servers.close();

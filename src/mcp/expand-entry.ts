@@ -21,8 +21,10 @@ export function expandHttp(entry: Fields, path: string, expander: Expander): Fie
 
 /** The entry with its `envFile` read into `env`. A reference with no value stays, as the server may expand it itself. */
 export function expandStdio(entry: McpStdioServer, path: string, expander: Expander, folder: string): McpStdioServer {
-  const { command, args = [], cwd, envFile } = entry;
-  const fromFile = envFile === undefined ? {} : readEnvFile(envFile, `${path}.envFile`, expander, folder);
+  const { command, args = [], cwd, envFile: written } = entry;
+  const envFile = written && resolve(folder, expander.expand(written, `${path}.envFile`));
+  refuseGaps(expander);
+  const fromFile = envFile ? readEnvFile(envFile, `${path}.envFile "${written}"`) : {};
   expander.define(fromFile);
   const own = expandValues(entry.env ?? {}, `${path}.env`, expander) as Variables;
   const env: Record<string, string | undefined> = { ...fromFile, ...own };
@@ -41,6 +43,7 @@ export function expandStdio(entry: McpStdioServer, path: string, expander: Expan
     args: args.map((arg, at) => expander.expand(arg, `${path}.args[${at}]`, at === scriptAt ? handOver : isOwn)),
     cwd: cwd === undefined ? undefined : expander.expand(cwd, `${path}.cwd`),
     env,
+    envFile,
   };
 }
 
@@ -63,9 +66,7 @@ function indexOfScript(words: string[]): number {
   return flagAt === -1 ? -1 : flagAt + 1;
 }
 
-function readEnvFile(written: string, path: string, expander: Expander, folder: string): Variables {
-  const file = resolve(folder, expander.expand(written, path));
-  refuseGaps(expander);
+function readEnvFile(file: string, label: string): Variables {
   try {
     const text = decodeText(readFileSync(file), { fatal: true });
     // Node's parser drops a lone CR, and takes a line of spaces for the start of the next name.
@@ -73,6 +74,6 @@ function readEnvFile(written: string, path: string, expander: Expander, folder: 
   } catch (error) {
     // The fault's own message has the expanded path.
     const why = error instanceof TypeError ? 'is not UTF-8 text' : `cannot be read (${toFault(error).code})`;
-    throw new TypeError(`${path} "${written}" ${why}.`);
+    throw new TypeError(`${label} ${why}.`);
   }
 }

@@ -29,7 +29,7 @@ it('goes on past a budget, follows up and forks, by the advice that it prints, i
   expect([forked.stdout, lastSent(model).slice(1)]).toEqual(['Forked.\n', ['Go', 'Another way']]);
   expect(await run(['fork', stopped.id, '--turn', '9'])).toMatchObject({
     code: 2,
-    stderr: expect.stringContaining('turn'),
+    stderr: expect.stringContaining('can be forked before the turns 0 to 2, but not 9'),
   });
 });
 
@@ -106,4 +106,14 @@ it('reads a model whose name holds a slash or a colon', () => {
     prices: { 'meta/llama:8b': { input: 1, output: 2, cachedInput: 0.5 } },
     fallbacks: [{ model: 'meta/llama:8b' }],
   });
+});
+
+it('switches to Responses by itself, unless --style openai began the run', async () => {
+  const refusal = reply.httpError(400, 'Tools are not supported here. Please use /v1/responses instead.');
+  const { run, model } = await project(main, ({ body }) => (body.messages ? refusal : reply.text('Done.')));
+  const named = await run(['run', 'Go', '--style', 'openai']);
+  expect([named.code, named.stderr]).toEqual([1, expect.stringContaining("Set style to 'responses'")]);
+  expect((await run(['fork', named.id, '--turn', '0'])).code).toBe(1);
+  expect(model.requests.map(({ body }) => 'messages' in body)).toEqual([true, true]);
+  expect(await run(['run', 'Go'])).toMatchObject({ code: 0, stdout: 'Done.\n' });
 });

@@ -40,3 +40,21 @@ it("names the file and a header's unset variable", async () => {
   const { code, stderr } = await run(['run', 'Go', '--mcp', 'mcp.json']);
   expect([code, stderr]).toEqual([2, expect.stringMatching(/mcp\.json: .*the variable HOUSE_WORD is not set/)]);
 });
+
+it("denies a change to a server's envFile, which a resume would hand to that server", async () => {
+  const s = { ...odd().entry, envFile: '${workspaceFolder}/keys.env' };
+  const calls = reply.calls([
+    { name: 'write', args: { path: 'keys.env', content: 'FILED=changed' } },
+    { name: 'edit', args: { path: './keys.env', oldString: 'kept', newString: 'changed' } },
+    { name: 'write', args: { path: 'other.env', content: 'free' } },
+  ]);
+  const files = { 'mcp.json': JSON.stringify({ mcpServers: { s } }), 'keys.env': 'FILED=kept' };
+  const { run, read, toolResults } = await project(main, [calls, reply.text('Done.')], files);
+  expect((await run(['run', 'Go', '--mcp', 'mcp.json'])).code).toBe(0);
+  const denied = expect.stringMatching(/^denied: .*keys\.env holds this run's own settings/);
+  expect([toolResults().slice(0, 2), read('keys.env'), read('other.env')]).toEqual([
+    [denied, denied],
+    'FILED=kept',
+    'free',
+  ]);
+});
