@@ -56,11 +56,7 @@ export async function summarize(
       content: `${record}\n\nWrite the summary, in at most ${Math.ceil(maxChars / CHARS_PER_WORD)} words.`,
     },
   ];
-  const hooks = { afterLLM: services.hooks.afterLLM?.bind(services.hooks) };
-  const { message, usage, finishReason, model } = await ask(
-    { ...call, model: request.model, messages },
-    { ...step, services: { ...services, hooks } },
-  );
+  const { message, usage, finishReason, model } = await ask({ ...call, model: request.model, messages }, step);
   if (finishReason === 'contentFilter') throw unusable('the summary was refused or filtered', 'content_filter', false);
   if (!message?.content?.trim()) throw unusable('the summary was empty', 'empty_reply', true);
   return defined({ summary: message.content.trim().toWellFormed(), usage, model });

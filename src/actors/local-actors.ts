@@ -1,7 +1,7 @@
 import { type AnyActorRef, createActor, toPromise } from 'xstate';
 import { errorResult, INTERRUPTED } from '../domain/tool-result.js';
 import type { LoopActors, RunMemberOutput, RunToolInput, RunToolOutput } from '../machines/actor-types.js';
-import { machineOf, parentOf } from '../machines/xstate-internals.js';
+import { machineOf, parentOf, stopActor } from '../machines/xstate-internals.js';
 import { waitFor } from './approvals.js';
 import { type Execution, runTool } from './calls.js';
 import { summarize } from './compaction.js';
@@ -59,8 +59,8 @@ function providedModel(child: AnyActorRef): typeof callModel | undefined {
   if (logic === LOCAL_ACTORS.callModel) return undefined;
   return (input, { signal }) => {
     signal.throwIfAborted();
-    const actor = createActor(logic, { input });
-    signal.addEventListener('abort', () => actor.stop());
+    const actor = createActor(logic, { input, parent: child });
+    signal.addEventListener('abort', () => stopActor(actor));
     const output = toPromise(actor);
     actor.start();
     return output;

@@ -33,7 +33,8 @@ export async function callModel(
   let request = input;
   const called = (): { model?: string } => (namesModels(shape) ? { model: request.model } : {});
   try {
-    if (hooks.beforeLLM) request = await throughHook(input, step);
+    // A summary's messages have been through the hook, before they were written out as text.
+    if (hooks.beforeLLM && !purpose) request = await throughHook(input, step);
     if (input.needsPrice) requirePrices([request.model], shape.prices);
     signal.throwIfAborted();
     onRequest?.(request);

@@ -15,9 +15,10 @@ export function stepOf({ self, signal }: { self: AnyActorRef; signal: AbortSigna
   return stepIn(scopeOf(context), runIn(context), signal);
 }
 
-/** The context of the loop whose child this is. */
+/** The context of the loop that this actor works for: its parent, unless a provided actor stands between them. */
 export function contextAbove(child: AnyActorRef): LoopContext {
-  return (parentOf(child) as AnyActorRef).getSnapshot().context as LoopContext;
+  const parent = parentOf(child) as AnyActorRef;
+  return (parent.getSnapshot().context as LoopContext | undefined) ?? contextAbove(parent);
 }
 
 /** Does a piece of work inside the wrappers that ask for its kind. */

@@ -102,6 +102,45 @@ describe('a summary', () => {
     const outcome = await toPromise(createActor(machine, { input: { prompt: TASK, history: FULL.history } }).start());
     expect([outcome.status, purposes, model.calls]).toEqual(['done', ['summary', undefined], []]);
   });
+
+  test.each([
+    ['its logic', (real) => ({ ...real })],
+    ['its function', (real) => fromPromise((args) => real.config(args))],
+    [
+      'a child',
+      (real) => fromPromise(({ input, self }) => toPromise(createActor(real, { input, parent: self }).start())),
+    ],
+  ])('is written by a provided callModel that wraps the real one, as %s', async (_, wrap) => {
+    const purposes = [];
+    const hooks = { beforeLLM: ({ purpose }) => void purposes.push(purpose) };
+    const summary = (index) => (index ? reply.text('Short.') : reply.httpError(503, 'Busy.'));
+    const given = { hooks, retryBaseMs: 1, stream: true };
+    const { worker, options, toolkit, model } = await setUpJob({ turns: 0, summary, options: given });
+    const machine = createLoopMachine(worker, options, toolkit);
+    const callModel = wrap(machine.implementations.actors.callModel);
+    const actor = createActor(machine.provide({ actors: { callModel } }), {
+      input: { prompt: TASK, history: FULL.history },
+    });
+    let shown = '';
+    actor.on('text', ({ text }) => (shown += text));
+    expect((await toPromise(actor.start())).status).toBe('done');
+    expect([kindsOf(model), purposes]).toEqual([
+      ['summary', 'summary', 'turn'],
+      ['summary', 'summary', undefined],
+    ]);
+    expect([model.calls.at(-1).prompt.includes('Short.'), shown.includes('Short.')]).toEqual([true, false]);
+  });
+
+  test('is stopped by a cancel, when a provided callModel writes it', async () => {
+    const { worker, options, toolkit } = await setUpJob();
+    const signals = [];
+    const callModel = fromPromise(({ signal }) => new Promise(() => signals.push(signal)));
+    const machine = createLoopMachine(worker, options, toolkit).provide({ actors: { callModel } });
+    const actor = createActor(machine, { input: { prompt: TASK, history: FULL.history } }).start();
+    await expect.poll(() => signals.length, { timeout: 20_000 }).toBe(1);
+    actor.send({ type: 'cancel' });
+    expect([(await toPromise(actor)).cause, signals[0].aborted]).toEqual(['cancelled', true]);
+  });
 });
 
 describe('a summary that fails', () => {
