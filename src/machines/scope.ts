@@ -32,6 +32,8 @@ export interface Provisions {
   leads?: readonly { getSnapshot(): { context: LoopContext } }[];
   /** The input's checkpoint, if it comes from the store or from a lead, and so needs no check. */
   checked?: SavedRun;
+  /** The run comes from another chart of its host. Nobody could take a refusal, so a lost price fails its next model call. */
+  isCarried?: boolean;
   /** What the store holds of the run, if the host has just loaded it. */
   stored?: { run?: SavedRun };
 }

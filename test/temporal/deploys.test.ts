@@ -16,12 +16,12 @@ const freeze = () => 'frozen';
 const noLargeSum = ({ args }) => (args.sum > 5 ? 'too much' : 'allow');
 
 /** One version of a scripted agent that calls `pay` once. Its activities are named by their step. */
-async function version(run, { guardrails = [], spec = {}, ...traits } = {}) {
+async function version(run, { guardrails = [], spec = {}, prices, ...traits } = {}) {
   const { options } = scriptedModel(({ body }) =>
     body.messages.length === 1 ? reply.call('pay', { sum: 9 }) : reply.text('ok'),
   );
   const toolkit = await createToolkit({ extraTools: [tool('pay', run, traits)] });
-  const activities = loopActivities(agent('a', { guardrails, ...spec }), options, toolkit);
+  const activities = loopActivities(agent('a', { guardrails, ...spec }), { ...options, prices }, toolkit);
   return Object.fromEntries(Object.entries(activities).map(([name, step]) => [name.split('.').at(-1), step]));
 }
 const named = (steps) => Object.fromEntries(Object.entries(steps).map(([step, run]) => [`loopchart.a.${step}`, run]));
@@ -99,6 +99,19 @@ describeWith('temporal', 'a deploy during a run', (address) => {
       { spec: { output: z.object({}) } },
     );
     expect(await handle.result()).toMatchObject({ cause: 'completion', stoppedBy: expect.stringMatching(/not JSON/) });
+  });
+
+  it('ends in an error, with its work, when the price that its maxCost needs is gone', async () => {
+    const before = { spec: { budget: { maxCost: 5 } }, prices: { scripted: { input: 1, output: 1 } } };
+    const run = vi.fn(() => 'paid');
+    const [old, current] = [await version(run, before), await version(run)];
+    const switching = (step) => [step, (parcel) => (run.mock.calls.length > 0 ? current : old)[step](parcel)];
+    const handle = await start(await work(named(Object.fromEntries(Object.keys(old).map(switching)))), { agent: 'a' });
+    expect(await outcomeOf(handle)).toMatchObject({
+      status: 'error',
+      error: { code: 'no_price', message: expect.stringContaining('needs a price for the model "scripted"') },
+      result: { toolCalls: [{ output: 'paid' }] },
+    });
   });
 
   it('runs the vetted arguments on another worker, with no transform applied twice', async () => {

@@ -18,7 +18,7 @@ export function restoredContext(
   fresh: LoopContext,
   { checkpoint, answers = [], retry, budget }: ResumeInput,
 ): LoopContext {
-  const { policy, checked } = scopeOf(fresh);
+  const { policy, checked, isCarried } = scopeOf(fresh);
   if (budget && !retry) throw new TypeError('A `budget` has no effect without `retry: true`; add that, or remove it.');
   const given = checked === checkpoint ? checked : readCheckpoint(checkpoint, fresh.agent);
   const saved = retry ? reopened(given, budget) : given;
@@ -29,7 +29,7 @@ export function restoredContext(
   const context = { ...fresh, ...fields, ...transcript } as unknown as LoopContext;
   for (const { restore } of CONTEXT_PARTS) Object.assign(context, restore?.(saved, context, open));
   if (retry && !context.stop) Object.assign(context, freshStart(context));
-  if (!context.hadEnded) checkBounds(context.bounds, context.model, policy);
+  if (!context.hadEnded && !isCarried) checkBounds(context.bounds, context.model, policy);
   checkAnswers(context, answers);
   return context;
 }

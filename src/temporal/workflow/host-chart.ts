@@ -74,7 +74,7 @@ export function hostChart({ agent, loop, runStep, shouldContinue }: Host, start:
   const input = 'input' in start ? start.input : { checkpoint: checked };
   // With no input guardrails, the first prompt needs no activity. Any later message does, as a deploy may add one.
   const isScreened = outline?.policy.shape.screensInput ? undefined : true;
-  const handle = startRun(chart, input, { rests: true, provisions: { checked, isScreened } });
+  const handle = startRun(chart, input, { rests: true, provisions: { checked, isScreened, isCarried: !!checked } });
   scopeOf(handle.actor.getSnapshot().context).isScreened = undefined;
 
   const mayHandOn = (): boolean => {
