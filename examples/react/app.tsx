@@ -4,6 +4,7 @@ import { type ReactNode, type SyntheticEvent, useEffect, useState } from 'react'
 import { Approval } from './approval.js';
 import { loadRun, saveRun } from './saved-run.js';
 import { Transcript } from './transcript.js';
+import { useSettled } from './use-settled.js';
 
 export function App({ machine, modelLabel }: { machine: LoopMachine; modelLabel?: string }): ReactNode {
   // #region hook
@@ -16,6 +17,7 @@ export function App({ machine, modelLabel }: { machine: LoopMachine; modelLabel?
   const [prompt, setPrompt] = useState(saved ? '' : 'My teapot arrived broken. Please refund order 1042.');
   const ending = outcome?.status === 'pending' ? undefined : outcome;
   const isBusy = state !== 'idle' && !ending;
+  const isSettled = useSettled([messages.length, ...requests.map(({ id }) => id)].join());
   const canSend = !isBusy && prompt.trim() !== '';
 
   function send(event: SyntheticEvent): void {
@@ -37,7 +39,7 @@ export function App({ machine, modelLabel }: { machine: LoopMachine; modelLabel?
           {state === 'idle' && <p className="empty">The agent runs in this page. A refund waits for your approval.</p>}
           <Transcript messages={messages} draft={state === 'running.callingModel' ? text : ''} />
           {requests.map((request) => (
-            <Approval key={request.id} request={request} answer={loop.answer} />
+            <Approval key={request.id} request={request} isSettled={isSettled} answer={loop.answer} />
           ))}
           <output>{ending && (ending.stoppedBy ?? 'Done.')}</output>
         </div>

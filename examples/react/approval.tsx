@@ -3,12 +3,15 @@ import type { ReactNode } from 'react';
 
 export function Approval({
   request,
+  isSettled,
   answer,
 }: {
   request: PendingRequest;
+  isSettled: boolean;
   answer: (answer: Answer) => void;
 }): ReactNode {
   const { id, prompt, call } = request;
+  const give = (ok: boolean) => () => answer({ id, ok });
   return (
     <section className="card" aria-label="Approval" data-request={id}>
       <h2>{prompt}</h2>
@@ -21,10 +24,10 @@ export function Approval({
         ))}
       </dl>
       <div className="row">
-        <button type="button" className="primary" onClick={() => answer({ id, ok: true })}>
+        <button type="button" className="primary" disabled={!isSettled} onClick={give(true)}>
           Approve
         </button>
-        <button type="button" onClick={() => answer({ id, ok: false })}>
+        <button type="button" disabled={!isSettled} onClick={give(false)}>
           Refuse
         </button>
         <small>Reload the page: this will still be here.</small>

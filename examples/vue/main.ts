@@ -39,12 +39,18 @@ createApp({
     actorRef.on('loop.pending', (event) => (requests.value = event.requests));
     // #endregion
 
-    const button = (label: string, onClick: () => void) => h('button', { onClick }, label);
+    // A button that has just appeared or moved would take a click meant for another, such as a double click's second.
+    const settled = ref<PendingRequest[]>();
+    watch(requests, (shown) => setTimeout(() => (settled.value = shown), 500));
+
+    const button = (label: string, onClick: () => void, disabled = false) => h('button', { onClick, disabled }, label);
+    const answer = (label: string, id: string, ok: boolean) =>
+      button(label, () => send({ type: 'answer', answer: { id, ok } }), settled.value !== requests.value);
     const ask = ({ id, prompt, call }: PendingRequest) =>
       h('p', { key: id }, [
         `${prompt} ${JSON.stringify(call.args)} `,
-        button('Approve', () => send({ type: 'answer', answer: { id, ok: true } })),
-        button('Refuse', () => send({ type: 'answer', answer: { id, ok: false } })),
+        answer('Approve', id, true),
+        answer('Refuse', id, false),
       ]);
     return () => [
       h('h1', 'Refund desk, on a scripted model'),

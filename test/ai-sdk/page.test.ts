@@ -4,6 +4,7 @@ import { scriptedProvider } from '../../examples/use-chat/model.js';
 import { startSite } from '../../examples/use-chat/site.js';
 import { describeWith } from '../live/services.js';
 import { pagesOf } from '../support/browser.js';
+import { clickOnSight } from '../support/click-on-sight.js';
 import { deferred } from '../support/loop.js';
 
 describeWith('chromium', 'the useChat example', (path) => {
@@ -34,6 +35,16 @@ describeWith('chromium', 'the useChat example', (path) => {
     await reaches('done');
     expect(await page.locator('.call').getAttribute('data-state')).toBe('output-available');
     expect((await said()).slice(1)).toEqual(['I refunded $24.00.', 'Verified']);
+  }, 90_000);
+
+  it('takes no click on a button that has just appeared', async () => {
+    const { page, click, reaches, said } = await visit('Give me a discount');
+    const clicked = await clickOnSight(page, 'Refuse');
+    await click('Refund my teapot');
+    await clicked();
+    await reaches('pending');
+    await click('Approve');
+    await expect.poll(said, { timeout: 30_000 }).toContain('I refunded $24.00.');
   }, 90_000);
 
   it('goes on with a reply after a reload in mid-stream', async () => {

@@ -4,6 +4,7 @@ import { startSite } from '../../examples/react/site.js';
 import { refundScript } from '../../examples/server/model.js';
 import { describeWith } from '../live/services.js';
 import { pagesOf } from '../support/browser.js';
+import { clickOnSight } from '../support/click-on-sight.js';
 
 const apiKey = 'key-that-stays-on-the-server';
 
@@ -62,6 +63,22 @@ describeWith('chromium', 'the React example', (path) => {
     expect(await page.locator('.assistant').last().textContent()).toBe(text);
     expect([model.requests.length, paid.length]).toEqual([3, payments]);
     expect((await Promise.all(traffic)).join()).not.toContain(apiKey);
+  });
+
+  it('pays one of two refunds on a double click', { timeout: 60_000 }, async () => {
+    const refunds = ['1041', '1042'].map((order) => ({ name: 'refund', args: { order, cents: 2400 } }));
+    const page = await open((await serve([reply.calls(refunds), reply.text('ok')])).url);
+    const paid = [];
+    page.on('console', (message) => message.text().startsWith('Paid') && paid.push(message.text()));
+    await click(page, 'Send');
+    await reaches(page, 'pending');
+
+    const clicked = await clickOnSight(page, 'Approve', { count: 1 });
+    await click(page.getByLabel('Approval').first(), 'Approve');
+    await clicked();
+    await click(page, 'Refuse');
+    await reaches(page, 'done');
+    expect(paid).toEqual(['Paid 2400 cents for order 1041.']);
   });
 
   it('cancels through the proxy, goes on with the conversation, and shows markup as text', async () => {
