@@ -1,5 +1,4 @@
-import { type DragEvent, type ReactElement, useEffect, useRef, useState, useSyncExternalStore } from 'react';
-import type { Run } from './model/run.js';
+import { type DragEvent, type ReactElement, useSyncExternalStore } from 'react';
 import type { Workspace } from './model/workspace.js';
 import { Contained } from './panels/contained.js';
 import { Empty } from './panels/empty.js';
@@ -7,20 +6,13 @@ import { Header } from './panels/header.js';
 import { Loading } from './panels/loading.js';
 import { RunView } from './run-view.js';
 import { openFiles } from './sources/files.js';
+import { useShownRun } from './use-shown-run.js';
 
 export function App({ workspace, page }: { workspace: Workspace; page: string }): ReactElement {
   useSyncExternalStore(workspace.subscribe, workspace.version);
-  const { openedId, notice, send } = workspace;
-  const [chosenId, choose] = useState(openedId);
-  useEffect(() => choose(openedId), [openedId]);
+  const { notice, send } = workspace;
   const runs = workspace.list();
-  // Until the user turns to one run, the newest is shown. But another's Approve must never slip under the pointer.
-  const last = useRef<Run>(undefined);
-  const asking = last.current?.takesCommands && last.current.requests.size > 0 ? last.current : undefined;
-  const shown = runs.find(({ id }) => id === chosenId) ?? asking ?? runs.findLast(({ parent }) => !parent);
-  useEffect(() => {
-    last.current = shown;
-  });
+  const [shown, place, go] = useShownRun(workspace, runs);
 
   const onDrop = (event: DragEvent): void => {
     event.preventDefault();
@@ -29,7 +21,7 @@ export function App({ workspace, page }: { workspace: Workspace; page: string })
 
   return (
     <div className="app" onDrop={onDrop} onDragOver={(event) => event.preventDefault()}>
-      <Header workspace={workspace} page={page} runs={runs} shown={shown} show={({ id }) => choose(id)} />
+      <Header workspace={workspace} page={page} runs={runs} shown={shown} show={({ id }) => go({ runId: id })} />
       {notice && (
         <div className="notice" role="alert">
           {notice}
@@ -42,8 +34,15 @@ export function App({ workspace, page }: { workspace: Workspace; page: string })
         <Loading {...workspace.loading} />
       ) : shown ? (
         <Contained key={shown.id}>
-          <RunView run={shown} send={send} onSeek={() => choose(shown.id)} />
+          <RunView run={shown} send={send} place={place} go={go} />
         </Contained>
+      ) : place.runId !== undefined ? (
+        <main className="empty">
+          <h2>The run that this link names is not loaded</h2>
+          <button type="button" onClick={() => go({})}>
+            Show the latest run
+          </button>
+        </main>
       ) : (
         <Empty isConnected={send !== undefined} />
       )}

@@ -1,6 +1,13 @@
 import { type AnyActorRef, createActor, toPromise } from 'xstate';
 import { errorResult, INTERRUPTED } from '../domain/tool-result.js';
-import type { LoopActors, RunMemberOutput, RunToolInput, RunToolOutput } from '../machines/actor-types.js';
+import {
+  type LoopActors,
+  OWN_VERIFY,
+  type RunMemberOutput,
+  type RunToolInput,
+  type RunToolOutput,
+  type VerifyInput,
+} from '../machines/actor-types.js';
 import { machineOf, parentOf, stopActor } from '../machines/xstate-internals.js';
 import { waitFor } from './approvals.js';
 import { type Execution, runTool } from './calls.js';
@@ -10,7 +17,7 @@ import { judgeCall } from './guardrails.js';
 import { screenPrompt } from './inbox.js';
 import { jobStarter, runJob, superviseJobs } from './jobs.js';
 import { callModel } from './model.js';
-import { revivable } from './revivable.js';
+import { revivable, type WorkArgs } from './revivable.js';
 import { consultRules } from './rules.js';
 import { journal } from './saving.js';
 import type { Step } from './services.js';
@@ -47,7 +54,10 @@ export const LOCAL_ACTORS: LoopActors = {
   parseOutput: revivable((args) => parseOutput(args.input, stepOf(args))),
   consultRules: revivable(async (args) => consultRules(args.input, stepOf(args))),
   runJob: revivable(async (args) => ({ result: await runJob(args.input, stepOf(args)), ...args.input })),
-  verify: revivable((args) => verify(args.input, stepOf(args))),
+  verify: Object.assign(
+    revivable((args: WorkArgs<VerifyInput>) => verify(args.input, stepOf(args))),
+    { [OWN_VERIFY]: true },
+  ),
   superviseJobs,
   journal,
   waitFor,

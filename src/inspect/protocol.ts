@@ -30,9 +30,8 @@ export type InspectedEvent = Envelope &
         event: InspectedPayload;
         sourceId?: string;
         /**
-         * The actor emitted the event, and did not receive it. A loop's are its `LoopEvent`s other than `state`,
-         * `{ type: 'message', index, message }` for each entry of its transcript, and a `RequestsEvent` after each
-         * snapshot in which other requests are open.
+         * The actor emitted the event, and did not receive it. A loop's are its `LoopEvent`s other than `state`, and
+         * those of its `LoopFollower`.
          */
         emitted?: true;
       }

@@ -4,14 +4,15 @@ import { transitionIds } from '../diagram/graph.js';
 import { ignoreFailure } from '../internal/ignore-failure.js';
 import { type Fields, isRecord } from '../internal/json.js';
 import { randomId } from '../internal/random-id.js';
+import type { CallModelInput } from '../machines/actor-types.js';
 import type { LoopContext } from '../machines/context.js';
 import { isLoop } from '../machines/is-loop.js';
 import { inputOf, machineOf, parentOf, transitionsOf } from '../machines/xstate-internals.js';
 import type { RuleChange } from '../rules/consult.js';
 import { aliasFor } from './aliases.js';
 import { type CompactOptions, compact } from './compact.js';
+import { type LoopFollower, loopFollowers } from './follow-loop.js';
 import { type InspectedEvent, type InspectedPayload, type InspectedSnapshot, PROTOCOL_VERSION } from './protocol.js';
-import { followRequests } from './requests.js';
 import { ruleActorAfter, stopRuleActors } from './rule-actors.js';
 
 type Body<Each = InspectedEvent> = Each extends InspectedEvent
@@ -27,9 +28,8 @@ export type Sink = (event: InspectedEvent, actor: AnyActor, inFull?: () => Field
 /** What has been sent of one actor. */
 interface Told {
   rootId: string;
-  messages: number;
   snapshot?: unknown;
-  requests?: ReturnType<typeof followRequests>;
+  loop?: LoopFollower;
 }
 
 /** A snapshot is sent at each step, so its texts are kept shorter than those of the events that carry them once. */
@@ -43,6 +43,7 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
   const prefix = randomId().slice(0, 8);
   const briefly = { ...options, maxTextChars: Math.min(options.maxTextChars, SNAPSHOT_TEXT_CHARS) };
   const seen = new WeakMap<AnyActor, Told>();
+  const followLoop = loopFollowers(options);
   let count = 0;
 
   const idOf = (actor: { sessionId: string }): string => `${prefix}:${actor.sessionId}`;
@@ -59,14 +60,17 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
     };
     sink({ ...body, ...envelope }, actor, inFull);
   };
+  const tell = (actor: AnyActor, events: InspectedPayload[] = []): void => {
+    for (const event of events) send(actor, { type: '@xstate.event', event, emitted: true });
+  };
   const snapshotOf = (actor: AnyActor, { status, value, context, input, output, error }: Fields): InspectedSnapshot =>
     ({ ...copyOf(actor, { context, input, output, error }), status, value }) as InspectedSnapshot;
 
   const introduce = (actor: AnyActor): void => {
     const parent = parentOf(actor) as AnyActor | undefined;
     const machine = machineOf(actor);
-    const requests = isLoop(machine) ? followRequests(options, (id) => aliasFor(actor, id)) : undefined;
-    seen.set(actor, { rootId: (parent && seen.get(parent)?.rootId) ?? idOf(actor), messages: 0, requests });
+    const loop = isLoop(machine) ? followLoop(actor) : undefined;
+    seen.set(actor, { rootId: (parent && seen.get(parent)?.rootId) ?? idOf(actor), loop });
     const name = actor.id === actor.sessionId && machine ? machine.id : actor.id;
     const definition = machine ? definitionText(machine) : JSON.stringify({ id: name });
     // The actor has no snapshot yet.
@@ -86,13 +90,16 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
   };
 
   const onEmitted = (actor: AnyActor, event: AnyEventObject): void => {
+    const parent = parentOf(actor) as AnyActor;
+    const caller = actor.id === 'callModel' && event.type === 'request' && seen.get(parent)?.loop;
+    if (caller) return tell(parent, [caller.onModelCall(event.request as CallModelInput)]);
     const isDelta = event.type === 'text' || event.type === 'reasoning';
     if (event.type === 'state' || (isDelta && options.redact)) return;
     const payload = copyOf(actor, event, options) as InspectedPayload;
     const isRuleChange = event.type === 'rule' && isLoop(machineOf(actor));
     // It goes in the rule's own snapshot, where none of its fields can pass for the loop's and escape `redact`.
     if (isRuleChange) delete payload.context;
-    send(actor, { type: '@xstate.event', event: payload, emitted: true });
+    tell(actor, [payload]);
     if (isRuleChange) showRule(actor, event as AnyEventObject & RuleChange);
   };
 
@@ -109,10 +116,9 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
     const state = seen.get(actor);
     if (!state || event.type === 'deltas' || (state.snapshot === snapshot && !transitions?.length)) return;
     state.snapshot = snapshot;
-    const messages = transcriptOf(actor, snapshot);
-    for (; state.messages < messages.length; state.messages++) {
-      onEmitted(actor, { type: 'message', index: state.messages, message: messages[state.messages] });
-    }
+    // A loop that failed on its input has no context of its own.
+    const context = snapshot.context as LoopContext | undefined;
+    if (context?.scope) tell(actor, state.loop?.beforeSnapshot(context));
     const shown = snapshotOf(actor, snapshot);
     // The event's payload has been sent already.
     send(
@@ -125,8 +131,7 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
       },
       () => ({ event: copyOf(actor, event), snapshot: { ...shown, ...structureOf(snapshot) } }),
     );
-    const requests = state.requests?.(snapshot.context as LoopContext);
-    if (requests) send(actor, { type: '@xstate.event', event: requests, emitted: true });
+    if (context?.scope) tell(actor, state.loop?.afterSnapshot(context));
   };
 
   const translate = (inspected: InspectionEvent): void => {
@@ -165,11 +170,6 @@ function withoutOwnContext(actor: AnyActor, value: unknown): unknown {
   if (!isLoop(machineOf(actor)) || !isRecord(value)) return value;
   const { context: _, ...rest } = value;
   return value.type === 'xstate.init' ? { ...rest, input: withoutOwnContext(actor, value.input) } : rest;
-}
-
-function transcriptOf(actor: AnyActor, { context }: Fields): unknown[] {
-  const messages = isLoop(machineOf(actor)) ? (context as Fields | undefined)?.messages : undefined;
-  return Array.isArray(messages) ? messages : [];
 }
 
 const definitions = new WeakMap<object, string>();

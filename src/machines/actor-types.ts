@@ -105,6 +105,9 @@ export type VerifyInput = RunResult & {
 /** The output of the `verify` actor. */
 export type VerifyOutput = Judgement;
 
+/** Marks the loop's own `verify` actor, which checks nothing if the spec has no verifier. A provided one always may. */
+export const OWN_VERIFY: unique symbol = Symbol('loopchart.verify');
+
 export type ParsedOutput = { value: unknown } | { problem: string };
 
 export interface JudgeCallInput {

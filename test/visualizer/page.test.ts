@@ -46,6 +46,8 @@ describeWith('chromium', 'the visualizer in a browser', (path) => {
     await page.getByRole('button', { name: /denied by noThirteen/ }).click();
     await activeState(page).toBe('running.vetting');
     expect(await page.locator('.checks .taken').textContent()).toContain('noThirteen');
+    await textOf(page, 'Detail').toMatch(/denied by noThirteen: unlucky.*"a": 13/s);
+    await page.getByRole('tab', { name: 'Transcript' }).click();
     await textOf(page, 'Transcript').not.toContain('four');
 
     await page.keyboard.press('Home');
@@ -170,7 +172,7 @@ describeWith('chromium', 'the visualizer in a browser', (path) => {
     slow.resolve('at last');
     const { checkpoint, requests } = await pausing;
     await loop.resume(checkpoint, { answers: [{ id: requests[0].id, ok: true }] });
-    await textOf(page, 'Runs').toMatch(/resumed.*done/s);
+    await textOf(page, 'Runs').toMatch(/^worker\s+done$/);
     await textOf(page, 'Transcript').toMatch(/slow\s+at last\s+quick\s+early bird\s+mute\s+no output\s+assistant/);
   });
 

@@ -58,7 +58,7 @@ describeWith('chromium', "the visualizer's recordings", (path) => {
       await textOf(page, 'Runs').toMatch(/lead\s+done\s+↳ helper\s+done/);
       await press(page, 'lead done');
       await textOf(page, 'Timeline').toMatch(
-        /5 \/ 10.*3 \/ 5.*60\.0 s.*Busy; retry.*task helper.*pay.*job build.*passed/s,
+        /5 \/ 10.*3 \/ 5.*1 min.*Busy; retry.*task helper.*pay.*job build.*passed/s,
       );
       await textOf(page, 'Transcript').toMatch(/Three\..*paid.*built 3 files.*Paid and built/s);
       while (!(await page.getByRole('group').filter({ hasText: 'pay {"to":"ann"}' }).count()))

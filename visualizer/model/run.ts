@@ -1,6 +1,7 @@
 import type { StateValue } from 'xstate';
 import type { Outcome } from '../../src/domain/outcome.js';
-import type { PendingRequest } from '../../src/domain/pending.js';
+import type { RunEvent, TranscriptEvent } from '../../src/inspect/follow-loop.js';
+import type { ModelCallEvent } from '../../src/inspect/model-calls.js';
 import type { InspectedEvent, InspectedSnapshot } from '../../src/inspect/protocol.js';
 import { messageOf } from '../../src/internal/fault.js';
 import { isRecord } from '../../src/internal/json.js';
@@ -8,7 +9,7 @@ import type { LoopContext } from '../../src/machines/context.js';
 import type { LoopEvent } from '../../src/machines/events.js';
 import type { Origin } from '../../src/node/visualizer/frames.js';
 import type { Message } from '../../src/transcript/message.js';
-import { textOf } from '../panels/format.js';
+import { contentOf, textOf } from '../panels/format.js';
 import { Timeline } from './timeline.js';
 
 /** One snapshot of a run. */
@@ -25,61 +26,82 @@ export interface Step {
   context: Partial<LoopContext>;
 }
 
-export type Emitted = LoopEvent | { type: 'message'; index: number; message: Message };
+export type Introduction = InspectedEvent & { type: '@xstate.actor' };
+export type Happening = Exclude<InspectedEvent, Introduction>;
+export type Emitted = LoopEvent | RunEvent | ModelCallEvent | TranscriptEvent;
 
-/** One actor of a machine, over time. Each fact carries the step from which it holds. */
+const UNDER_WAY = ['running', 'pending', 'unfinished'];
+
+/** One run of a machine, over all the actors that served it in turn. Each fact carries the step from which it holds. */
 export class Run {
+  /** The session of its first actor. */
   readonly id: string;
-  /** The actor that serves the run now, to which commands go. */
-  sessionId: string;
-  readonly rootId: string;
-  readonly definition: string;
   readonly children: Run[] = [];
   readonly steps: Step[] = [];
   readonly messages: { step: number; message: Message }[] = [];
   /** What the loop emitted, apart from messages and streamed text, with the step that it followed. */
   readonly heard: { step: number; at: number; event: LoopEvent }[] = [];
-  readonly requests = new Map<string, PendingRequest>();
   readonly timeline = new Timeline(this.steps);
-  outcome?: { step: number; value: Outcome };
+  /** One for each pause and each ending. */
+  readonly outcomes: { step: number; value: Outcome }[] = [];
+  /** Each actor's introduction, and the step at which it took over. */
+  readonly actors: { step: number; introduction: Introduction }[] = [];
+  threadId?: string;
+  /** Whether anything can fail its final reply. A recording of version 1 does not say. */
+  isChecked?: boolean;
   /** Absent when no more events will come, as for a recording. */
   origin?: Origin;
-  /** A later actor went on from where this one paused. */
-  wasResumed = false;
   /** Why the events from some point on could not be read. */
   fault?: string;
-  readonly #actorName: string;
 
   constructor(
-    event: InspectedEvent & { type: '@xstate.actor' },
+    introduction: Introduction,
     /** Another machine may use a loop's words for something else. */
     readonly isLoop: boolean,
     readonly parent?: Run,
   ) {
-    this.id = event.sessionId;
-    this.sessionId = event.sessionId;
-    this.rootId = event.rootId;
-    this.definition = event.definition;
-    this.#actorName = event.name;
+    this.id = introduction.sessionId;
+    this.actors.push({ step: 0, introduction });
+  }
+
+  /** Goes on in another actor, as after a pause or a crash. */
+  resumeIn(introduction: Introduction): void {
+    this.timeline.noteResume();
+    this.actors.push({ step: this.steps.length, introduction });
+  }
+
+  get #actor(): Run['actors'][number] {
+    return this.actors.at(-1) as Run['actors'][number];
+  }
+
+  /** The actor that serves the run now, to which commands go. */
+  get sessionId(): string {
+    return this.#actor.introduction.sessionId;
+  }
+
+  get rootId(): string {
+    return this.#actor.introduction.rootId;
+  }
+
+  get definition(): string {
+    return this.#actor.introduction.definition;
   }
 
   get name(): string {
     const agent = this.isLoop ? this.steps[0]?.context.agent : undefined;
-    return textOf(agent ?? this.#actorName);
+    return textOf(agent ?? this.#actor.introduction.name);
   }
 
-  get isActive(): boolean {
-    return this.steps.at(-1)?.status === 'active';
+  /** What it was asked. The messages before that are a thread's, or a given history. */
+  get prompt(): string {
+    const begun = this.timeline.turns[0]?.spans[0]?.from ?? Infinity;
+    return contentOf(
+      this.messages.findLast(({ step, message }) => step <= begun && message.role === 'user')?.message.content,
+    );
   }
 
-  /** The page can answer or cancel it. */
-  get takesCommands(): boolean {
-    return this.isActive && this.origin === 'here' && !this.isRule;
-  }
-
-  /** The only machines that a loop starts are its members and its rules. */
-  get isRule(): boolean {
-    return !this.isLoop && this.parent?.isLoop === true;
+  get root(): Run {
+    return this.parent?.root ?? this;
   }
 
   get rules(): Run[] {
@@ -90,43 +112,74 @@ export class Run {
     return this.children.filter((child) => !child.isRule);
   }
 
+  /** The only machines that a loop starts are its members and its rules. */
+  get isRule(): boolean {
+    return !this.isLoop && this.parent?.isLoop === true;
+  }
+
+  get isActive(): boolean {
+    return this.steps.at(-1)?.status === 'active';
+  }
+
+  /** More of it is yet to be heard. */
+  get isLive(): boolean {
+    return this.isActive && this.origin !== undefined;
+  }
+
+  /** The page can answer or cancel it. */
+  get takesCommands(): boolean {
+    return this.isActive && this.origin === 'here' && !this.isRule;
+  }
+
+  /** Its latest outcome, unless it has gone on since. */
+  get outcome(): Run['outcomes'][number] | undefined {
+    return this.outcomeAt(this.steps.length - 1);
+  }
+
+  outcomeAt(index: number): Run['outcomes'][number] | undefined {
+    const outcome = this.outcomes.findLast(({ step }) => step <= index);
+    return outcome && this.steps[index]?.states.includes(outcome.value.status) ? outcome : undefined;
+  }
+
   get status(): string {
     return this.statusAt(this.steps.length - 1);
   }
 
   statusAt(index: number): string {
-    const status = this.#ownStatusAt(index);
-    if (index < this.steps.length - 1) return status;
-    if (status === 'pending' && this.wasResumed) return 'resumed';
-    return status === 'running' && !this.origin ? 'unfinished' : status;
+    const { status = 'active', states = [] } = this.steps[index] ?? {};
+    const outcome = this.outcomeAt(index)?.value;
+    const doing = this.isLoop && states.includes('pending') ? 'pending' : 'running';
+    const own = outcome?.status ?? (status === 'active' ? doing : textOf(status));
+    if (index < this.steps.length - 1 || !UNDER_WAY.includes(own)) return own;
+    if (this.#isAbandoned) return 'stopped';
+    return outcome || this.origin ? own : 'unfinished';
   }
 
-  #ownStatusAt(index: number): string {
-    const step = this.steps[index];
-    if (this.outcome && this.outcome.step <= index && step?.states.includes(this.outcome.value.status))
-      return this.outcome.value.status;
-    if (this.isLoop && step?.states.includes('pending')) return 'pending';
-    return step?.status === 'active' ? 'running' : textOf(step?.status ?? 'running');
+  /** Nothing more is heard of a paused member, so its ending has to be read off its lead. */
+  get #isAbandoned(): boolean {
+    const { parent } = this;
+    if (!parent) return false;
+    const [then, now] = [parent.steps[this.steps.at(-1)?.parentStep ?? -1], parent.steps.at(-1)];
+    const hasMovedOn = parent.isLoop && !this.isRule && !this.isActive && then?.context.turns !== now?.context.turns;
+    return hasMovedOn || !UNDER_WAY.includes(parent.status);
   }
 
-  add(event: Exclude<InspectedEvent, { type: '@xstate.actor' }>): void {
+  add(event: Happening): void {
+    // An actor that was taken over from may still be winding up.
+    if (this.fault || event.sessionId !== this.sessionId) return;
     try {
-      if (!this.fault) this.#read(event);
+      if (event.type === '@xstate.snapshot') this.#step(event);
+      else if (event.emitted && this.isLoop) this.#hear(event.event as Emitted, Number(event.createdAt));
     } catch (error) {
       this.fault = `The run is shown up to a damaged event, ${textOf(event.id)}: ${messageOf(error)}`;
     }
   }
 
-  #read(event: Exclude<InspectedEvent, { type: '@xstate.actor' }>): void {
-    const at = Number(event.createdAt);
-    if (event.type === '@xstate.event') {
-      if (event.emitted && this.isLoop) this.#hear(event.event as Emitted, at);
-      return;
-    }
+  #step(event: Happening & { type: '@xstate.snapshot' }): void {
     const { value, status, context } = event.snapshot;
     if (this.isLoop && !isRecord(context)) throw new Error('it has no context.');
     this.steps.push({
-      at,
+      at: Number(event.createdAt),
       parentStep: this.parent && this.parent.steps.length - 1,
       states: pathsOf(value),
       status,
@@ -138,16 +191,27 @@ export class Run {
   }
 
   #hear(event: Emitted, at: number): void {
-    if (event.type === 'message' && !isRecord(event.message)) throw new Error('it has no message.');
-    if (event.type === 'outcome' && !isRecord(event.outcome)) throw new Error('it has no outcome.');
-    if (event.type !== 'message' && event.type !== 'text' && event.type !== 'reasoning')
-      this.heard.push({ step: this.steps.length - 1, at, event });
-    // A message is sent just before the step that adds it; the rest come after theirs.
-    if (event.type === 'message') this.messages.push({ step: this.steps.length, message: event.message });
-    else if (event.type === 'outcome') this.outcome = { step: this.steps.length - 1, value: event.outcome };
-    else if (event.type === 'loop.pending')
-      for (const request of event.requests) this.requests.set(request.id, request);
-    else this.timeline.noteEvent(event, at);
+    const step = this.steps.length - 1;
+    if (event.type === 'run') {
+      Object.assign(this, { threadId: event.threadId, isChecked: event.isChecked });
+    } else if (event.type === 'message') {
+      if (!isRecord(event.message)) throw new Error('it has no message.');
+      // Each actor tells the whole transcript. A message is sent just before the step that adds it.
+      const place = Math.min(event.index, this.messages.length);
+      const { step: known, message } = this.messages[place] ?? {};
+      const isRetold = known !== undefined && message?.role === event.message.role;
+      if (!isRetold) this.messages.splice(place, Infinity, { step: step + 1, message: event.message });
+    } else if (event.type === 'modelCall') {
+      if (!Array.isArray(event.added)) throw new Error('it has no messages.');
+      this.timeline.noteModelCall(event);
+    } else {
+      if (event.type === 'outcome') {
+        if (!isRecord(event.outcome)) throw new Error('it has no outcome.');
+        this.outcomes.push({ step, value: event.outcome });
+      }
+      if (event.type !== 'text' && event.type !== 'reasoning') this.heard.push({ step, at, event });
+      this.timeline.noteEvent(event, at);
+    }
   }
 }
 

@@ -1,13 +1,14 @@
 import type { InspectedEvent } from '../../src/inspect/protocol.js';
-import { isRecord, tryParse } from '../../src/internal/json.js';
-import { isLoop } from '../../src/machines/is-loop.js';
 import type { Command } from '../../src/node/visualizer/commands.js';
 import type { Origin } from '../../src/node/visualizer/frames.js';
-import { Run } from './run.js';
+import type { Run } from './run.js';
+import { Runs } from './runs.js';
 
 /** All that the page knows. It is changed in place, since runs are long, and tells React by counting versions. */
 export class Workspace {
-  readonly runs = new Map<string, Run>();
+  readonly #runs = new Runs();
+  /** By the session of each actor that served them. */
+  readonly runs: ReadonlyMap<string, Run> = this.#runs.bySession;
   /** Sends a command to a live run. Absent when there is no server. */
   send?: (command: Command) => void;
   hostedInspectorUrl = 'https://stately.ai/inspect';
@@ -19,8 +20,6 @@ export class Workspace {
   #version = 0;
   #origins = new Map<string, Origin>();
   readonly #events = new Map<string, InspectedEvent[]>();
-  readonly #nearestRun = new Map<string, Run | undefined>();
-  readonly #latestByRunId = new Map<string, Run>();
   readonly #seen = new Set<string>();
   readonly #listeners = new Set<() => void>();
 
@@ -39,8 +38,7 @@ export class Workspace {
 
   trace(origins: [string, Origin][]): void {
     this.#origins = new Map(origins);
-    for (const run of this.runs.values()) run.origin = this.#origins.get(run.rootId);
-    this.update({});
+    this.add([]);
   }
 
   add(events: readonly InspectedEvent[]): void {
@@ -51,47 +49,31 @@ export class Workspace {
       if (event.id && this.#seen.has(key)) continue;
       this.#seen.add(key);
       if (!this.#events.get(event.rootId)?.push(event)) this.#events.set(event.rootId, [event]);
-      if (event.type === '@xstate.actor') this.#introduce(event);
-      else this.#pass(event);
+      this.#runs.add(event);
     }
+    for (const run of this.runs.values()) run.origin = this.#origins.get(run.rootId);
     this.update({});
   }
 
-  /** The events of a run's whole tree of actors. */
-  eventsOf({ rootId }: Run): InspectedEvent[] {
-    return this.#events.get(rootId) ?? [];
+  /** The events of a run's whole tree of actors, over all of its pauses. */
+  eventsOf({ root }: Run): InspectedEvent[] {
+    const actors = familyOf(root).flatMap((run) => run.actors);
+    const rootIds = new Set(actors.map(({ introduction }) => introduction.rootId));
+    return [...rootIds].flatMap((rootId) => this.#events.get(rootId) ?? []);
   }
 
-  /** The runs as a tree: each is followed by those that it started. */
+  /** The runs in the order of their starts, but with a thread's together, and each followed by its members. */
   list(): Run[] {
-    const withChildren = (run: Run): Run[] => [run, ...run.children.flatMap(withChildren)];
-    return [...this.runs.values()]
-      .filter((run) => !run.parent)
-      .flatMap(withChildren)
+    const groups = new Map<unknown, Run[]>();
+    for (const run of this.#runs.roots)
+      groups.set(run.threadId ?? run, [...(groups.get(run.threadId ?? run) ?? []), run]);
+    return [...groups.values()]
+      .flat()
+      .flatMap(familyOf)
       .filter((run) => run.steps.length > 0);
   }
+}
 
-  #pass(event: Exclude<InspectedEvent, { type: '@xstate.actor' }>): void {
-    const run = this.runs.get(event.sessionId);
-    if (!run) return;
-    run.add(event);
-    const runId = run.isLoop ? run.steps[0]?.context.runId : undefined;
-    if (runId === undefined || run.steps.length > 1) return;
-    const earlier = this.#latestByRunId.get(runId);
-    if (earlier && earlier !== run) earlier.wasResumed = true;
-    this.#latestByRunId.set(runId, run);
-  }
-
-  #introduce(event: InspectedEvent & { type: '@xstate.actor' }): void {
-    // A member's parent is the actor of its call, which is no machine.
-    const parent = this.#nearestRun.get(event.parentId ?? '');
-    this.#nearestRun.set(event.sessionId, parent);
-    const definition = tryParse(event.definition);
-    if (!isRecord(definition) || !isRecord(definition.states)) return;
-    const run = new Run(event, isLoop(definition), parent);
-    run.origin = this.#origins.get(run.rootId);
-    run.parent?.children.push(run);
-    this.runs.set(run.id, run);
-    this.#nearestRun.set(run.id, run);
-  }
+function familyOf(run: Run): Run[] {
+  return [run, ...run.members.flatMap(familyOf)];
 }

@@ -4,6 +4,7 @@ import type { Workspace } from '../model/workspace.js';
 import { openFiles } from '../sources/files.js';
 import { ExportMenu } from './export-menu.js';
 import { RunList } from './run-list.js';
+import { ThemeButton } from './theme.js';
 
 interface Props {
   workspace: Workspace;
@@ -31,15 +32,7 @@ export function Header({ workspace, page, runs, shown, show }: Props): ReactElem
         Open…
       </button>
       {shown && <ExportMenu workspace={workspace} page={page} shown={shown} />}
-      <button type="button" onClick={switchTheme}>
-        Theme
-      </button>
+      <ThemeButton />
     </header>
   );
-}
-
-function switchTheme(): void {
-  const { style } = document.documentElement;
-  const isDark = style.colorScheme ? style.colorScheme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
-  style.colorScheme = isDark ? 'light' : 'dark';
 }

@@ -1,6 +1,8 @@
-import { type ReactElement, useEffect, useRef, useState } from 'react';
+import { Fragment, type ReactElement, useEffect, useRef, useState } from 'react';
 import type { Run } from '../model/run.js';
-import { contentOf } from './format.js';
+import { isWaiting, RUN_FILTERS, runHas } from '../model/search.js';
+import { Finder, type Search } from './finder.js';
+import { counted, textOf } from './format.js';
 
 interface Props {
   runs: Run[];
@@ -8,55 +10,90 @@ interface Props {
   show: (run: Run) => void;
 }
 
-/** One row of whole tabs, that of the shown run. It opens into a tree of all runs, with their prompts. */
+/** One row of whole tabs, that of the shown run. It opens into a tree of all runs, which can be searched. */
 export function RunList({ runs, shown, show }: Props): ReactElement {
   const [isOpen, setOpen] = useState(false);
-  const list = useRef<HTMLElement>(null);
+  const [search, setSearch] = useState<Search>({ query: '' });
+  const box = useRef<HTMLDivElement>(null);
   const reveal = (): void => {
-    list.current?.querySelector('[aria-current="true"]')?.scrollIntoView({ block: 'nearest' });
+    box.current?.querySelector('[aria-current="true"]')?.scrollIntoView({ block: 'nearest' });
   };
-  useEffect(reveal, [isOpen]);
+  useEffect(() => {
+    reveal();
+    box.current?.querySelector('input')?.focus();
+    const onPress = ({ target }: Event): void => setOpen((was) => was && !!box.current?.contains(target as Node));
+    addEventListener('pointerdown', onPress);
+    return () => removeEventListener('pointerdown', onPress);
+  }, [isOpen]);
   // Any change of a status can move a tab to another row.
   useEffect(() => (isOpen ? undefined : reveal()));
-  const waiting = runs.filter((run) => run.takesCommands && run.status === 'pending').length;
+  const waiting = runs.filter((run) => run.takesCommands && isWaiting(run)).length;
+  const passes = RUN_FILTERS[search.filter ?? ''] ?? (() => true);
+  const listed = isOpen ? runs.filter((run) => passes(run) && runHas(run, search.query)) : runs;
 
   return (
-    <div className="runs" onKeyDown={({ key }) => key === 'Escape' && setOpen(false)}>
-      {runs.length > 1 && (
+    <div className="runs" ref={box} onKeyDown={({ key }) => key === 'Escape' && setOpen(false)}>
+      {(runs.length > 1 || !shown) && runs.length > 0 && (
         <button type="button" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
-          {runs.length} runs{waiting > 0 && <span className="badge pending"> · {waiting} waiting</span>} ▾
+          {counted(runs.length, 'run')}
+          {waiting > 0 && <span className="badge pending"> · {waiting} waiting</span>} ▾
         </button>
       )}
-      <nav aria-label="Runs" className={isOpen ? 'tree' : 'tabs'} ref={list}>
-        {runs.map((run) => (
-          <button
-            type="button"
-            key={run.id}
-            aria-current={run === shown}
-            title={promptOf(run)}
-            style={isOpen ? { paddingLeft: 10 + 16 * depthOf(run) } : undefined}
-            onClick={() => {
-              show(run);
-              setOpen(false);
-            }}
-          >
-            {'↳ '.repeat(isOpen ? Math.min(1, depthOf(run)) : depthOf(run))}
-            {run.name} <span className={`badge ${run.status}`}>{badgeOf(run)}</span>
-            {isOpen && <span className="prompt">{promptOf(run)}</span>}
-          </button>
-        ))}
-      </nav>
+      <div className={isOpen ? 'tree' : 'tabs'}>
+        {isOpen && (
+          <Finder
+            of="runs"
+            filters={Object.keys(RUN_FILTERS)}
+            search={search}
+            found={listed.length}
+            onChange={setSearch}
+          />
+        )}
+        <nav aria-label="Runs">
+          {listed.map((run, index) => {
+            const { threadId } = run.root;
+            const depth = depthOf(run);
+            return (
+              <Fragment key={run.id}>
+                {threadId !== undefined && threadId !== listed[index - 1]?.root.threadId && (
+                  <h2>Thread {textOf(threadId)}</h2>
+                )}
+                <button
+                  type="button"
+                  className={threadId === undefined ? undefined : 'threaded'}
+                  aria-current={run === shown}
+                  title={run.prompt.slice(0, 300)}
+                  style={isOpen ? { paddingLeft: 10 + 16 * depth } : undefined}
+                  onClick={() => {
+                    show(run);
+                    setOpen(false);
+                  }}
+                >
+                  {'↳ '.repeat(isOpen ? Math.min(1, depth) : depth)}
+                  {run.name} <span className={`badge ${run.status}`}>{run.status}</span>
+                  {isOpen && <Summary run={run} />}
+                </button>
+              </Fragment>
+            );
+          })}
+        </nav>
+      </div>
     </div>
   );
 }
 
-/** A rule is always running until its loop ends, so its state says more. */
-function badgeOf({ isRule, steps, status }: Run): string {
-  return (isRule && steps.at(-1)?.states.at(-1)) || status;
-}
-
-function promptOf({ messages }: Run): string {
-  return contentOf(messages.find(({ message }) => message.role === 'user')?.message.content).slice(0, 300);
+function Summary({ run: { timeline, prompt } }: { run: Run }): ReactElement {
+  const { spans } = timeline;
+  const [failures = 0, denials = 0] = ['bad', 'denied'].map(
+    (tone) => spans.filter((span) => span.tone === tone).length,
+  );
+  return (
+    <>
+      {failures > 0 && <span className="badge bad"> · {counted(failures, 'failure')}</span>}
+      {denials > 0 && <span className="badge denied"> · {counted(denials, 'denial')}</span>}
+      <span className="prompt">{prompt.slice(0, 300)}</span>
+    </>
+  );
 }
 
 function depthOf({ parent }: Run): number {

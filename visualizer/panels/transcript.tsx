@@ -1,54 +1,59 @@
-import { type ReactElement, useLayoutEffect, useRef, useState } from 'react';
-import type { Message, MessageToolCall } from '../../src/transcript/message.js';
+import { Fragment, type ReactElement, useEffect, useRef, useState } from 'react';
+import type { Message } from '../../src/transcript/message.js';
 import type { Run } from '../model/run.js';
-import { contentOf, textOf } from './format.js';
-import { Name } from './name.js';
+import { isOpen } from '../model/timeline.js';
+import { callsOf, MessageEntry, toolNamesIn } from './message.js';
+import { useFollow } from './use-follow.js';
 
 const PAGE = 60;
-const FOLDED_CHARS = 600;
 
-export function Transcript({ run, cursor }: { run: Run; cursor: number }): ReactElement {
+export function Transcript({ run, cursor, seeks }: { run: Run; cursor: number; seeks: unknown }): ReactElement {
   const [count, setCount] = useState(PAGE);
+  const { list, isAway } = useFollow(seeks, ({ scrollHeight }) => scrollHeight);
   const end = run.messages.findLastIndex(({ step }) => step <= cursor) + 1;
-  const first = Math.max(0, end - count);
-  const { modelCall } = run.timeline;
-  const draft = modelCall && modelCall.to === undefined && modelCall.from <= cursor ? modelCall : undefined;
-  const latest = run.messages[end - 1]?.message;
-  const early = callsOf(latest).flatMap(({ id }): Message[] => {
-    const { output, to = Infinity } = run.timeline.calls.get(id) ?? {};
-    return output !== undefined && to <= cursor ? [{ role: 'tool', tool_call_id: id, content: output }] : [];
+  // While the user reads further up, the first message stays, or the text would slide from under them.
+  const readUpTo = useRef(end);
+  const anchor = isAway() ? readUpTo.current : end;
+  useEffect(() => {
+    readUpTo.current = anchor;
   });
-  const messages = [...run.messages.slice(first, end).map(({ message }) => message), ...early];
-  // Calls from before this actor began are in no timeline.
-  const names = new Map(messages.flatMap(callsOf).map((call) => [call.id, call.function?.name]));
+  const first = Math.max(0, anchor - count);
 
-  const list = useRef<HTMLDivElement>(null);
-  const isAtEnd = useRef(true);
-  useLayoutEffect(() => {
-    if (list.current && isAtEnd.current) list.current.scrollTop = list.current.scrollHeight;
+  const { modelCall, calls, spans } = run.timeline;
+  const draft = isOpen(modelCall) && modelCall.from <= cursor ? modelCall : undefined;
+  const early = callsOf(run.messages[end - 1]?.message).flatMap(({ id }) => {
+    const { output, to = Infinity } = calls.get(id) ?? {};
+    const message: Message = { role: 'tool', tool_call_id: id, content: output ?? '' };
+    return output !== undefined && to <= cursor ? [{ step: to, message }] : [];
   });
+  const shown = [...run.messages.slice(first, end), ...early];
+  const names = toolNamesIn(shown.map(({ message }) => message));
+  const compactions = spans.filter(
+    ({ label, kind, from }) => kind === label && kind === 'compaction' && from <= cursor,
+  );
 
   return (
-    <div
-      className="scroll transcript"
-      ref={list}
-      role="log"
-      aria-label="Transcript"
-      onScroll={({ currentTarget: { scrollTop, scrollHeight, clientHeight } }) => {
-        isAtEnd.current = scrollHeight - scrollTop - clientHeight < 40;
-      }}
-    >
+    <div className="scroll transcript" ref={list} role="log" aria-label="Transcript">
       {end === 0 && <p className="hint">No messages yet.</p>}
       {first > 0 && (
         <button type="button" className="more" onClick={() => setCount(count + 5 * PAGE)}>
-          Show {first} earlier messages
+          Show earlier messages ({first} more)
         </button>
       )}
-      {messages.map((message, index) => (
-        <Entry key={first + index} message={message} run={run} names={names} />
+      {shown.map(({ step, message }, index) => (
+        <Fragment key={first + index}>
+          <MessageEntry message={message} run={run} names={names} />
+          {compactions
+            .filter(({ from }) => step <= from && from < (shown[index + 1]?.step ?? Infinity))
+            .map(({ from, note }) => (
+              <p key={from} className="compacted">
+                Compaction: {note}
+              </p>
+            ))}
+        </Fragment>
       ))}
       {draft && (
-        <article className="message assistant streaming">
+        <article className={run.isLive ? 'message assistant streaming' : 'message assistant'}>
           <h4>assistant</h4>
           <div>
             {draft.reasoning && <p className="reasoning">{draft.reasoning}</p>}
@@ -57,44 +62,5 @@ export function Transcript({ run, cursor }: { run: Run; cursor: number }): React
         </article>
       )}
     </div>
-  );
-}
-
-function callsOf(message: Message | undefined): MessageToolCall[] {
-  return (message?.role === 'assistant' && message.tool_calls) || [];
-}
-
-function Entry({ message, run, names }: { message: Message; run: Run; names: Map<string, string> }): ReactElement {
-  const call = message.role === 'tool' ? run.timeline.calls.get(message.tool_call_id) : undefined;
-  const name = message.role === 'tool' ? names.get(message.tool_call_id) : undefined;
-  const text = contentOf(message.content);
-  return (
-    <article className={`message ${message.role} ${call?.tone ?? ''}`}>
-      <h4>
-        <Name of={call?.label ?? name ?? message.role} />
-      </h4>
-      <div>
-        {text ? <Folded text={text} /> : message.role === 'tool' && <i>no output</i>}
-        {callsOf(message).map(({ id, function: called }) => (
-          <div key={id} className="call">
-            <b>{textOf(called?.name)}</b>
-            <Folded text={textOf(called?.arguments)} />
-          </div>
-        ))}
-      </div>
-    </article>
-  );
-}
-
-function Folded({ text }: { text: string }): ReactElement {
-  const [isOpen, setOpen] = useState(false);
-  if (isOpen || text.length <= FOLDED_CHARS) return <p>{text}</p>;
-  return (
-    <p>
-      {text.slice(0, FOLDED_CHARS)}…{' '}
-      <button type="button" className="more" onClick={() => setOpen(true)}>
-        Show all
-      </button>
-    </p>
   );
 }
