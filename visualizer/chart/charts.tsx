@@ -14,10 +14,17 @@ type View = (typeof VIEWS)[number] | Run;
 /** Here the page puts the charts above the panels, which need the room more. */
 const NARROW = '(max-width: 860px)';
 
+/** The user's choice, which holds for the next run that they open too. */
+let wasFolded: boolean | undefined;
+
 /** A run's machine at the cursor, with its rules beside it. */
 export function Charts({ run, cursor }: { run: Run; cursor: number }): ReactElement {
   const [view, setView] = useState<View>(run.isLoop ? 'Lifecycle' : 'Every transition');
-  const [isFolded, setFolded] = useState(() => matchMedia(NARROW).matches);
+  const [isFolded, setFolded] = useState(() => wasFolded ?? matchMedia(NARROW).matches);
+  const toggle = (): void => {
+    wasFolded = !isFolded;
+    setFolded(wasFolded);
+  };
   const state = run.steps[cursor]?.states.at(-1);
   const views: View[] = run.isLoop ? [...VIEWS, ...(typeof view === 'string' ? [] : [view])] : [];
   return (
@@ -40,7 +47,7 @@ export function Charts({ run, cursor }: { run: Run; cursor: number }): ReactElem
             </button>
           ))
         )}
-        <button type="button" className="fold" aria-expanded={!isFolded} onClick={() => setFolded(!isFolded)}>
+        <button type="button" className="fold" aria-expanded={!isFolded} onClick={toggle}>
           {isFolded ? 'Show chart' : 'Hide chart'}
         </button>
       </div>

@@ -1,6 +1,5 @@
 import { type ReactElement, useId } from 'react';
 import type { ChartTransition } from '../../src/diagram/graph.js';
-import { amount } from '../panels/format.js';
 import { classes } from './classes.js';
 import {
   type Box,
@@ -96,21 +95,12 @@ function StateBox({ box, lighting }: { box: Box; lighting: Lighting }): ReactEle
       <g transform={`translate(${PAD} ${HEAD - 1})`}>
         <Rows rows={rows} width={width - 2 * PAD} lighting={lighting} />
       </g>
-      {denied && <Denials count={denied} right={width} />}
-    </g>
-  );
-}
-
-function Denials({ count, right }: { count: number; right: number }): ReactElement {
-  const text = `⊘ ${amount(count)}`;
-  const width = measure(text, 'row') + 10;
-  return (
-    <g className="denials" transform={`translate(${right - width + 5} -11)`}>
-      <title>Calls denied in this state</title>
-      <rect width={width} height={ROW} rx={ROW / 2} />
-      <text x="5" y="12">
-        {text}
-      </text>
+      {denied && (
+        <g className="denials" transform={`translate(${width - 1} 1)`}>
+          <circle r="7" />
+          <path d="M-3.5 0h7" />
+        </g>
+      )}
     </g>
   );
 }

@@ -9,7 +9,6 @@ import { graphFor, machineOf } from './machine.js';
 export interface RuleStanding extends Required<Lighting> {
   /** The innermost of its active states. */
   leaves: string[];
-  denied: number;
   /** The step at the cursor is one of its denials. */
   isDenying: boolean;
 }
@@ -31,7 +30,6 @@ export function standingOf(rule: Run, loop: Run, cursor: number): RuleStanding {
     leaves: leavesOf(now),
     isTaken: (transition) => before !== undefined && now !== undefined && led(transition, before, now, rule),
     denials: blamed,
-    denied: denials.length,
     isDenying: denials.at(-1) === cursor,
   };
 }
@@ -46,7 +44,7 @@ function startOf({ parentStep = 0 }: Step, { steps }: Run): number {
 /** Of parallel states, those that forbid the denied call or set it a condition. If none does, all share the blame. */
 function culprits({ definition }: Run, standing: Step | undefined, vetting: Step | undefined): string[] {
   const leaves = leavesOf(standing);
-  if (leaves.length < 2) return leaves;
+  if (leaves.length < 2) return [leaves[0] ?? ''];
   const tool = vetting?.context.calls?.find(({ stage }) => stage === 'valid')?.name ?? '';
   const machine = machineOf(definition);
   const objecting = graphFor(definition)

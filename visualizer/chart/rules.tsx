@@ -43,7 +43,7 @@ function RuleCard({
   isOpen: boolean;
   enlarge: () => void;
 }): ReactElement {
-  const { leaves, denied, denials, isDenying } = standing;
+  const { leaves, denials, isDenying } = standing;
   const layout = layoutFor(rule.definition);
   const card = useRef<HTMLDetailsElement>(null);
   useEffect(() => {
@@ -62,11 +62,11 @@ function RuleCard({
       <summary title={machineOf(rule.definition).root.description}>
         <b>{rule.name}</b>
         <span className="now">{leaves.join(', ')}</span>
-        {denied > 0 && (
-          <span className="blame">
-            {amount(denied)} denied{denials.size > 0 && ` in ${[...denials.keys()].join(', ')}`}
+        {[...denials].map(([state, count]) => (
+          <span key={state} className="blame">
+            {amount(count)} denied{state && ` in ${state}`}
           </span>
-        )}
+        ))}
       </summary>
       <div className="small-chart" ref={view}>
         <svg width={layout.width} height={layout.height} role="img" aria-label={`In the state ${leaves.join(', ')}`}>
