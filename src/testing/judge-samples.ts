@@ -1,4 +1,4 @@
-import { type Simulator, simulator } from './explore/simulation.js';
+import { type Simulator, simulator } from './explore/simulator.js';
 import type { SampleCall } from './sample-calls.js';
 import type { WorldOptions } from './world/build.js';
 import { callId } from './world/turn.js';

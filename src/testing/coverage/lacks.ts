@@ -1,6 +1,6 @@
 import { Agent } from '../../agent/agent.js';
 import { defineTool } from '../../tools/define-tool.js';
-import { simulator } from '../explore/simulation.js';
+import { simulator } from '../explore/simulator.js';
 import { LONGEST_STREAK } from '../paths/budget-options.js';
 import { callAsText } from '../paths/option.js';
 import type { Profile } from '../paths/profile.js';

@@ -4,19 +4,18 @@ import type { Reach } from './reach.js';
 export function coverageTable(states: CoverageTally, transitions: CoverageTally, advice: Reach['advice']): string {
   const figures = (name: string, { covered, missed, unreachable, percent }: CoverageTally): string =>
     row(name, [covered.length, missed.length, unreachable.length, `${percent}%`]);
+  const sections = {
+    ...advice,
+    Missed: [...states.missed, ...transitions.missed].map(({ label }) => label),
+    'Unreachable for this agent': [...states.unreachable, ...transitions.unreachable].map(
+      ({ label, reason }) => `${label} (${reason})`,
+    ),
+  };
   return [
     row('', ['covered', 'missed', 'unreachable', 'coverage']),
     figures('states', states),
     figures('transitions', transitions),
-    ...Object.entries(advice).flatMap(([title, lines]) => section(title, lines)),
-    ...section(
-      'Missed',
-      [...states.missed, ...transitions.missed].map(({ label }) => label),
-    ),
-    ...section(
-      'Unreachable for this agent',
-      [...states.unreachable, ...transitions.unreachable].map(({ label, reason }) => `${label} (${reason})`),
-    ),
+    ...Object.entries(sections).flatMap(([title, lines]) => section(title, lines)),
   ].join('\n');
 }
 

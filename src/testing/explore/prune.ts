@@ -8,14 +8,10 @@ const KEPT = new Set(['name', 'args', 'result', 'by']);
  * Drops and lowers parts of a failing scenario until no single such change still fails. fast-check's shrinking does
  * not go back to a part that it has finished with, though later changes may have freed it.
  */
-export async function prune(
-  scenario: Scenario,
-  stillFails: (smaller: Scenario) => Promise<boolean>,
-): Promise<Scenario> {
+export async function prune(scenario: Scenario, stillFails: (smaller: Scenario) => Promise<boolean>): Promise<void> {
   for (const smaller of smallerThan(scenario) as Iterable<Scenario>) {
     if (await stillFails(smaller)) return prune(smaller, stillFails);
   }
-  return scenario;
 }
 
 function* smallerThan(value: unknown): Iterable<unknown> {

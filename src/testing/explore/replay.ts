@@ -4,7 +4,7 @@ import type { Subject, WorldOptions } from '../world/build.js';
 import { aScenario, needsStore, ruledOutBy, type Scenario } from '../world/scenario.js';
 import { World } from '../world/world.js';
 import { type ExploreOptions, someExploreOptions } from './options.js';
-import { simulator } from './simulation.js';
+import { simulator } from './simulator.js';
 import { wholeRunInvariants } from './whole-run.js';
 
 /**

@@ -2,17 +2,13 @@ import type { Answer, PendingRequest } from '../../domain/pending.js';
 import { messageOf } from '../../internal/fault.js';
 import { defined } from '../../internal/json.js';
 import { loadRun } from '../../runtime/load-checkpoint.js';
-import { memoryStore } from '../../stores/memory/memory-store.js';
 import type { StoreEntry } from '../../stores/store.js';
-import { traceRecorder } from '../invariants/recorder.js';
-import type { Trace } from '../invariants/trace.js';
-import type { Ruling } from '../watch-guardrails.js';
-import type { WorldOptions } from '../world/build.js';
+import { type Trace, traceRecorder } from '../invariants/index.js';
 import type { Cue, Gate, Work } from '../world/gates.js';
 import type { Interruption, Scenario, ScenarioCall } from '../world/scenario.js';
 import { callIn, mishapIn } from '../world/turn.js';
-import { World } from '../world/world.js';
-import { DENIED_PROMPT, Witness } from './witness.js';
+import type { World } from '../world/world.js';
+import { DENIED_PROMPT, type Witness } from './witness.js';
 
 const RUN_ID = 'run';
 /** Far more than a turn can need, so that only a run which goes round in circles gets there. */
@@ -21,32 +17,8 @@ const DAY_MS = 86_400_000;
 
 type Move = () => unknown;
 
-/** Plays a scenario. It gives the world as it was left, and the first fault that the trace cannot show. */
-export type Simulator = (scenario: Scenario) => Promise<{ trace: Trace; world: World; fault: Witness['fault'] }>;
-
-/** A scenario says whether there is a store or a `waitFor`. Those that agree on both share a machine. */
-export function simulator(given: WorldOptions): Simulator {
-  const worlds = new Map<string, World>();
-  let witness: Witness;
-  const onRuling = (ruling: Ruling): void => {
-    given.onRuling?.(ruling);
-    witness.onRuling(ruling);
-  };
-  return async (scenario) => {
-    const store = scenario.store ? memoryStore() : undefined;
-    const waitFor = scenario.answerBy === 'waitFor' ? () => ({ ok: true }) : undefined;
-    const host = `${!store} ${!waitFor}`;
-    const overrides = { ...given.overrides, store, waitFor };
-    const world = worlds.get(host) ?? new World({ ...given, overrides, onRuling });
-    worlds.set(host, world);
-    witness = new Witness();
-    const trace = await new Simulation(world, scenario, witness).play();
-    return { trace, world, fault: witness.fault };
-  };
-}
-
 /** Plays one scenario in a world, as the processes that host the run would. */
-class Simulation {
+export class Simulation {
   /** A model call begins the next turn, unless it repeats one that a crash left without a reply. */
   #hasReplied = false;
   /** How many things have finished in this turn. */

@@ -1,6 +1,6 @@
 import { takenIn } from '../coverage/rule-items.js';
 import type { Sample } from '../judge-samples.js';
-import { Graph } from '../prove/graph.js';
+import { Graph, type Position } from '../prove/graph.js';
 import type { Move } from '../prove/moves.js';
 import { movesIn, shortestPaths } from '../prove/search.js';
 import { withDefaults } from '../prove/settings.js';
@@ -12,10 +12,11 @@ import type { Profile } from './profile.js';
 
 /** The rules' states multiply, and a context may have no end. */
 export const MOST_RULE_STATES = 2000;
+const FINISH = 'finish';
 
 /** What the rules alone say of where the samples can lead, as in a proof. The real machine is then taken there. */
 export interface Tours {
-  /** Shortest ways to take each transition, to have each rule deny a call and to start each sample. */
+  /** Shortest ways to take each transition, to have each rule deny a call, to start each sample and to finish. */
   all: Move[][];
   /** A shortest way to the final reply that is verified. */
   toFinish?: Move[];
@@ -33,31 +34,37 @@ export function toursOf(subject: Subject, samples: readonly Sample[]): Tours {
     return { name, args, written: { ...sample, result: resultOf(sample) }, isIdempotent: true };
   });
   const graph = new Graph(subject, calls, withDefaults({ maxStates: Infinity, maxStatesPerRule: Infinity }));
-  const goals = new Map<unknown, Move[]>();
   const heard = new Set<string>();
-  let toFinish: Move[] | undefined;
+  const goalsOf = (position: Position, move: Move, index: number): unknown[] => {
+    const denier = move.type === 'call' && position.nodes.find((node) => !node.after(move.events[0]));
+    if (denier) return [denier.rule];
+    const taken = position.nodes.flatMap(({ rule, id, state }) => {
+      // A rule takes the same transitions wherever the others stand.
+      const key = `${rule.name} ${id} ${index}`;
+      if (heard.has(key)) return [];
+      heard.add(key);
+      return takenIn(rule, move.events, state);
+    });
+    if (move.type === 'call') return [...taken, move.sample];
+    return move.type === 'accepted' && graph.targetsOf(position)[index] ? [...taken, FINISH] : taken;
+  };
+
+  const tours = new Map<unknown, Move[]>();
   let states = 0;
   for (const path of rules.length > 0 ? shortestPaths(graph) : []) {
     if (++states > MOST_RULE_STATES) break;
-    const { nodes } = path.position;
-    for (const [index, target] of graph.targetsOf(path.position).entries()) {
-      const move = graph.moves[index] as Move;
-      const denier = move.type === 'call' ? nodes.find((node) => !node.after(move.events[0])) : undefined;
-      const reached: unknown[] = denier ? [denier.rule] : move.type === 'call' ? [move.sample] : [];
-      for (const { rule, id, state } of denier ? [] : nodes) {
-        const key = `${rule.name} ${id} ${index}`;
-        if (!heard.has(key)) reached.push(...takenIn(rule, move.events, state));
-        heard.add(key);
-      }
-      const fresh = reached.filter((goal) => !goals.has(goal));
-      const isFinish = !toFinish && target && move.type === 'accepted';
-      const tour = fresh.length > 0 || isFinish ? [...movesIn(path), move] : [];
-      for (const goal of fresh) goals.set(goal, tour);
-      if (isFinish) toFinish = tour;
+    for (const [index, move] of graph.moves.entries()) {
+      let tour: Move[] | undefined;
+      for (const goal of goalsOf(path.position, move, index))
+        if (!tours.has(goal)) tours.set(goal, (tour ??= [...movesIn(path), move]));
     }
   }
-  const startsSample = calls.some((call) => goals.has(call));
-  return { all: [...new Set(goals.values())], toFinish, startsSample, isExhaustive: states <= MOST_RULE_STATES };
+  return {
+    all: [...new Set(tours.values())],
+    toFinish: tours.get(FINISH),
+    startsSample: calls.some((call) => tours.has(call)),
+    isExhaustive: states <= MOST_RULE_STATES,
+  };
 }
 
 /** Each tour, with a call a turn, and again with its calls in one reply, where they must wait for each other. */

@@ -1,4 +1,5 @@
 import type { Outcome } from '../../domain/outcome.js';
+import type { Cue } from '../world/gates.js';
 import { callIn, mishapIn, type Turn } from '../world/turn.js';
 import type { World } from '../world/world.js';
 import { type Move, movesIn, opening, openingMoves, placeOf, REFUSAL, STEERING } from './moves.js';
@@ -18,6 +19,8 @@ export interface Route extends Pick<Outcome, 'status' | 'cause'> {
   goals: Set<string>;
 }
 
+type OnChoice = (steps: Route['steps'], moves: Move[]) => void;
+
 /**
  * Few runs that together take every transition, make every move and reach every ending that the search finds. Each
  * run makes some given moves and then ordinary ones. Each other move that it could have made begins a later run.
@@ -28,25 +31,19 @@ export async function search(world: World, profile: Profile): Promise<Route[]> {
   const routes: Route[] = [];
   // An array's iterator visits what is added on the way, so the shorter beginnings come first.
   for (const beginning of beginnings) {
-    const route = await follow(await world.open(), profile, beginning, (steps, moves) => {
-      const situation = situationOf(world);
-      for (const [index, move] of moves.entries()) {
-        const key = `${move.mixes ? situation : placeOf(world)} ${move.kind ?? move.says}`;
-        if (index > 0 && !tried.has(key)) beginnings.push([...steps.map((step) => step.move), move]);
-        if (index > 0) tried.add(key);
+    const onChoice: OnChoice = (steps, [_ordinary, ...others]) => {
+      for (const move of others) {
+        const key = `${move.mixes ? situationOf(world) : placeOf(world)} ${move.kind ?? move.says}`;
+        if (!tried.has(key)) beginnings.push([...steps.map((step) => step.move), move]);
+        tried.add(key);
       }
-    }).finally(() => world.kill());
-    routes.push(route);
+    };
+    routes.push(await follow(await world.open(), profile, beginning, onChoice).finally(() => world.kill()));
   }
   return withoutRedundant(routes);
 }
 
-async function follow(
-  world: World,
-  profile: Profile,
-  beginning: Move[],
-  onChoice: (steps: Route['steps'], moves: Move[]) => void,
-): Promise<Route> {
+async function follow(world: World, profile: Profile, beginning: Move[], onChoice: OnChoice): Promise<Route> {
   const walk = new Walk(world);
   const { says, streak, branches, isProbe } = beginning.at(-1) as Move;
   const beats = [...(streak ?? [])];
@@ -82,11 +79,12 @@ function nextInStreak(world: World, moves: Move[], beats: Beat[], says: string):
   if (world.turn.answer === 'refused' && world.snapshot.context.signOff) return ofKind(REFUSAL);
   if (beats[0] === 'message') return beats.shift() && ofKind(STEERING);
   const gate = world.gates.waiting.find(({ actor }) => actor === moves[0]?.actor);
-  const turn = gate?.actor === 'callModel' ? (beats.shift() as Turn | undefined) : undefined;
-  // A call whose result the streak gives needs no words of its own.
-  const given = callIn(world.turn, gate?.input?.id)?.result === undefined ? undefined : {};
-  const cue = turn ? { turn } : gate && (mishapIn(world.turn, gate) ?? given);
-  return gate && cue && opening(gate.actor, { says, cue, isQuiet: true });
+  if (!gate) return undefined;
+  const quietly = (cue: Cue): Move => opening(gate.actor, { says, cue, isQuiet: true });
+  if (gate.actor === 'callModel' && beats.length > 0) return quietly({ turn: beats.shift() as Turn });
+  const mishap = mishapIn(world.turn, gate);
+  const hasResult = callIn(world.turn, gate.input?.id)?.result !== undefined;
+  return mishap || hasResult ? quietly(mishap ?? {}) : undefined;
 }
 
 /** What keeps the search finite: it leaves out the transcript and every counter, since streaks spend the budgets. */
@@ -97,7 +95,7 @@ function situationOf({ state, snapshot, gates, requests }: World): string {
   return JSON.stringify([state, actors.toSorted(), stages, requests.map(({ kind }) => kind)]);
 }
 
-/** A run stays only if it shows something that no other does. The longer ones go first, and the plain first one stays. */
+/** The first run is the plain one, and stays. Any other must show something that the rest do not. */
 function withoutRedundant(routes: Route[]): Route[] {
   const kept = new Set(routes);
   for (const route of routes.slice(1).reverse()) {

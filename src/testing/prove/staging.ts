@@ -1,7 +1,7 @@
 import { defined, isSameJson } from '../../internal/json.js';
 import type { RuleEvent } from '../../rules/events.js';
 import type { ExploreOptions } from '../explore/options.js';
-import { simulator } from '../explore/simulation.js';
+import { simulator } from '../explore/simulator.js';
 import { eventsSeen } from '../invariants/claims.js';
 import type { Subject } from '../world/build.js';
 import type { Interruption, Scenario, ScenarioCall, ScenarioTurn } from '../world/scenario.js';

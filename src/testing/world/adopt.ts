@@ -15,10 +15,11 @@ import { type LoopChart } from '../../machines/loop.js';
 import type { LoopMachine } from '../../machines/loop-machine.js';
 import { parentOf, replaceScheduler, workOf } from '../../machines/xstate-internals.js';
 import { toUsage } from '../../transcript/reply.js';
-import { LONG_LIVED } from './gates.js';
 import { fail } from './stand-ins.js';
 import type { World } from './world.js';
 
+/** The actors that last as long as the run. Each other one is a promise, which does one piece of work. */
+const LONG_LIVED = ['journal', 'waitFor', 'superviseJobs'];
 /** The results that `cued` need not hold: a stand-in holds them, but for a validation's, which no scenario counts. */
 const HELD_ELSEWHERE = ['callModel', 'runTool', 'runMember', 'verify', 'validateCalls'];
 

@@ -30,9 +30,6 @@ export interface Gate extends Work {
   open: (cue?: Cue) => void;
 }
 
-/** The actors that last as long as the run. Each other one is a promise, which does one piece of work. */
-export const LONG_LIVED = ['journal', 'waitFor', 'superviseJobs'];
-
 /** Holds all I/O of a run, so that the test alone decides what finishes when. */
 export class Gates {
   /** Oldest first. */
@@ -40,7 +37,7 @@ export class Gates {
   readonly #underWay = new Set<object>();
   #wake = (): void => {};
 
-  /** Resolves once the gate is opened. Work that is given up gets a cue to throw. */
+  /** Holds work that `track` counts, and resolves once the gate is opened. Work that is given up gets a cue to throw. */
   pass(work: Work, signal?: AbortSignal): Promise<Cue> {
     return new Promise((resolve) => {
       const open = (cue: Cue = {}): void => {
@@ -72,8 +69,7 @@ export class Gates {
 
   /** Resolves when `hasHappened`, and nothing more can until a gate is opened, however long a real part takes. */
   async rest(hasHappened = (): boolean => true): Promise<void> {
-    const isBusy = (): boolean =>
-      !hasHappened() || this.#underWay.size > this.waiting.filter(({ actor }) => !LONG_LIVED.includes(actor)).length;
+    const isBusy = (): boolean => !hasHappened() || this.#underWay.size > this.waiting.length;
     do {
       while (isBusy()) await new Promise<void>((wake) => (this.#wake = wake));
       await nextTask();

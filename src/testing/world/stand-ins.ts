@@ -78,23 +78,22 @@ export function scriptedInputGuardrail(world: World, own: InputGuardrail): Input
 }
 
 export function scriptedWaitFor(world: World, own: WaitFor): WaitFor {
-  return async (request, ctx) => {
+  const waitFor: WaitFor = async (request, ctx) => {
     const { fault, ok = true, args } = await world.gates.pass({ actor: 'waitFor', input: { request } }, ctx.signal);
     if (fault) fail();
-    return {
-      ...(world.isReal('waitFor') && (await world.gates.track(own(request, ctx), ctx.signal))),
-      ...defined({ ok, args }),
-    };
+    return { ...(world.isReal('waitFor') && (await own(request, ctx))), ...defined({ ok, args }) };
   };
+  return (request, ctx) => world.gates.track(waitFor(request, ctx), ctx.signal);
 }
 
 export function scriptedStore(world: World, own: Store): Store {
   const store = (): Store => (world.isReal('store') ? own : world.store);
+  const append: Store['append'] = async (entry) => {
+    const { fault } = await world.gates.pass({ actor: 'journal', input: { entry } });
+    return fault ? fail() : store().append(entry);
+  };
   return {
     load: (runId) => world.gates.track(store().load(runId)),
-    async append(entry) {
-      const { fault } = await world.gates.pass({ actor: 'journal', input: { entry } });
-      return fault ? fail() : world.gates.track(store().append(entry));
-    },
+    append: (entry) => world.gates.track(append(entry)),
   };
 }
