@@ -37,6 +37,15 @@ describe('loopPaths', { timeout: 300_000 }, () => {
     expect(excused.filter((label) => /Rul|Queue|Turn\b|^verifying|^pending/.test(label))).toEqual([]);
   });
 
+  it('takes the transitions of a rule that lie behind a rejected reply', async () => {
+    const states = { first: { on: { 'loop.answer': 'second' } }, second: { on: { edit: 'edited' } }, edited: {} };
+    const rules = [createMachine({ id: 'late', initial: 'first', states })];
+    const paths = await loopPaths({ agent: agent('a', { ...releaser.spec, rules }), toolkit });
+    await paths.find(({ description }) => description.includes('answers, then the model calls edit')).run();
+    const covered = pathCoverage(paths).transitions.covered.map(({ label }) => label);
+    expect(covered).toContain('rule late: second: edit → edited');
+  });
+
   it('asks for a sample of a tool that a rule names', async () => {
     const paths = await loopPaths({
       agent: agent('a', { rules: [rule.never('edit', { after: 'test' })] }),
