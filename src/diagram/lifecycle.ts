@@ -1,6 +1,5 @@
-import type { AnyStateMachine } from 'xstate';
 import type { StateName } from '../machines/state-path.js';
-import { type ChartGraph, type ChartTransition, graphOf } from './graph.js';
+import type { ChartGraph, ChartTransition } from './graph.js';
 
 /** The states that get a box, with what each does. Every ending by a limit, a cancel or a fault leads through `stopping`. */
 const CAPTIONS = {
@@ -74,18 +73,21 @@ export interface Lifecycle {
 /** Every loop has these, so their being in the chart does not tell that an agent has a use for them. */
 const ALWAYS_THERE = ['running.backingOff', 'running.awaitingJobs'];
 
-/**
- * Keeps the boxes and arrows for which this loop has a state, a transition and a use. `visited` are the states that
- * a run has been in, which shows a use for them whatever the definition suggests.
- */
-export function lifecycleOf(loop: AnyStateMachine, visited: ReadonlySet<string> = new Set()): Lifecycle {
-  const graph = graphOf(loop);
+/** What a loop's chart cannot tell of an agent's use of it. */
+export interface Use {
+  /** Whether anything can fail a final reply. Default: true. */
+  isChecked?: boolean;
+  /** The states that a run has been in. */
+  visited?: ReadonlySet<string>;
+}
+
+/** Keeps the boxes and arrows for which this loop has a state, a transition and a use. */
+export function lifecycleOf(graph: ChartGraph, { isChecked = true, visited }: Use = {}): Lifecycle {
   const states = new Map(graph.states.map((state) => [nameOf(state.id), state]));
   const possible = new Set(movesOf(graph).map(([from, to]) => arrowBetween(from, to)));
   const arrows = ARROWS.filter((arrow) => possible.has(arrow));
-  const isChecked = checksWork(loop) || visited.has('retry');
   if (!isChecked) states.delete('retry');
-  for (const name of ALWAYS_THERE) if (!visited.has(name)) states.delete(name);
+  for (const name of ALWAYS_THERE) if (!visited?.has(name)) states.delete(name);
   return {
     states: Object.entries(CAPTIONS)
       .filter(([name]) => states.has(name))
@@ -98,11 +100,6 @@ export function lifecycleOf(loop: AnyStateMachine, visited: ReadonlySet<string> 
     checks: graph.transitions.flatMap((transition) => checkOf(transition) ?? []),
     detours: Object.entries(HOSTS).flatMap(([name, host]) => (host && states.has(name) ? { name, host } : [])),
   };
-}
-
-/** A loop with nothing to check lists no objections. One from an earlier release does not say, and may check. */
-function checksWork({ root }: AnyStateMachine): boolean {
-  return root.states.verifying?.transitions.get('objection')?.length !== 0;
 }
 
 function unchecked(arrow: Arrow): Arrow[] {

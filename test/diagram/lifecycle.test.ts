@@ -40,7 +40,7 @@ it('has an arrow for each move of the chart, apart from those that it leaves to 
 
 it('draws no arrow for which the chart has no transition', () => {
   const definition = toDefinition(loopOf({ completion }));
-  const ids = () => lifecycleOf(createMachine(structuredClone(definition))).arrows.map(({ id }) => id);
+  const ids = () => lifecycleOf(graphOf(createMachine(structuredClone(definition)))).arrows.map(({ id }) => id);
   const before = ids();
   delete definition.states.retry.after;
   expect(before.filter((id) => !ids().includes(id))).toEqual(['attempt']);
@@ -51,14 +51,14 @@ it.each([
   ['every feature', fullest],
 ])('has the whole main path with %s', (_, loop) => {
   expect(
-    lifecycleOf(loop)
+    lifecycleOf(graphOf(loop))
       .arrows.map(({ id }) => id)
       .join(' '),
   ).toBe('start turn calls checked results reply passed failed attempt spent request answered again limit fault');
 });
 
 it("lists an agent's guardrails and rules in the order in which they judge, and the states of its features", () => {
-  const { checks, detours } = lifecycleOf(fullest);
+  const { checks, detours } = lifecycleOf(graphOf(fullest));
   expect(checks.map(({ kind, name }) => `${kind} ${name}`)).toEqual([
     'guardrail noShell',
     'guardrail askPolicy',
@@ -68,12 +68,11 @@ it("lists an agent's guardrails and rules in the order in which they judge, and 
 });
 
 it('leaves out what an agent does not use, until a run does', () => {
-  const plain = lifecycleOf(loopOf({}));
+  const plain = lifecycleOf(graphOf(loopOf({})), { isChecked: false });
   expect(plain).toMatchObject({ checks: [], detours: [] });
   expect(JSON.stringify(plain.states)).not.toContain('retry');
   expect(plain.arrows.filter(({ from }) => from === 'verifying')).toMatchObject([{ label: 'not checked' }]);
 
-  const used = lifecycleOf(loopOf({}), new Set(['retry', 'running.backingOff']));
+  const used = lifecycleOf(graphOf(loopOf({})), { visited: new Set(['running.backingOff']) });
   expect(used.detours).toEqual([{ name: 'running.backingOff', host: 'running.callingModel' }]);
-  expect(used.arrows.map(({ label }) => label)).toEqual(expect.arrayContaining(['passed', 'next attempt']));
 });

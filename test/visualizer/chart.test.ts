@@ -1,4 +1,4 @@
-import { asyncGuardrail, memoryStore, rule } from 'loopchart';
+import { asyncGuardrail, memoryStore, pending, rule } from 'loopchart';
 import { reply } from 'loopchart/testing';
 import { expect, it, vi } from 'vitest';
 import { createActor, createMachine } from 'xstate';
@@ -121,6 +121,33 @@ describeWith('chromium', "the visualizer's chart", (path) => {
       await texts(page, `.arrow.taken[data-arrow="${arrow}"] .count`).toEqual(['1']);
     },
   );
+
+  it('counts a run that paused for an approval and a sign-off as one, also if its guardrails changed meanwhile', async () => {
+    const { url, inspect } = await serve();
+    const noEdit = ({ name }) => (name === 'edit' ? 'no' : 'allow');
+    const added = () => 'allow';
+    const completion = { verify: () => pending({ kind: 'review', prompt: 'Good?' }), maxAttempts: 1 };
+    const loopOf = async (script, guardrails) => {
+      const spec = { guardrails, completion, rules: [rule.atMost('pay', 1)] };
+      return (await setUp(script, { spec, tools: [edit, pay], options: { inspect } })).loop;
+    };
+    const { checkpoint, requests } = await (await loopOf([callEach('edit', 'pay')], [noEdit])).run('Pay.');
+    const later = await loopOf([reply.text('Paid.')], [added, noEdit]);
+    await later.resume(checkpoint, { answers: [{ id: requests[0].id, ok: true }] });
+    const page = await open(url);
+    await counts(page).toMatchObject({ start: '1', request: '1', answered: '1', turn: '2', reply: '1' });
+    await texts(page, '.checks .used > *').toEqual(['guardrail', 'noEdit', '1 denied']);
+    await texts(page, '[data-box="verifying"].active .detour.taken').toEqual(['sign-off 1']);
+    await statesOf(page, '.rule .active').toEqual(['spent']);
+  });
+
+  it('says that a run with no verifier is not checked, and draws no retry for it', async () => {
+    const { url, inspect } = await serve();
+    await (await setUp([reply.text('ok')], { options: { inspect } })).loop.run('Go.');
+    const page = await open(url);
+    await texts(page, '.arrow.taken .label').toEqual(['not checked']);
+    expect([await page.locator('[data-box="retry"]').count(), await illegible(page)]).toEqual([0, []]);
+  });
 
   it('draws each rule at the cursor, and marks the state that denied a call', async () => {
     const { url, inspect } = await serve();

@@ -3,6 +3,7 @@ import type { Run, Step } from '../model/run.js';
 import { Chart } from './chart.js';
 import { classes } from './classes.js';
 import { LifecycleChart } from './lifecycle.js';
+import { definitionAt } from './machine.js';
 import { standingOf } from './rule-standing.js';
 import { Rules } from './rules.js';
 import { Transitions } from './transitions.js';
@@ -66,7 +67,7 @@ function MainChart({ run, cursor, view }: { run: Run; cursor: number; view: View
   if (view !== 'Every transition')
     return <Chart definition={view.definition} lighting={standingOf(view, run, cursor)} />;
   const step = run.steps[cursor] as Step;
-  if (run.isLoop) return <Transitions definition={run.definition} step={step} />;
+  if (run.isLoop) return <Transitions definition={definitionAt(run, cursor)} step={step} />;
   return (
     <Chart
       definition={run.definition}

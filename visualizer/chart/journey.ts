@@ -8,7 +8,7 @@ import {
   nameOf,
 } from '../../src/diagram/lifecycle.js';
 import type { Run, Step } from '../model/run.js';
-import { graphFor } from './machine.js';
+import { byDefinition, definitionAt, graphFor } from './machine.js';
 
 /** Where a step stands in the lifecycle, and the arrow that led there. */
 interface Place {
@@ -20,17 +20,15 @@ interface Place {
 /** What is counted: an arrow, a visit to a detour, or a denial. */
 type Mark = `arrow ${Arrow['id']}` | `state ${string}` | `${Check['kind']} ${string}` | 'sign-off';
 
+const checksIn = byDefinition(
+  (definition) => new Map(graphFor(definition).transitions.map((each) => [each.id, checkOf(each)])),
+);
+
 /** A run's way through its lifecycle. Each step is read once, so that moving the cursor costs only a search. */
 export class Journey {
   readonly places: Place[] = [];
   readonly visited = new Set<string>();
   readonly #marks = new Map<Mark, number[]>();
-  readonly #checks: Map<string, Check | undefined>;
-
-  constructor(readonly definition: string) {
-    const { transitions } = graphFor(definition);
-    this.#checks = new Map(transitions.map((transition) => [transition.id, checkOf(transition)]));
-  }
 
   /** The steps that have this mark, in order. */
   stepsOf(mark: Mark): readonly number[] {
@@ -41,7 +39,7 @@ export class Journey {
     return countUpTo(this.stepsOf(mark), cursor);
   }
 
-  read({ states, transitions }: Step): void {
+  read({ states, transitions }: Step, definition: string): void {
     const before = this.places.at(-1) ?? { state: 'idle', box: 'idle' };
     const state = states.at(-1) ?? before.state;
     const source = nameOf(transitions[0]?.split(' ')[0] ?? '');
@@ -51,7 +49,7 @@ export class Journey {
 
     if (arrow && box !== before.box) this.#mark(`arrow ${arrow}`);
     if (state !== before.state) this.#mark(state === 'pending' && box === 'verifying' ? 'sign-off' : `state ${state}`);
-    for (const check of transitions.flatMap((id) => this.#checks.get(id) ?? []))
+    for (const check of transitions.flatMap((id) => checksIn(definition).get(id) ?? []))
       this.#mark(`${check.kind} ${check.name}`);
     this.visited.add(state);
     this.places.push({ state, box, arrow });
@@ -65,10 +63,10 @@ export class Journey {
 const journeys = new WeakMap<Run, Journey>();
 
 export function journeyOf(run: Run): Journey {
-  const known = journeys.get(run);
-  const journey = known?.definition === run.definition ? known : new Journey(run.definition);
+  const journey = journeys.get(run) ?? new Journey();
   journeys.set(run, journey);
-  for (const step of run.steps.slice(journey.places.length)) journey.read(step);
+  for (const step of run.steps.slice(journey.places.length))
+    journey.read(step, definitionAt(run, journey.places.length));
   return journey;
 }
 

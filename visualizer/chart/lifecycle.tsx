@@ -4,7 +4,7 @@ import type { Run } from '../model/run.js';
 import { amount } from '../panels/format.js';
 import { classes } from './classes.js';
 import { type Journey, journeyOf } from './journey.js';
-import { machineOf } from './machine.js';
+import { graphFor } from './machine.js';
 
 /** Each box and each arrow is a cell of the grid in `lifecycle.css`, so the browser keeps them apart. */
 const HEADINGS: Record<Arrow['id'], 'up' | 'down' | 'left' | 'right'> = {
@@ -33,9 +33,10 @@ interface At {
 /** A loop's main states and arrows, with how often the run has taken each up to the cursor. */
 export function LifecycleChart({ run, cursor }: { run: Run; cursor: number }): ReactElement {
   const journey = journeyOf(run);
+  const [{ definition, isChecked }, { visited }] = [run, journey];
   const lifecycle = useMemo(
-    () => lifecycleOf(machineOf(journey.definition), journey.visited),
-    [journey, journey.visited.size],
+    () => lifecycleOf(graphFor(definition), { isChecked, visited }),
+    [definition, isChecked, visited, visited.size],
   );
   const place = journey.places[cursor];
   const view = useRef<HTMLDivElement>(null);
