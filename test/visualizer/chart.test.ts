@@ -174,6 +174,7 @@ describeWith('chromium', "the visualizer's chart", (path) => {
 
   it.each([
     [640, 'dark'],
+    [1024, 'light'],
     [1280, 'light'],
     [1280, 'dark'],
     [1920, 'light'],
