@@ -178,6 +178,7 @@ describeWith('chromium', 'requests in the visualizer', (path) => {
     const page = await open(server.url);
     await press(page, 'Edit');
     const editor = page.getByLabel('Arguments as JSON');
+    expect(await editor.evaluate((each) => each === document.activeElement)).toBe(true);
     const given = await editor.inputValue();
     expect(given).toContain('"a\\u202en\\udb40\\udc41n"');
 

@@ -1,4 +1,5 @@
-import { type ReactElement, useMemo } from 'react';
+import { type ReactElement, useMemo, useRef } from 'react';
+import { flushSync } from 'react-dom';
 import type { Answer } from '../../src/domain/pending.js';
 import type { ShownRequest } from '../../src/inspect/requests.js';
 import { isSameJson, tryParse } from '../../src/internal/json.js';
@@ -60,6 +61,7 @@ function expiryText(expiresAt: number | string): string {
 function AnswerForm({ request, draft, change, answer }: Required<Omit<Props, 'agent'>>): ReactElement {
   const { id, kind, call, isWhole, isRedacted } = request;
   const { text = '' } = draft;
+  const editor = useRef<HTMLTextAreaElement>(null);
   const isQuestion = kind === 'question';
   const replies = questionsOf(request)?.map((_, index) => wordsOf(draft.replies?.[index]));
   const lacksReply = isQuestion && (replies ?? [text.trim()]).includes('');
@@ -72,6 +74,10 @@ function AnswerForm({ request, draft, change, answer }: Required<Omit<Props, 'ag
     change({ sentFor: args && request });
     answer({ id, ok: true, data: replies ?? dataIn(text), args });
   };
+  const toggleEditor = (): void => {
+    flushSync(() => change({ args: edit ? undefined : toEditable(call.args) }));
+    editor.current?.focus();
+  };
   const refuse = (): void => {
     change({ sentFor: undefined });
     answer({ id, ok: false, reason: text || undefined });
@@ -81,6 +87,7 @@ function AnswerForm({ request, draft, change, answer }: Required<Omit<Props, 'ag
     <>
       {edit && (
         <textarea
+          ref={editor}
           className="arguments"
           aria-label="Arguments as JSON"
           aria-invalid={edit.problem !== undefined}
@@ -115,7 +122,7 @@ function AnswerForm({ request, draft, change, answer }: Required<Omit<Props, 'ag
           Refuse
         </button>
         {hasArguments && !isRedacted && (
-          <button type="button" data-commits onClick={() => change({ args: edit ? undefined : toEditable(call.args) })}>
+          <button type="button" data-commits onClick={toggleEditor}>
             {edit ? 'Discard edit' : 'Edit'}
           </button>
         )}
