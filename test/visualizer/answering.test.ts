@@ -155,6 +155,17 @@ describeWith('chromium', 'requests in the visualizer', (path) => {
     expect(await ending).toMatchObject({ status: 'done', text: 'Final.', attempts: 2 });
   });
 
+  it.each([
+    ['no verifier', {}, /^done\s+Not checked\s+ok$/, 'standing unchecked'],
+    ['a verifier', { completion: { verify: () => ({ ok: true }), maxAttempts: 1 } }, /^done\s+ok$/, 'standing done'],
+  ])('shows whether the final reply of a run with %s was checked', async (_, spec, text, look) => {
+    const server = await serve();
+    await start(server, [OK], { spec });
+    const page = await open(server.url);
+    await textOf(page, 'Outcome').toMatch(text);
+    expect(await page.getByLabel('Outcome').getAttribute('class')).toBe(look);
+  });
+
   it('shows the request of a version 1 recording, with nothing to press', async () => {
     const page = await open((await serve()).url);
     const lines = readFileSync('test/fixtures/recordings/v1-team.jsonl', 'utf8').split('\n');

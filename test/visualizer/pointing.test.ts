@@ -68,7 +68,9 @@ describeWith('chromium', 'clicks and keys in the visualizer', (path) => {
       const pressed = new WeakSet();
       new MutationObserver(() => {
         for (const button of document.querySelectorAll('button')) {
-          if (button.textContent === name && !pressed.has(button)) pressed.add(button) && button.click();
+          if (button.textContent !== name || pressed.has(button)) continue;
+          pressed.add(button);
+          button.click();
         }
       }).observe(document, { childList: true, subtree: true });
     }, name);

@@ -100,7 +100,7 @@ describeWith('chromium', 'answering in the visualizer', (path) => {
     await textOf(page, 'Outcome').toContain('Asked by helper');
     await press(page, 'Approve');
     await ending;
-    await textOf(page, 'Runs').toMatch(/lead\s+done\s+↳ helper\s+resumed\s+↳ helper\s+done/);
+    await textOf(page, 'Runs').toMatch(/lead\s+done\s+↳ helper\s+done/);
   });
 
   it('lets no other request take a click that was meant for the one shown', async () => {

@@ -27,7 +27,7 @@ export function lookOf(span: Span, run: Run, cursor: number, now: number): Look 
 }
 
 /** With nothing to check it, every final reply passes, which must not look like a verdict. */
-function passOf({ isChecked, steps }: Run): Look {
+export function passOf({ isChecked, steps }: Run): Look {
   if (isChecked ?? (steps[0]?.context.bounds?.maxAttempts ?? 1) > 1) return { tone: 'good', note: 'passed' };
   return { tone: 'unchecked', note: isChecked === false ? 'Not checked' : 'passed, or not checked' };
 }

@@ -18,10 +18,14 @@ export interface Waiting {
 /** The requests that are open at a step. At the latest step, those of members that are still at work are among them. */
 export function waitingAt(run: Run, cursor: number): Waiting[] {
   if (run.steps[cursor]?.status !== 'active' && run.statusAt(cursor) !== 'pending') return [];
-  const held = heldNow(run);
-  const own = openAt(run, cursor).map((request) => ({ request, agent: request.agent, holder: held(request.id) }));
-  if (cursor < run.steps.length - 1) return own;
-  const known = openedBy(run, cursor);
+  const last = run.steps.length - 1;
+  const [held, known] = [heldNow(run), openedBy(run, last)];
+  const own = openAt(run, cursor).map((request) => {
+    // After a resume, a redacted id may stand for another request.
+    const isReplaced = known.has(request.id) && known.get(request.id) !== request;
+    return { request, agent: request.agent, holder: isReplaced ? undefined : held(request.id) };
+  });
+  if (cursor < last) return own;
   const below = run.members.flatMap((member) =>
     waitingAt(member, member.steps.length - 1)
       .filter(({ request, holder }) => holder && !known.has(request.id))

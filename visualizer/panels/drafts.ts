@@ -27,9 +27,8 @@ export interface Drafts {
 const draftsByRoot = new WeakMap<Run, Map<string, Draft>>();
 
 /** The drafts of a run's whole team, by the id of a request or of a run, since a lead shows its members' requests too. */
-export function useDrafts(run: Run): Drafts {
+export function useDrafts({ root }: Run): Drafts {
   const [, redraw] = useReducer((count: number) => count + 1, 0);
-  const root = rootOf(run);
   const byId = draftsByRoot.get(root) ?? new Map<string, Draft>();
   draftsByRoot.set(root, byId);
   return {
@@ -39,8 +38,4 @@ export function useDrafts(run: Run): Drafts {
       redraw();
     },
   };
-}
-
-function rootOf(run: Run): Run {
-  return run.parent ? rootOf(run.parent) : run;
 }

@@ -1,4 +1,5 @@
 import type { ReactElement } from 'react';
+import { passOf } from '../model/look.js';
 import { denialAfter, type Waiting, waitingAt } from '../model/requests.js';
 import type { Run, Step } from '../model/run.js';
 import type { Workspace } from '../model/workspace.js';
@@ -15,7 +16,8 @@ export function Standing({ run, cursor, send }: { run: Run; cursor: number; send
   const last = run.steps.length - 1;
   const { states } = run.steps[cursor] as Step;
   const status = run.statusAt(cursor);
-  const outcome = run.outcome?.value.status === status && status !== 'pending' ? run.outcome.value : undefined;
+  const outcome = status === 'pending' || status === 'stopped' ? undefined : run.outcomeAt(cursor)?.value;
+  const isUnchecked = outcome?.status === 'done' && passOf(run).tone === 'unchecked';
   const command = run.takesCommands && run.isLoop ? send : undefined;
   const { sessionId } = run;
   const waiting = waitingAt(run, cursor);
@@ -28,10 +30,18 @@ export function Standing({ run, cursor, send }: { run: Run; cursor: number; send
 
   return (
     <Steady key={run.id}>
-      <section className={`standing ${status}`} aria-label="Outcome">
+      <section className={`standing ${isUnchecked ? 'unchecked' : status}`} aria-label="Outcome">
         <div className="headline">
           <strong>{status}</strong>
           {outcome?.cause && <code>{textOf(outcome.cause)}</code>}
+          {isUnchecked && (
+            <span
+              className="check"
+              title="With no verifier, output schema or rule to meet, any final reply ends the run."
+            >
+              {run.isChecked === false ? 'Not checked' : 'Perhaps not checked'}
+            </span>
+          )}
           <p>
             {textOf(outcome ? (outcome.stoppedBy ?? outcome.text) : doing)}
             {canAnswer && <kbd title="Press A to go to the first request, then Tab to its buttons">A</kbd>}
@@ -46,7 +56,7 @@ export function Standing({ run, cursor, send }: { run: Run; cursor: number; send
         <RequestList>
           {waiting.map(({ request, agent, holder }) => (
             <RequestCard
-              key={request.id}
+              key={`${sessionId} ${request.id}`}
               request={request}
               agent={agent}
               draft={drafts.byId.get(request.id) ?? {}}
