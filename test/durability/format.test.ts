@@ -1,9 +1,11 @@
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadCheckpoint, memoryStore } from 'loopchart';
+import { createLoopMachine, loadCheckpoint, memoryStore } from 'loopchart';
 import { sqliteStore } from 'loopchart/sqlite';
 import { describe, expect, it } from 'vitest';
+import { createActor } from 'xstate';
 import { tempFolder } from '../support/temp.js';
+import { bookkeeper } from './bookkeeper.js';
 import { release } from './release.js';
 
 // These files are what users have on their disks. They are never written again.
@@ -79,11 +81,72 @@ describe('version 2', () => {
     expect([outcome.status, outputsOf(outcome), starts]).toEqual(['done', ALL_OK, ['deploy', 'notify']]);
   });
 
+  it('shows its transcript and its spending through an actor that is never started', async () => {
+    const { releaser, options, toolkit } = await releaseWithLedger();
+    for (const given of [checkpoint(), stored().checkpoint]) {
+      const actor = createActor(createLoopMachine(releaser, options, toolkit), { input: { checkpoint: given } });
+      const { messages, turns } = actor.getSnapshot().context;
+      expect([messages[0].content, turns]).toEqual([checkpoint().messages[0].content, checkpoint().spent.turns]);
+    }
+  });
+
   it("of a stored run's entries resumes", async () => {
     const store = { load: async () => stored().entries, append: async () => true };
     const { loop, starts } = await releaseWithLedger({ store });
     const outcome = await loop().resume('pending', { answers });
     expect([outcome.status, outputsOf(outcome), starts]).toEqual(['done', ALL_OK, ['deploy', 'notify']]);
+  });
+});
+
+// One run that was compacted, steered, cancelled twice, retried under a new budget, and signed off once.
+describe('version 2, with its optional fields', () => {
+  const stored = () => JSON.parse(readFileSync(fixture('v2-features.json'), 'utf8'));
+  const signing = ({ requests }) => ({ answers: requests.map(({ id }) => ({ id, ok: true })) });
+
+  it('takes up a stopped run with its summary, its unread message, its rules and its budget', async () => {
+    const { loop, spare, started } = await bookkeeper();
+    const { requests, checkpoint } = await loop.resume(stored().stopped, { retry: true });
+    const sent = spare.requests[0].body.messages.map(({ content }) => String(content));
+    const countOf = (text) => sent.filter((content) => content.includes(text)).length;
+    expect(['The old ledgers.', 'Ledger 3', 'Settle the books.'].map(countOf)).toEqual([1, 0, 1]);
+    expect([sent.at(-1), started, requests[0].kind]).toEqual(['Be exact.', ['pay'], 'clerk']);
+    expect(checkpoint.budget).toEqual({ maxTurns: 9 });
+  });
+
+  it('ends on its last sign-off, with its output, its cost and the model that answered', async () => {
+    const { loop, spare } = await bookkeeper();
+    const outcome = await loop.resume(stored().signingOff, { answers: [{ id: 'books.4.signOff.1', ok: true }] });
+    expect(outcome).toMatchObject({
+      status: 'done',
+      output: { paid: 5 },
+      result: { model: 'spare', usage: { cost: 0.9158 } },
+    });
+    expect(spare.requests).toEqual([]);
+  });
+
+  it('goes on from each of its entries, and pays only if it had not begun to', async () => {
+    const { entries } = stored();
+    const endings = [];
+    for (let length = 1; length <= entries.length; length++) {
+      const store = memoryStore();
+      for (const [seq, data] of entries.slice(0, length).entries()) {
+        await store.append({ runId: 'books', seq, data, agent: 'bookkeeper', status: 'running' });
+      }
+      const { loop, started } = await bookkeeper(store);
+      let outcome = await loop.resume('books', { retry: true });
+      while (outcome.status === 'pending') outcome = await loop.resume('books', signing(outcome));
+      endings.push(`${outcome.cause ?? outcome.status}, paid ${started.filter((name) => name === 'pay').length}`);
+    }
+    // Entries 0, 4 and 5 have a message that was yet to be screened. Entry 20 starts `pay`, and the next has its result.
+    const expected = (_, seq) =>
+      [0, 4, 5].includes(seq)
+        ? 'inputDenied, paid 0'
+        : seq < 20
+          ? 'done, paid 1'
+          : seq === 20
+            ? 'completion, paid 0'
+            : 'done, paid 0';
+    expect(endings).toEqual(entries.map(expected));
   });
 });
 

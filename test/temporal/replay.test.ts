@@ -36,17 +36,22 @@ it('notices a history whose steps differ', async () => {
 });
 
 describeWith('temporal', 'a new history', (address) => {
-  const { work, start } = temporalAt(address);
+  const { work, start, historiesOf } = temporalAt(address);
 
   it.each(Object.entries(SCENARIOS))('replays: %s', async (name, scenario) => {
-    const handle = await start(await work(await activitiesOf(scenario)), { agent: 'a' }, scenario.workflow);
+    const queue = await work(await activitiesOf(scenario));
+    const handle = await start(queue, { agent: 'a', ...scenario.input }, scenario.workflow);
     await scenario.act?.(handle);
     expect(await handle.result()).toMatchObject(scenario.ends ?? { status: 'done', text: 'ok' });
-    const history = await handle.fetchHistory();
-    await Worker.runReplayHistory({ workflowBundle: await workflowBundle() }, history);
-    // To add fixtures, set this variable to a new prefix, such as v2. A fixture is never written over.
-    const prefix = process.env.LOOPCHART_RECORD;
-    if (prefix)
-      writeFileSync(new URL(`${prefix}-${name}.json.gz`, FIXTURES), gzipSync(historyToJSON(history)), { flag: 'wx' });
+    const histories = await historiesOf(handle);
+    expect(histories.length).toBeGreaterThanOrEqual(scenario.executions ?? 1);
+    for (const step of scenario.steps ?? []) expect(JSON.stringify(histories)).toContain(`loopchart.a.${step}`);
+    for (const [at, history] of histories.entries()) {
+      await Worker.runReplayHistory({ workflowBundle: await workflowBundle() }, history);
+      // To add fixtures, set this variable to a new prefix, such as v3. A fixture is never written over.
+      const prefix = process.env.LOOPCHART_RECORD;
+      const file = new URL(`${prefix}-${name}${at > 0 ? `-${at + 1}` : ''}.json.gz`, FIXTURES);
+      if (prefix) writeFileSync(file, gzipSync(historyToJSON(history)), { flag: 'wx' });
+    }
   });
 });
