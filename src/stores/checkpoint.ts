@@ -17,10 +17,9 @@ export interface Checkpoint {
   seq: number;
 }
 
-export function refuseNewer(version: unknown, subject: string): void {
-  if (typeof version !== 'number' || version <= CHECKPOINT_VERSION) return;
+export function refuseNewer(version: unknown, subject: string, latest: number = CHECKPOINT_VERSION): void {
+  if (typeof version !== 'number' || version <= latest) return;
   const message =
-    `${subject} has the newer version ${version}, ` +
-    `and this loopchart reads up to ${CHECKPOINT_VERSION}; upgrade loopchart.`;
+    `${subject} has the newer version ${version}, ` + `and this loopchart reads up to ${latest}; upgrade loopchart.`;
   throw new ResumeError('newerVersion', message);
 }

@@ -109,8 +109,13 @@ export async function readWhole(read: (offset: number) => Promise<string>): Prom
 
 export type DescribeStep = RunInput & Pick<LoopWorkflowInput, 'contextData'> & { ownRunId: string };
 
+/** Of the steps that a workflow takes, and of what they carry. A change to either must go by a run's own version. */
+export const HISTORY_VERSION = 2;
+
 /** The policy as data, as it was when the run began. */
 export type Description = Pick<Policy, 'systemPrompt' | 'model' | 'bounds' | 'idempotentTools'> & {
+  /** The history's version. Histories of version 1 have none. */
+  version?: number;
   /** Their names. Guardrails run in activities, and a workflow needs these only to replay older histories. */
   guardrails: string[];
   /** An id that no other loop has. It comes back from the activity so that the history keeps it. Older ones have none. */

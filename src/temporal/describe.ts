@@ -3,13 +3,14 @@ import { scrub } from '../internal/secrets.js';
 import type { Policy } from '../machines/policy.js';
 import { systemPromptOf } from '../machines/starting/actions.js';
 import type { Run } from '../transcript/run.js';
-import type { Description, Outline } from './contract.js';
+import { type Description, HISTORY_VERSION, type Outline } from './contract.js';
 
 /** What a run keeps from its start to its end. */
 export function describe(policy: Policy, run: Run): Description {
   const { model, bounds, idempotentTools, shape, secrets } = policy;
   const guardrails = shape.guardrails.map(({ label }) => label);
-  return scrub({ systemPrompt: systemPromptOf(policy, run), model, bounds, idempotentTools, guardrails }, secrets);
+  const systemPrompt = systemPromptOf(policy, run);
+  return scrub({ version: HISTORY_VERSION, systemPrompt, model, bounds, idempotentTools, guardrails }, secrets);
 }
 
 /** The rest of the policy's data, less what only the worker needs. Guardrails are judged there, so they change nothing. */

@@ -14,6 +14,7 @@ import {
 } from '../internal/check.js';
 import type { Fault } from '../internal/fault.js';
 import { type Fields, stringify } from '../internal/json.js';
+import { refuseNewer } from '../stores/checkpoint.js';
 import type { Changes } from '../stores/entries.js';
 import { ResumeError } from '../stores/resume-error.js';
 import { aPrompt, type Prompt } from '../transcript/prompt.js';
@@ -71,10 +72,7 @@ export function readEntry(text: string, seq: number, id: string): Stamped {
   if (seq === 0 && entry.thread === undefined && entry.version !== undefined) {
     throw new ResumeError('runExists', `The store holds a run "${id}", which is no thread; choose another id.`);
   }
-  if (typeof entry.thread === 'number' && entry.thread > THREAD_VERSION) {
-    const reads = `this loopchart reads up to ${THREAD_VERSION}; upgrade loopchart.`;
-    throw new ResumeError('newerVersion', `The thread "${id}" has the newer version ${entry.thread}, and ${reads}`);
-  }
+  refuseNewer(entry.thread, `The thread "${id}"`, THREAD_VERSION);
   const check = CHECKS.get(entry.type as string);
   if (!check || entry.thread !== THREAD_VERSION || entry.seq !== seq) throw new TypeError('It is out of place.');
   check(entry, 'entry');

@@ -8,7 +8,7 @@ import { expect, it, vi } from 'vitest';
 import { z } from 'zod';
 import { describeWith } from '../live/services.js';
 import { deferred, never, tool, toolOutputs } from '../support/loop.js';
-import { requestsOf, temporalAt, workflowBundle } from './workers.js';
+import { eventually, requestsOf, temporalAt, workflowBundle } from './workers.js';
 
 vi.setConfig({ testTimeout: 120_000 });
 const allow = () => 'allow';
@@ -112,6 +112,23 @@ describeWith('temporal', 'a deploy during a run', (address) => {
       error: { code: 'no_price', message: expect.stringContaining('needs a price for the model "scripted"') },
       result: { toolCalls: [{ output: 'paid' }] },
     });
+  });
+
+  it('leaves a run of a newer version for a newer worker, and takes no step of it', async () => {
+    const run = vi.fn();
+    const steps = await version(run);
+    const describe = async (parcel) => ({
+      text: (await steps.describe(parcel)).text.replace('"version":2', '"version":3'),
+    });
+    const handle = await start(await work(named({ ...steps, describe })), { agent: 'a' });
+    await eventually(async () => {
+      const failures = (await handle.fetchHistory()).events.map(
+        (event) => event.workflowTaskFailedEventAttributes?.failure,
+      );
+      expect(failures.find(Boolean).message).toMatch(/history has the newer version 3.*upgrade loopchart/);
+    });
+    expect([(await handle.describe()).status.name, run.mock.calls]).toEqual(['RUNNING', []]);
+    await handle.terminate();
   });
 
   it('runs the vetted arguments on another worker, with no transform applied twice', async () => {

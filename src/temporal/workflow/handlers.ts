@@ -15,6 +15,7 @@ import type { LoopContext } from '../../machines/context.js';
 import { checkpointOf } from '../../machines/saving/to-checkpoint.js';
 import { statePath } from '../../machines/state-path.js';
 import { NO_RUN, type RunHandle } from '../../runtime/start-run.js';
+import { ResumeError } from '../../stores/resume-error.js';
 import { aPrompt, type Prompt } from '../../transcript/prompt.js';
 import { NO_USAGE } from '../../transcript/reply.js';
 import { ANSWER, type BriefState, type EditStep, MESSAGE, REQUEST_KEY, SLICE_CHARS, STATE } from '../contract.js';
@@ -89,6 +90,8 @@ export async function shielded<Result>(work: () => Promise<Result>): Promise<Res
   try {
     return await CancellationScope.nonCancellable(work);
   } catch (error) {
+    // That retry is what a newer run needs: it waits for a newer worker.
+    if (error instanceof ResumeError && error.code === 'newerVersion') throw error;
     throw ApplicationFailure.nonRetryable(messageOf(error), 'LoopchartError');
   }
 }

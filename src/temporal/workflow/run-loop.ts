@@ -6,11 +6,13 @@ import { defined } from '../../internal/json.js';
 import { excerpt } from '../../internal/text.js';
 import { RUN_FIELDS } from '../../machines/starting/input.js';
 import type { RunHandle } from '../../runtime/start-run.js';
+import { refuseNewer } from '../../stores/checkpoint.js';
 import {
   CARRIED_KEY,
   type Carried,
   type Continuation,
   type Description,
+  HISTORY_VERSION,
   INLINE_CHARS,
   LOG_KEY,
   type LoopWorkflowInput,
@@ -114,6 +116,7 @@ function run(input: LoopWorkflowInput & Partial<Continuation>, mayContinue: bool
       return { description, input: { ...fields, runId } };
     };
     let start = await (continues ? runStep<Start>('carryOver', continues.execution) : begin()).catch(rethrowCause);
+    refuseNewer(start.description.version, "The workflow's history", HISTORY_VERSION);
 
     const shouldContinue = mayContinue ? watchGrowth(maxHistoryEvents ?? 4000) : () => false;
     const host: Host = { agent, loop, runStep, shouldContinue };
