@@ -77,9 +77,14 @@ export const RACES = {
 export const SOLOS = {
   bundle: {
     input: { probe: 'bundle' },
-    judge: ({ eager, lazy }) => [
+    judge: ({ eager, smallPage, sdk, styles }) => [
       atMost("What a browser loads with `transport: 'fetch'`, gzipped", eager, 80),
-      { label: 'What the default transport adds at its first request', figure: amount(lazy / 1000, 'kB') },
+      { label: 'The same for `agent`, `createToolkit` and `defineTool` alone', figure: amount(smallPage / 1000, 'kB') },
+      { label: 'What the default transport adds at its first request', figure: amount(sdk / 1000, 'kB') },
+      {
+        label: 'What the other two styles add together, each at its first request',
+        figure: amount(styles / 1000, 'kB'),
+      },
     ],
   },
   fresh: {

@@ -1,17 +1,30 @@
 import type { Fields } from '../internal/json.js';
 import type { Delta, ModelReply, Usage } from '../transcript/reply.js';
+import type { Endpoint } from './endpoint.js';
 import type { Limits } from './limits.js';
 import type { ModelRequest, Provider } from './provider.js';
 import type { Sender } from './send/sender.js';
 
 /** What one wire protocol adds to the transport that they all share. */
 export interface Protocol {
-  /** The JSON text of a request. */
-  encode(request: ModelRequest): string;
   sender: Sender;
-  createReader(options: ReaderOptions): ReplyReader;
+  codec: Codec | LazyCodec;
   accepts: NonNullable<Provider['accepts']>;
   readsToolParts?: boolean;
+}
+
+/** Writes a protocol's requests, and reads its replies. */
+export interface Codec {
+  /** The JSON text of a request. */
+  encode(request: ModelRequest, endpoint: Endpoint): string;
+  createReader(options: ReaderOptions, endpoint: Endpoint): ReplyReader;
+}
+
+/** A codec that loads at its first request, so that a page which speaks another protocol never fetches it. */
+export interface LazyCodec {
+  load(): Promise<{ codec: Codec }>;
+  /** Tests set it beforehand, since a simulated clock cannot hurry an import. */
+  loaded?: Codec;
 }
 
 export interface ReaderOptions {

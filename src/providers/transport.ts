@@ -18,17 +18,19 @@ const CLOSING_GRACE_MS = 250;
 /** A provider that speaks a protocol over HTTP, with bounds on the time and memory that a reply may take. */
 export function httpProvider(style: string, protocol: Protocol, endpoint: Endpoint, limits: Limits): Provider {
   const { baseUrl, server, idleTimeoutMs } = endpoint;
+  const given = protocol.codec;
   return {
     name: `${style} ${server}`,
     accepts: protocol.accepts,
     readsToolParts: protocol.readsToolParts,
     async complete(request, { signal, onDelta }) {
-      const text = wellFormed(protocol.encode(request));
+      const codec = 'load' in given ? (given.loaded ??= (await given.load()).codec) : given;
+      const text = wellFormed(codec.encode(request, endpoint));
       const ready = protocol.sender();
       const send = typeof ready === 'function' ? ready : await ready;
       signal.throwIfAborted();
       const deltas = new ThinkSplitter(onDelta);
-      const reader = protocol.createReader({ request, limits, onDelta: counted(deltas, limits) });
+      const reader = codec.createReader({ request, limits, onDelta: counted(deltas, limits) }, endpoint);
       const watch = watchIdle(signal, idleTimeoutMs);
       try {
         const response = await watch.until(send(text, watch.signal));

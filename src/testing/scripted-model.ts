@@ -1,8 +1,7 @@
-import { OpenAI } from 'openai';
-import { adoptSdk } from '../providers/send/sdk.js';
 import { anthropicWire } from './anthropic-wire.js';
 import { chatCompletions } from './chat-completions.js';
 import { type ScriptedServer, serveOnLoopback } from './loopback.js';
+import { preload } from './preload.js';
 import type { Reply, ScriptedRequest } from './reply.js';
 import { responsesWire } from './responses-wire.js';
 import type { Wire } from './wire.js';
@@ -36,7 +35,7 @@ export interface ScriptedModel {
  * model.assertDone();
  */
 export function scriptedModel(script: Script): ScriptedModel {
-  adoptSdk(OpenAI);
+  preload();
   if (typeof script !== 'function' && !Array.isArray(script)) {
     throw new TypeError('scriptedModel takes a list of replies or a function, such as [reply.text("Hello")].');
   }

@@ -8,7 +8,7 @@ export const CHARS_PER_TOKEN = 4;
 /** What a chat template puts around a message or a call. */
 const FRAME = 8 * CHARS_PER_TOKEN;
 /** An image costs by its pixels and not by its bytes, and providers scale a large one down to about this. */
-export const ATTACHMENT_SIZE: number = 1500 * CHARS_PER_TOKEN;
+const ATTACHMENT_SIZE: number = 1500 * CHARS_PER_TOKEN;
 
 /** Messages and tools never change, so each is measured once. */
 const sizeOfTool = memoized((tool: ToolDeclaration) => sizeOfText(JSON.stringify(tool)));

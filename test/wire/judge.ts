@@ -1,13 +1,12 @@
 import { agent, createToolkit } from 'loopchart';
 import { historyFault } from 'loopchart/testing';
-import { OpenAI } from 'openai';
 import { expect } from 'vitest';
-import { adoptSdk } from '../../src/providers/send/sdk.js';
+import { preload } from '../../src/testing/preload.js';
 import { addSchema, tool } from '../support/loop.js';
 import { say } from './replies.js';
 
 // Some of these tests simulate the clock.
-adoptSdk(OpenAI);
+preload();
 
 const text = { type: 'string' };
 const SCHEMAS = {

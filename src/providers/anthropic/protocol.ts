@@ -1,9 +1,7 @@
 import type { Endpoint, Vendor } from '../endpoint.js';
-import type { Protocol } from '../protocol.js';
+import type { LazyCodec, Protocol } from '../protocol.js';
 import { fetchSender, mergeHeaders } from '../send/post.js';
 import { accepts } from './attachments.js';
-import { MessagesReader } from './reader.js';
-import { messagesBody } from './request.js';
 
 export const ANTHROPIC: Vendor = {
   baseUrl: 'https://api.anthropic.com',
@@ -18,15 +16,16 @@ const HEADERS = {
   'anthropic-dangerous-direct-browser-access': 'true',
 };
 
+export const MESSAGES_CODEC: LazyCodec = { load: () => import('./codec.js') };
+
 /** Messages, on Anthropic or any compatible server. Only the SDK's types are used, so users need not install it. */
 export function anthropicProtocol(endpoint: Endpoint): Protocol {
   const url = new URL(endpoint.baseUrl);
   url.pathname = url.pathname.replace(/(\/v1(\/messages)?)?\/?$/, '/v1/messages');
   const headers = mergeHeaders(HEADERS, { 'x-api-key': endpoint.apiKey }, endpoint.headers ?? {});
   return {
-    encode: (request) => JSON.stringify(messagesBody(request, endpoint.requestParams)),
     sender: fetchSender(endpoint, url.href, headers),
-    createReader: (options) => new MessagesReader(options, endpoint.requestParams),
+    codec: MESSAGES_CODEC,
     accepts,
     readsToolParts: true,
   };

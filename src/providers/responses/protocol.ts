@@ -1,15 +1,14 @@
 import type { Endpoint } from '../endpoint.js';
-import type { Protocol } from '../protocol.js';
+import type { LazyCodec, Protocol } from '../protocol.js';
 import { openaiSender } from '../send/openai.js';
-import { ResponsesReader } from './reader.js';
-import { responsesBody } from './request.js';
+
+export const RESPONSES_CODEC: LazyCodec = { load: () => import('./codec.js') };
 
 /** OpenAI's Responses API, used without state: each request carries the whole conversation. */
 export function responsesProtocol(endpoint: Endpoint): Protocol {
   return {
-    encode: (request) => JSON.stringify(responsesBody(request, endpoint.requestParams)),
     sender: openaiSender(endpoint, '/responses'),
-    createReader: (options) => new ResponsesReader(options, endpoint.requestParams?.max_output_tokens),
+    codec: RESPONSES_CODEC,
     accepts: ({ type }) => type !== 'audio',
     readsToolParts: true,
   };
