@@ -5,11 +5,8 @@ import type { Delta } from '../transcript/reply.js';
 /** Carries a request's deltas to the chart, which emits them. */
 export interface DeltaRelay {
   push(this: void, delta: Delta): void;
-  /** Sends what is left. Deltas that come later are dropped. */
-  close(): void;
-  /** All of the text that was sent. */
-  readonly text: string;
-  readonly hasSent: boolean;
+  /** Sends what is left, and drops deltas that come later. It gives all of the text that was sent, if any delta was. */
+  close(): string | undefined;
 }
 
 /** Deltas that arrive together travel as one event, because a step of the chart costs more than a delta. */
@@ -64,12 +61,7 @@ export function relayDeltas(send: (deltas: Delta[]) => void, secrets: readonly s
       enqueue(held);
       held = undefined;
       flush();
-    },
-    get text() {
-      return sentText;
-    },
-    get hasSent() {
-      return hasSent;
+      return hasSent ? sentText : undefined;
     },
   };
 }

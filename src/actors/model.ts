@@ -41,7 +41,7 @@ export async function callModel(
     const ctx = { signal, onDelta: stream ? relay.push : () => {} };
     const given = await wrapped('model', request, step, () => ask(request, step, ctx));
     const response = withDeclaredNames(scrub(given, secrets), request.tools);
-    relay.close();
+    const sent = relay.close();
     reply = response;
     signal.throwIfAborted();
     if (hooks.afterLLM) {
@@ -50,16 +50,16 @@ export async function callModel(
       );
     }
     return {
-      streamed: relay.hasSent,
-      restated: relay.hasSent && relay.text.trim() !== (response.message.content ?? '').trim(),
+      streamed: sent !== undefined,
+      restated: sent !== undefined && sent.trim() !== (response.message.content ?? '').trim(),
       ...(isCallAsText(response, request.tools) && { isCallAsText: true }),
       ...called(),
       ...response,
     };
   } catch (error) {
-    relay.close();
+    const streamed = relay.close() !== undefined;
     // A reply that afterLLM failed on was paid for, and is kept.
-    throw defined({ ...modelFailure(error, secrets), ...called(), streamed: relay.hasSent, reply });
+    throw defined({ ...modelFailure(error, secrets), ...called(), streamed, reply });
   }
 }
 

@@ -9,7 +9,7 @@ export interface BodyParser {
   /** Says whether the text moved the reply on. */
   feed(text: string): boolean;
   /** Nothing of use can follow. */
-  readonly isFinished: boolean;
+  isFinished(): boolean;
   finish(): ModelReply;
 }
 
@@ -30,9 +30,7 @@ export function bodyParser(reader: ReplyReader): BodyParser {
       parser = choose();
       return parser.feed(head);
     },
-    get isFinished() {
-      return parser?.isFinished ?? false;
-    },
+    isFinished: () => parser?.isFinished() ?? false,
     finish() {
       if (!parser) (parser = choose()).feed(head);
       return parser.finish();
@@ -52,7 +50,7 @@ function jsonParser(reader: ReplyReader): BodyParser {
       text += piece;
       return piece.trim() !== '';
     },
-    isFinished: false,
+    isFinished: () => false,
     finish() {
       if (text === '') throw brokenReply('the reply has an empty body');
       const parsed = tryParse(text);
@@ -102,9 +100,7 @@ function eventsParser(reader: ReplyReader): BodyParser {
       parser.feed(text);
       return hasMoved;
     },
-    get isFinished() {
-      return sawDone || reader.isFinished;
-    },
+    isFinished: () => sawDone || reader.isFinished,
     finish() {
       // The last event may lack its blank line.
       parser.feed('\n\n');

@@ -81,7 +81,7 @@ async function readReply(body: Body, reader: ReplyReader): Promise<ModelReply> {
     body,
     (text) => {
       body.watch.note(parser.feed(text));
-      return parser.isFinished;
+      return parser.isFinished();
     },
     () => reader.isWhole,
   );
