@@ -9,6 +9,12 @@ it('converts only the items that a list has gained', () => {
   expect([names([a, b]).join(''), names([a, b, c, d]).join(''), convert.mock.calls.length]).toEqual(['ab', 'abcd', 4]);
 });
 
+it('does not convert an item again that has kept its place behind a change', () => {
+  const copies = mapGrowing((item) => ({ ...item }));
+  const [, , before] = copies([a, b, c]);
+  expect(copies([a, d, c])[2]).toBe(before);
+});
+
 it.each([
   ['is shorter', [a, b], 'ab'],
   ['differs only in the middle', [a, d, c], 'adc'],
