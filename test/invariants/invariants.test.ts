@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { agent, memoryStore } from 'loopchart';
+import { agent, memoryStore, pending } from 'loopchart';
 import { recordTo } from 'loopchart/node';
 import { assertInvariants, formatTrace, readTraces, reply, scriptedModel, traceRecorder } from 'loopchart/testing';
 import { describe, expect, it } from 'vitest';
@@ -143,6 +143,15 @@ describe('traces', () => {
       await waitFor(actor.start(), (snapshot) => snapshot.matches('pending'));
       expect(() => assertInvariants(traces())).toThrow('started without the approval that it needs');
     });
+  });
+
+  it('sees a sign-off that was not granted, however long the id of the run is', async () => {
+    const completion = { verify: () => pending({ kind: 'review', prompt: 'Good?' }), maxAttempts: 1 };
+    const { loop, traces } = await recorded([reply.text('a')], { spec: { completion } });
+    await loop.run('go', { runId: 'r'.repeat(300) });
+    const [trace] = traces();
+    const steps = [...trace.steps, { type: 'verdict', ok: true }, { type: 'ending', status: 'done' }] as const;
+    expect(() => assertInvariants([{ ...trace, steps: [...steps] }])).toThrow('its sign-off was not granted');
   });
 
   it('reads a recording, and one that a crash cut short', () => {

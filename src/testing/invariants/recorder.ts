@@ -66,8 +66,11 @@ function toTraces(events: readonly InspectedEvent[], isWhole: boolean): Trace[] 
 /** Some servers make very long call ids, which an inspection cuts to different lengths in different events. */
 function withShortIds({ steps, messages, ...run }: Trace): Trace {
   const short = (id: string): string => id.slice(0, MIN_TEXT_CHARS);
+  // A sign-off is known by having its request's id, which holds the run's and may be as long.
   const shorten = <T>(item: T): T =>
-    isRecord(item) && typeof item.id === 'string' ? { ...item, id: short(item.id) } : item;
+    isRecord(item) && typeof item.id === 'string' && item.id !== item.requestId
+      ? { ...item, id: short(item.id) }
+      : item;
   return {
     ...run,
     steps: steps.map((step) => (step.type === 'resume' ? { ...step, open: step.open.map(short) } : shorten(step))),
