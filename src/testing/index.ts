@@ -1,5 +1,6 @@
 export type { AgentUnderTest } from './agent-under-test.js';
-export { type BacktestDenial, type BacktestOptions, backtest } from './backtest/backtest.js';
+export { type BacktestOptions, backtest } from './backtest/backtest.js';
+export type { BacktestDenial } from './backtest/rehearsal.js';
 export type { PastRun } from './backtest/sources.js';
 export { historyFault } from './chat-history.js';
 export { type Coverage, type CoverageItem, type CoverageTally, pathCoverage } from './coverage/path-coverage.js';

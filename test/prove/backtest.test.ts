@@ -41,6 +41,12 @@ describe('a list of messages', () => {
     await expect(flagged(async () => false)).rejects.toThrow('What isError returns must be true or false');
   });
 
+  it('reads arguments as the loop does, and so judges no call that the loop would find invalid', async () => {
+    const once = JSON.stringify({ id: 'a' });
+    const transcripts = [once, JSON.stringify(once), 'null', ''].map((args) => [user(), ...exchange('pay', args)]);
+    expect(brief(await backtest({ agent: clerk, transcripts }))).toEqual(['0 pay pay requires find']);
+  });
+
   it('may end before its last result', async () => {
     const transcripts = [[user(), exchange('pay', { id: 'a' })[0]]];
     expect(await backtest({ agent: clerk, transcripts })).toHaveLength(1);

@@ -35,7 +35,7 @@ export function readCalls(context: LoopContext, reply: ModelReply): { calls: Cal
   return { calls, entries };
 }
 
-function readArguments(text: string): { args: Fields; text: string } | { problem: string } {
+export function readArguments(text: string): { args: Fields; text: string } | { problem: string } {
   let value: unknown;
   try {
     value = text.trim() === '' ? null : JSON.parse(text);

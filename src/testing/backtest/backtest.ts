@@ -1,6 +1,5 @@
 import type { Agent } from '../../agent/agent.js';
 import { aFunction, anything, expecting, shape } from '../../internal/check.js';
-import type { Fields } from '../../internal/json.js';
 import { statesOf } from '../../rules/parts.js';
 import { toolsNamedBy, toRules } from '../../rules/rule.js';
 import { phaseIn } from '../../rules/state.js';
@@ -11,7 +10,7 @@ import type { Toolkit } from '../../tools/toolkit.js';
 import type { RunContext } from '../../transcript/run.js';
 import { type AgentUnderTest, agentOf } from '../agent-under-test.js';
 import { scriptedModel } from '../scripted-model.js';
-import { type Policy, Rehearsal } from './rehearsal.js';
+import { type BacktestDenial, type Policy, rehearse } from './rehearsal.js';
 import { type IsError, logsOf, type PastRun } from './sources.js';
 
 /** What `backtest` needs to read past runs as the agent would. */
@@ -25,17 +24,6 @@ export interface BacktestOptions {
   toolkit?: Toolkit;
   /** What guardrails get as `run.context`. */
   context?: RunContext;
-}
-
-/** A past call that the agent would deny. */
-export interface BacktestDenial {
-  /** An index into `transcripts`. */
-  transcript: number;
-  name: string;
-  args: Fields;
-  /** The guardrail's label, or the rule's name. */
-  by: string;
-  reason: string;
 }
 
 const someBacktestOptions = shape(
@@ -67,7 +55,7 @@ export async function backtest(options: BacktestOptions): Promise<BacktestDenial
   for (const [transcript, past] of options.transcripts.entries()) {
     for (const log of await logsOf(past, `transcripts[${transcript}]`, reading)) {
       const policy = typeof options.agent === 'function' ? policyOf(await agentOf(options), options) : shared;
-      for (const denied of await new Rehearsal(policy, log).denials()) denials.push({ transcript, ...denied });
+      for (const denied of await rehearse(policy, log)) denials.push({ transcript, ...denied });
     }
   }
   return denials;

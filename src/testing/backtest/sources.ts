@@ -3,9 +3,10 @@
 import { INTERRUPTED } from '../../domain/tool-result.js';
 import { expecting, someText } from '../../internal/check.js';
 import { messageOf } from '../../internal/fault.js';
-import { type Fields, isRecord, tryParse } from '../../internal/json.js';
+import { type Fields, isRecord } from '../../internal/json.js';
 import { describe } from '../../internal/text.js';
 import { CALL_FOR_REAL, GO_ON } from '../../machines/model/actions.js';
+import { readArguments } from '../../machines/model/read-calls.js';
 import { readCheckpoint } from '../../machines/saving/read-checkpoint.js';
 import { loadRun } from '../../runtime/load-checkpoint.js';
 import type { Checkpoint } from '../../stores/checkpoint.js';
@@ -93,11 +94,10 @@ function logOf(given: readonly unknown[], path: string, reading: Reading, trace?
   });
 }
 
-/** A call's arguments, unless they are no JSON object. */
+/** A call's arguments as the loop reads them, unless it would refuse them. */
 export function argsIn(text: string): Fields | undefined {
-  const args = text.trim() === '' ? {} : tryParse(text);
-  if (typeof args === 'string') return argsIn(args);
-  return args === null ? {} : isRecord(args) ? args : undefined;
+  const read = readArguments(text);
+  return 'args' in read ? read.args : undefined;
 }
 
 function hasFailed(output: string, { name, args }: { name: string; args: Fields }, { isError }: Reading): boolean {
