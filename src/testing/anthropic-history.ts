@@ -1,4 +1,4 @@
-import { type Fields, isRecord } from '../internal/json.js';
+import { type Fields, fieldsOf, isRecord } from '../internal/json.js';
 
 const MAX_BREAKPOINTS = 4;
 const ID = /^[\w-]+$/;
@@ -10,7 +10,7 @@ export function messagesFault(body: Fields): string | undefined {
   if (typeof maxTokens !== 'number') return 'max_tokens is missing';
   if (isRecord(thinking) && Number(thinking.budget_tokens) >= maxTokens)
     return 'max_tokens is within the thinking budget';
-  const turns = messages.map((message: unknown): Fields => (isRecord(message) ? message : {}));
+  const turns = messages.map(fieldsOf);
   if (blocksOf(body.system).some(isBlankText)) return 'system has blank text';
   const marked = [body, ...[body.tools, body.system, ...turns.map(({ content }) => content)].flatMap(blocksOf)];
   if (marked.filter((block) => block.cache_control).length > MAX_BREAKPOINTS) return 'it has over 4 cache breakpoints';

@@ -1,16 +1,4 @@
-import { tryParse } from '../internal/json.js';
-
-interface WireCall {
-  id?: unknown;
-  function?: { arguments?: unknown };
-}
-
-interface WireMessage {
-  role?: unknown;
-  content?: { length?: number } | null;
-  tool_call_id?: unknown;
-  tool_calls?: (WireCall | null)[];
-}
+import { type Fields, fieldsOf, tryParse } from '../internal/json.js';
 
 const ROLES = new Set<unknown>(['system', 'developer', 'user', 'assistant', 'tool']);
 
@@ -18,9 +6,9 @@ const ROLES = new Set<unknown>(['system', 'developer', 'user', 'assistant', 'too
 export function historyFault(messages: unknown): string | undefined {
   if (!Array.isArray(messages) || messages.length === 0) return 'messages is not a list with at least one message';
   let open = new Set<unknown>();
-  for (const [index, message] of (messages as (WireMessage | null)[]).entries()) {
+  for (const [index, message] of messages.map(fieldsOf).entries()) {
     const at = `messages[${index}]`;
-    if (!message || !ROLES.has(message.role)) return `${at} has no known role`;
+    if (!ROLES.has(message.role)) return `${at} has no known role`;
     if (message.role === 'tool') {
       if (!open.delete(message.tool_call_id)) return `${at} is a tool result that answers no open call`;
       if (message.content == null) return `${at} is a tool result without content`;
@@ -30,19 +18,22 @@ export function historyFault(messages: unknown): string | undefined {
     if (message.role !== 'assistant') continue;
     const fault = assistantFault(message);
     if (fault) return `${at} ${fault}`;
-    open = new Set(message.tool_calls?.map((call) => call?.id));
+    open = new Set(((message.tool_calls || []) as Fields[]).map(({ id }) => id));
   }
   return open.size > 0 ? `the call ${JSON.stringify([...open][0])} has no result` : undefined;
 }
 
-function assistantFault({ content, tool_calls: calls }: WireMessage): string | undefined {
-  if (!calls) return content?.length ? undefined : 'is an empty assistant message';
-  if (!Array.isArray(calls) || calls.length === 0) return 'has tool_calls, but no call in it';
-  const ids = new Set(calls.map((call) => call?.id).filter(Boolean));
+function assistantFault({ content, tool_calls: given }: Fields): string | undefined {
+  if (!given) return (content as ArrayLike<unknown> | undefined)?.length ? undefined : 'is an empty assistant message';
+  if (!Array.isArray(given) || given.length === 0) return 'has tool_calls, but no call in it';
+  const calls = given.map(fieldsOf);
+  const ids = new Set(calls.map(({ id }) => id).filter(Boolean));
   if (ids.size !== calls.length) return 'has call ids that are empty or repeated';
-  return calls.every((call) => isJsonText(call?.function?.arguments)) ? undefined : 'has arguments that are not JSON';
+  return calls.every((call) => isJsonText(fieldsOf(call.function).arguments))
+    ? undefined
+    : 'has arguments that are not JSON';
 }
 
-function isJsonText(value: unknown): boolean {
+export function isJsonText(value: unknown): boolean {
   return typeof value === 'string' && tryParse(value) !== undefined;
 }

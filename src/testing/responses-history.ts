@@ -1,4 +1,5 @@
-import { type Fields, isRecord, tryParse } from '../internal/json.js';
+import { type Fields, fieldsOf } from '../internal/json.js';
+import { isJsonText } from './chat-history.js';
 
 const ROLES = new Set<unknown>(['system', 'developer', 'user', 'assistant']);
 const INPUT_PARTS = new Set<unknown>(['input_text', 'input_image', 'input_file']);
@@ -8,7 +9,7 @@ const OUTPUT_PARTS = new Set<unknown>(['output_text', 'refusal']);
 export function inputFault(input: unknown): string | undefined {
   if (typeof input === 'string' && input !== '') return undefined;
   if (!Array.isArray(input) || input.length === 0) return 'input is not a list with at least one item';
-  const items = input.map((item: unknown): Fields => (isRecord(item) ? item : {}));
+  const items = input.map(fieldsOf);
   const open = new Set<unknown>();
   for (const [index, item] of items.entries()) {
     if (item.role !== undefined && item.role !== 'assistant' && open.size > 0) break;
@@ -40,7 +41,7 @@ function messageFault({ role, content, tool_calls, native }: Fields): string | u
   if (typeof content !== 'string' && !Array.isArray(content)) return 'is a message without content';
   if (role === 'assistant' && content.length === 0) return 'is an empty assistant message';
   const known = role === 'assistant' ? OUTPUT_PARTS : INPUT_PARTS;
-  const isKnown = (part: unknown): boolean => isRecord(part) && known.has(part.type);
+  const isKnown = (part: unknown): boolean => known.has(fieldsOf(part).type);
   return typeof content === 'string' || content.every(isKnown) ? undefined : 'has a part of a type that its role lacks';
 }
 
@@ -58,5 +59,5 @@ function callFault({ call_id: id, name, arguments: text }: Fields, open: Set<unk
   if (id.length > 64) return 'has a call_id of more than 64 characters';
   if (!name) return 'is a call without a name';
   open.add(id);
-  return typeof text === 'string' && tryParse(text) !== undefined ? undefined : 'has arguments that are not JSON';
+  return isJsonText(text) ? undefined : 'has arguments that are not JSON';
 }

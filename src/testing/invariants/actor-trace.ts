@@ -1,7 +1,7 @@
 import type { Answer, Grant, PendingRequest } from '../../domain/pending.js';
 import { INTERRUPTED } from '../../domain/tool-result.js';
 import type { InspectedPayload, InspectedSnapshot } from '../../inspect/protocol.js';
-import { defined, type Fields, isRecord, isSameJson, toJson } from '../../internal/json.js';
+import { defined, type Fields, fieldsOf, isRecord, isSameJson, toJson } from '../../internal/json.js';
 import type { ValidateCallsInput, Validation } from '../../machines/actor-types.js';
 import type { Call } from '../../machines/calls/stages.js';
 import type { LoopContext } from '../../machines/context.js';
@@ -38,7 +38,7 @@ export class ActorTrace {
   #isJudged = false;
 
   constructor(chart: unknown, input: unknown, isWhole: boolean) {
-    const { checkpoint, answers, retry } = isRecord(input) ? input : {};
+    const { checkpoint, answers, retry } = fieldsOf(input);
     this.isResumed = checkpoint !== undefined;
     this.#answers = Array.isArray(answers) ? answers : [];
     this.#unread = isRecord(checkpoint) && Array.isArray(checkpoint.inbox) ? checkpoint.inbox.length : 0;
@@ -151,7 +151,7 @@ export class ActorTrace {
   }
 
   #answer(answer: unknown): TraceStep[] {
-    const { id: requestId, ok, args: given }: Partial<Answer> = isRecord(answer) ? answer : {};
+    const { id: requestId, ok, args: given }: Partial<Answer> = fieldsOf(answer);
     if (typeof requestId !== 'string' || typeof ok !== 'boolean') return [];
     const args = this.#isWhole && isRecord(given) ? toJson(given) : undefined;
     const ask = args && this.steps.findLast((step) => step.type === 'ask' && step.requestId === requestId);

@@ -1,4 +1,4 @@
-import { defined, type Fields, isRecord } from '../../internal/json.js';
+import { defined, fieldsOf } from '../../internal/json.js';
 import type { CallModelInput, CallModelOutput, RunToolInput, Validation } from '../../machines/actor-types.js';
 import type { Usage } from '../../transcript/reply.js';
 import type { TraceStep } from './trace.js';
@@ -12,7 +12,6 @@ export interface Child {
 export const isTool = ({ name }: Pick<Child, 'name'>): boolean => name.startsWith('tool.');
 export const spendingOf = ({ usage }: { usage?: Usage }): { tokens: number; cost?: number } =>
   defined({ tokens: usage?.totalTokens ?? 0, cost: usage?.cost });
-const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
 
 export function stepsOfStart(child: Child): TraceStep[] {
   if (child.name === 'callModel') return [{ type: 'request', turn: (child.input as CallModelInput).turn }];

@@ -1,6 +1,7 @@
 import type { AnyActor, AnyMachineSnapshot, InspectionEvent } from 'xstate';
 import type { InspectedEvent } from '../../inspect/protocol.js';
 import { type Fields, toJson } from '../../internal/json.js';
+import { isLoop } from '../../machines/is-loop.js';
 import { inputOf } from '../../machines/xstate-internals.js';
 import { isTool } from './child-steps.js';
 
@@ -15,7 +16,7 @@ export function uncut(event: InspectedEvent, actor: AnyActor, source: Inspection
   }
   if (event.type === '@xstate.snapshot') {
     const { machine, context } = ('snapshot' in source ? source.snapshot : {}) as Partial<AnyMachineSnapshot>;
-    if (machine?.id !== 'loop') return event;
+    if (!isLoop(machine)) return event;
     // Each snapshot's own list of messages would add up to the transcript squared.
     return { ...event, snapshot: { ...event.snapshot, context: { ...(context as Fields), messages: undefined } } };
   }

@@ -1,6 +1,7 @@
 // The loop lets calls overlap only where no rule can tell, so overlapping adds no position. But a claim holds nothing
 // back, and it can tell. These are the ways of overlapping that leave a claim otherwise than one call at a time does.
 
+import { memoized } from '../../internal/memoized.js';
 import { concerns, type RuleEvent } from '../../rules/events.js';
 import { mayOverlap } from '../../rules/overlap.js';
 import type { Graph, Position } from './graph.js';
@@ -16,71 +17,46 @@ interface Batch {
   plays: OverlapMove[];
   longer: Batch[];
   /** Whether a rule in a given state lets the last call start beside the others. */
-  permits: Map<RuleNode, boolean>;
+  permits: (node: RuleNode) => boolean;
 }
 
-export class Overlaps {
-  readonly #graph: Graph;
-  readonly #batches = new Map<RuleNode, Batch[]>();
-  readonly #indexes: Map<unknown, number>;
+/** Gives a function that lists the overlaps which the rules permit in a position and which matter to a claim. */
+export function overlapsIn(graph: Graph): (position: Position, claim: RuleNode) => Generator<[OverlapMove, Position]> {
+  const { moves, samples, settings, subject } = graph;
+  const indexes = new Map(moves.map((move, index) => [move, index]));
+  const after = (position: Position, call: CallMove): Position | undefined =>
+    graph.targetsOf(position)[indexes.get(call) as number];
 
-  constructor(graph: Graph) {
-    this.#graph = graph;
-    this.#indexes = new Map(graph.moves.map((move, index) => [move, index]));
-  }
+  const batchesOf = memoized((claim: RuleNode): Batch[] => {
+    const choices = samples
+      .filter(({ name }) => concerns(claim.rule, name))
+      .map((sample) => moves.filter((move) => move.type === 'call' && move.sample === sample) as Endings);
+    const grow = (before: Endings[]): Batch[] =>
+      choices.flatMap((choice) => {
+        const calls = [...before, choice];
+        const plays = telling(claim, playsOf(calls, subject.bounds.toolConcurrency));
+        const longer = calls.length < settings.maxAtOnce ? grow(calls) : [];
+        if (plays.length + longer.length === 0) return [];
+        return { calls, plays, longer, permits: memoized((node: RuleNode) => mayJoin(node, calls)) };
+      });
+    return grow([]);
+  });
 
-  /** The overlaps that the rules permit in a position and that matter to a claim, each with where it leads. */
-  *from(position: Position, claim: RuleNode, batches = this.#batchesOf(claim)): Generator<[OverlapMove, Position]> {
-    for (const batch of batches) {
-      if (!this.#isPermitted(batch, position)) continue;
-      for (const play of batch.plays) {
-        yield [play, play.calls.reduce((at, call) => this.#after(at, call) as Position, position)];
-      }
-      yield* this.from(position, claim, batch.longer);
-    }
-  }
-
-  #after(position: Position, call: CallMove): Position | undefined {
-    return this.#graph.targetsOf(position)[this.#indexes.get(call) as number];
-  }
-
-  #isPermitted({ calls, permits }: Batch, position: Position): boolean {
-    if (!this.#after(position, (calls.at(-1) as Endings)[0])) return false;
-    if (calls.length === 1) return true;
-    return position.nodes.every((node) => {
-      if (!permits.has(node)) permits.set(node, this.#mayOverlap(node, calls));
-      return permits.get(node);
-    });
-  }
-
-  #mayOverlap({ rule, state }: RuleNode, calls: Endings[]): boolean {
-    const open = calls.map(([{ sample }]) => (this.#graph.subject.hooks.beforeTool ? { name: sample.name } : sample));
+  function mayJoin({ rule, state }: RuleNode, calls: Endings[]): boolean {
+    const open = calls.map(([{ sample }]) => (subject.hooks.beforeTool ? { name: sample.name } : sample));
     return mayOverlap(rule, state, open.at(-1) as (typeof open)[number], open.slice(0, -1));
   }
 
-  #batchesOf(claim: RuleNode): Batch[] {
-    let batches = this.#batches.get(claim);
-    if (!batches) {
-      const { moves, samples } = this.#graph;
-      const choices = samples
-        .filter(({ name }) => concerns(claim.rule, name))
-        .map((sample) => moves.filter((move) => move.type === 'call' && move.sample === sample) as Endings);
-      batches = this.#grow(claim, choices, []);
-      this.#batches.set(claim, batches);
+  /** Each comes with the position that it leads to. */
+  function* permitted(position: Position, batches: Batch[]): Generator<[OverlapMove, Position]> {
+    for (const { calls, plays, longer, permits } of batches) {
+      if (!after(position, (calls.at(-1) as Endings)[0])) continue;
+      if (calls.length > 1 && !position.nodes.every(permits)) continue;
+      for (const play of plays) yield [play, play.calls.reduce((at, call) => after(at, call) as Position, position)];
+      yield* permitted(position, longer);
     }
-    return batches;
   }
-
-  #grow(claim: RuleNode, choices: Endings[], before: Endings[]): Batch[] {
-    const { settings, subject } = this.#graph;
-    if (before.length === settings.maxAtOnce) return [];
-    return choices.flatMap((choice) => {
-      const calls = [...before, choice];
-      const plays = telling(claim, playsOf(calls, subject.bounds.toolConcurrency));
-      const longer = this.#grow(claim, choices, calls);
-      return plays.length + longer.length > 0 ? { calls, plays, longer, permits: new Map() } : [];
-    });
-  }
+  return (position, claim) => permitted(position, batchesOf(claim));
 }
 
 /** One play for each way in which the calls can end and each state that the claim can then be in. */

@@ -1,7 +1,7 @@
 import type { Rule } from '../../rules/rule.js';
 import { checkSize, type Graph, type Position } from './graph.js';
 import { A_MESSAGE, lengthOf, type Move } from './moves.js';
-import { Overlaps } from './overlaps.js';
+import { overlapsIn } from './overlaps.js';
 import { claimAfter, RuleNode } from './rule-node.js';
 
 /** A way from the start, told backwards. */
@@ -22,7 +22,7 @@ export function movesIn(path: Path): Move[] {
 /** A shortest path to each position, the shortest first. With a claim, each of its states counts apart. */
 export function* shortestPaths(graph: Graph, rule?: Rule): Generator<Path> {
   const { settings, start } = graph;
-  const overlaps = new Overlaps(graph);
+  const overlaps = overlapsIn(graph);
   const byLength: Path[][] = [];
   const lengths = new Map<number, number>();
   const keyOf = ({ id }: Position, claim?: RuleNode): number =>
@@ -54,7 +54,7 @@ export function* shortestPaths(graph: Graph, rule?: Rule): Generator<Path> {
       if (claim === null) continue;
       for (const [index, target] of graph.targetsOf(position).entries())
         if (target) extend(path, graph.moves[index] as Move, target);
-      for (const [move, target] of claim ? overlaps.from(position, claim) : []) extend(path, move, target);
+      for (const [move, target] of claim ? overlaps(position, claim) : []) extend(path, move, target);
     }
   }
 }

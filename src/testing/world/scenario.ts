@@ -2,7 +2,7 @@ import { aBoolean, anIntegerFrom, anObject, aString, type Check, listOf, oneOf, 
 import type { Fields } from '../../internal/json.js';
 import { priceOf } from '../../machines/budgets/prices.js';
 import { SAMPLE_FIELDS, type SampleCall } from '../sample-calls.js';
-import type { Subject } from '../world/build.js';
+import type { Subject } from './build.js';
 
 export const LONG_REPLY_CHARS = 20_000;
 
