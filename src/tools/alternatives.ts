@@ -1,4 +1,4 @@
-import { type Fields, isRecord } from '../internal/json.js';
+import { type Fields, fieldsOf, isRecord } from '../internal/json.js';
 import type { SchemaDocument } from './read-json-schema.js';
 
 /** Unions side by side multiply. Past this, a further one is left out, which only loosens the result. */
@@ -24,7 +24,7 @@ export function alternativesOf(node: unknown, document: SchemaDocument, within: 
   );
 }
 
-export const propertiesOf = (form: Fields): Fields => (isRecord(form.properties) ? form.properties : {});
+export const propertiesOf = (form: Fields): Fields => fieldsOf(form.properties);
 
 export const requiredOf = (form: Fields): string[] => (form.required as string[] | undefined) ?? [];
 

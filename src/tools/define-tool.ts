@@ -1,7 +1,17 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { JobWork } from '../domain/job.js';
 import type { Answer, Approval, PendingRequest } from '../domain/pending.js';
-import { aBoolean, aDuration, aFunction, anObject, anything, aString, expecting, shape } from '../internal/check.js';
+import {
+  aBoolean,
+  aDuration,
+  aFunction,
+  anObject,
+  anything,
+  aString,
+  type Check,
+  expecting,
+  shape,
+} from '../internal/check.js';
 import type { Fields } from '../internal/json.js';
 import type { Run } from '../transcript/run.js';
 import { compileArguments } from './compile-arguments.js';
@@ -60,7 +70,7 @@ export interface Tool extends Omit<ToolDefinition, 'inputSchema' | 'parameters'>
 /** A tool that remembers the type of its arguments, for `guardrailFor` and rules. Any is assignable to any other. */
 export interface TypedTool<_Args = Fields> extends Tool {}
 
-const aDefinition = shape(
+export const checkDefinition: Check = shape(
   {
     name: expecting(
       '1 to 64 letters, digits, "_" or "-"',
@@ -105,8 +115,4 @@ export function defineTool(definition: ToolDefinition): Tool {
   const { inputSchema = { type: 'object', properties: {} }, parameters, ...rest } = definition;
   const path = `The inputSchema of tool "${definition.name}"`;
   return { ...rest, ...compileArguments(inputSchema, parameters, path) };
-}
-
-export function checkDefinition(definition: unknown, path: string): void {
-  aDefinition(definition, path);
 }

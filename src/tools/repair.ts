@@ -42,17 +42,7 @@ export function repair(args: unknown, document: SchemaDocument): unknown {
     const forms = chosen.length > 0 ? chosen : all;
     const entries = Object.entries(fields).flatMap(([name, value]): [string, unknown][] => {
       const named = schemasOfProperty(forms, name);
-      if (named.length === 0) {
-        return [
-          [
-            name,
-            mend(
-              value,
-              forms.map((form) => (form.patternProperties ? true : form.additionalProperties)),
-            ),
-          ],
-        ];
-      }
+      if (named.length === 0) return [[name, mend(value, forms.map(schemaOfOthers))]];
       if (value !== null) return [[name, mend(value, named)]];
       const isRequired = forms.every((form) => requiredOf(form).includes(name));
       return isRequired || formsOf(named).some((form) => admits(form, null)) ? [[name, null]] : [];
@@ -63,6 +53,11 @@ export function repair(args: unknown, document: SchemaDocument): unknown {
   }
 
   return mend(args, [document.root]);
+}
+
+/** What a form says of the properties that it does not name. */
+function schemaOfOthers(form: Fields): unknown {
+  return form.patternProperties ? true : form.additionalProperties;
 }
 
 function typeOf(value: unknown): string {
