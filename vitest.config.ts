@@ -26,6 +26,7 @@ const SLOW = [
   'test/temporal/**/*.test.ts',
   'test/testing/{agent-under-test,stateful-guardrails}.test.ts',
   'test/threads/processes.test.ts',
+  'test/visualizer/{firefox,opening,recordings}.test.ts',
 ];
 
 /** Each needs a process of its own: it mocks or reloads a module, or leaves a crashed thread's waiters polling. */

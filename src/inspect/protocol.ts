@@ -5,7 +5,7 @@ import type { Fields } from '../internal/json.js';
 export const PROTOCOL_VERSION = '0.7.2';
 
 /**
- * An event of the Stately inspection protocol, as plain JSON. `transitions` and `emitted` are additions, which other
+ * An event of the Stately inspection protocol, as plain JSON. `transitions`, `emitted` and `isRedacted` are additions, which other
  * receivers ignore and other senders lack.
  */
 export type InspectedEvent = Envelope &
@@ -14,6 +14,8 @@ export type InspectedEvent = Envelope &
         type: '@xstate.actor';
         name: string;
         parentId?: string;
+        /** The texts of this actor's events have been through `redact`. */
+        isRedacted?: true;
         /** JSON text. It has `states` if the actor is a machine. */
         definition: string;
         snapshot: InspectedSnapshot;

@@ -80,7 +80,14 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
     } as const;
     send(
       actor,
-      { type: '@xstate.actor', name, definition, snapshot, ...(parent && { parentId: idOf(parent) }) },
+      {
+        type: '@xstate.actor',
+        name,
+        definition,
+        snapshot,
+        ...(parent && { parentId: idOf(parent) }),
+        ...(options.redact && { isRedacted: true }),
+      },
       () => {
         const first = actor.getSnapshot() as Fields;
         return { snapshot: { ...snapshotOf(actor, first), ...structureOf(first) } };

@@ -24,6 +24,15 @@ export type {
 export { ProofError } from './prove/proof-error.js';
 export { type Proof, prove } from './prove/prove.js';
 export type { ProofSettings } from './prove/settings.js';
+export type {
+  CallsMade,
+  RecordedResult,
+  RecordedRun,
+  RecordedVerdict,
+  RunCue,
+  RunMoment,
+} from './replay-run/recorded-run.js';
+export { type ReplayedRun, replayRun } from './replay-run/replay-run.js';
 export type { MessageReply, Reply, ScriptedCall, ScriptedRequest, ScriptedUsage } from './reply.js';
 export { reply } from './reply.js';
 export type { SampleCall } from './sample-calls.js';

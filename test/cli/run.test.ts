@@ -221,6 +221,20 @@ describe('chart and view', () => {
     expect([found.includes('a.txt'), found.includes('run.jsonl')]).toEqual([true, false]);
   });
 
+  it('views a recording that is UTF-16 or was cut, and refuses one that holds no run', async () => {
+    const text = readFileSync('test/fixtures/recordings/v2-team.jsonl', 'utf8');
+    const { run } = await project(main, [], {
+      'wide.jsonl': Buffer.from(`\ufeff${text}`, 'utf16le'),
+      'cut.jsonl': `${text.slice(0, -10)}\n`,
+      'bare.jsonl': text.slice(0, text.indexOf('\n')),
+    });
+    const page = expect.stringContaining('Paid and built');
+    expect(await run(['view', 'wide.jsonl', '--html'])).toMatchObject({ code: 0, stdout: page, stderr: '' });
+    const cut = await run(['view', 'cut.jsonl', '--html']);
+    expect(cut).toMatchObject({ code: 0, stdout: page, stderr: expect.stringContaining('cut short') });
+    expect((await run(['view', 'bare.jsonl'])).stderr).toContain('Cannot open bare.jsonl: The recording holds no run.');
+  });
+
   it('records a run, and serves or exports the recording', async () => {
     const { run, start, read } = await project(main, [reply.text('A recorded answer.')]);
     const watched = await run(['run', 'Go', '--view', '--record', 'run.jsonl']);

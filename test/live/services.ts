@@ -7,6 +7,7 @@ const services = {
   temporal: 'LOOPCHART_TEMPORAL_ADDRESS',
   postgres: 'LOOPCHART_POSTGRES_URL',
   chromium: 'LOOPCHART_CHROMIUM',
+  firefox: 'LOOPCHART_FIREFOX',
 };
 
 /**

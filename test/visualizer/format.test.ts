@@ -114,6 +114,14 @@ describe('version 2', () => {
     expect(() => readRecording(given.join('\n'))).toThrow(message);
   });
 
+  it('reads two writers at once, a resumed run, and a long text that is written by its start', () => {
+    const traces = readTraces(fixture('v2'));
+    const endings = traces.map(({ steps }) => steps.flatMap(({ status }) => status ?? []));
+    expect(endings).toEqual([['pending', 'done'], ['done']]);
+    expect(traces[0].messages.map(({ content }) => content)).toContain('A line of the ledger. '.repeat(40));
+    assertInvariants(traces);
+  });
+
   it('gives back any events exactly, with the order of their keys', () => {
     const long = 'é😀'.repeat(100);
     const text = fc.oneof(

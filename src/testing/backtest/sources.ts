@@ -72,7 +72,7 @@ function ownTraces(traces: Trace[], agent: string): Trace[] {
   throw new Error(`The recording has no run of "${agent}". It has runs of: ${agents.join(', ') || 'nobody'}.`);
 }
 
-function logOf(given: readonly unknown[], path: string, reading: Reading, trace?: Trace): LogEntry[] {
+export function logOf(given: readonly unknown[], path: string, reading: Reading, trace?: Trace): LogEntry[] {
   const missing = missingResults(given);
   const messages = readHistory([...given, ...missing], path).slice(0, given.length);
   let calls: readonly MessageToolCall[] = [];

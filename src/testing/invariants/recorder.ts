@@ -52,7 +52,7 @@ export function readTraces(recording: string): Trace[] {
   return toTraces(readRecording(recording).events, false);
 }
 
-function toTraces(events: readonly InspectedEvent[], isWhole: boolean): Trace[] {
+export function toTraces(events: readonly InspectedEvent[], isWhole: boolean): Trace[] {
   const traces: Trace[] = [];
   for (const { run, isResumed, steps, messages } of toActorTraces(events, isWhole)) {
     if (!run) continue;
