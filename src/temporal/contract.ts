@@ -114,7 +114,7 @@ export const HISTORY_VERSION = 2;
 
 /** The policy as data, as it was when the run began. */
 export type Description = Pick<Policy, 'systemPrompt' | 'model' | 'bounds' | 'idempotentTools'> & {
-  /** The history's version. Histories of version 1 have none. */
+  /** The history's version. Older histories have none. */
   version?: number;
   /** Their names. Guardrails run in activities, and a workflow needs these only to replay older histories. */
   guardrails: string[];

@@ -41,6 +41,17 @@ describeWith('chromium', 'useLoop under StrictMode', (path) => {
     return page.evaluate(`(${scenario})(kit, ${JSON.stringify(argument)})`);
   }
 
+  it('shows no rejected reply as its text under holdText', async () => {
+    const seen = await inPage(async ({ rig, mount, reply }) => {
+      const completion = { verify: () => ({ ok: false }), maxAttempts: 1 };
+      const probe = mount((await rig([reply.text('A false claim.')], { holdText: true }, { completion })).machine);
+      probe.loop.run('Go.');
+      await probe.reaches('incomplete');
+      return [probe.renders.map(({ text }) => text).join(''), probe.loop.messages.at(-1).content];
+    });
+    expect(seen).toEqual(['', 'A false claim.']);
+  });
+
   it.each(['useMachine', 'useActorRef'])('repeats no work in %s either', async (hook) => {
     const seen = await inPage(async ({ rig, mountActor, reply, until, memoryStore }, hook) => {
       const counts = [];

@@ -1,3 +1,4 @@
+import { reply } from 'loopchart/testing';
 import { expect, it } from 'vitest';
 import { deferred } from '../support/loop.js';
 import { saved, setUp, until, watching } from './support.js';
@@ -129,4 +130,19 @@ it('gives each reader its own copy', async () => {
   (await argsOf()).cents = 2;
   (await thread.messages())[0].content = 'changed';
   expect([await argsOf(), (await thread.messages())[0].content]).toEqual([{ cents: 1 }, 'look 1']);
+});
+
+it('shows no rejected reply under holdText, live or saved, though the result keeps it', async () => {
+  const spec = { completion: { verify: () => ({ ok: false, reason: 'No.' }), maxAttempts: 2 } };
+  const { open } = await setUp({
+    script: () => reply.text('A false claim.'),
+    spec,
+    options: { holdText: true, stream: true },
+  });
+  const thread = open();
+  const live = watching(thread);
+  const { status, text, result } = await thread.send('Go.');
+  await until(() => live.ofType('outcome')).toHaveLength(1);
+  expect([status, text, result.text]).toEqual(['incomplete', '', 'A false claim.']);
+  expect(JSON.stringify([live.seen, await saved(open())])).not.toContain('claim');
 });

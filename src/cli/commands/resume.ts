@@ -22,7 +22,8 @@ export const resume: Command = command(
     summary: 'Continue a run that is waiting, was stopped or crashed',
     flags,
     notes:
-      'The run keeps its folder and settings. Only the key is read again. A budget that is given replaces the old one.',
+      'The run keeps its folder and settings. A budget that is given replaces the old one.\n' +
+      "Keys, the variables in headers, the agent's module and the MCP file are read again.",
     example: 'loopchart resume 3f9a1c2e --approve',
   },
   async (id, values, io) => {
