@@ -67,7 +67,7 @@ export { memoryStore } from './stores/memory/memory-store.js';
 export { ResumeError, type ResumeErrorCode } from './stores/resume-error.js';
 export type { ListableStore, RunQuery, SearchableStore, Store, StoredRun, StoreEntry } from './stores/store.js';
 export type { NumberedEvent, ThreadEvent, ThreadOutcome } from './threads/events.js';
-export type { SendOptions, ThreadOptions, ThreadResumeOptions } from './threads/options.js';
+export type { SendOptions, ThreadAnswerOptions, ThreadOptions, ThreadResumeOptions } from './threads/options.js';
 export type { ThreadMessage, ThreadState } from './threads/reading.js';
 export type { Thread } from './threads/thread.js';
 export { ThreadError, type ThreadErrorCode } from './threads/thread-error.js';

@@ -23,6 +23,8 @@ export interface Shape {
   hasOutput: boolean;
   /** There is a verifier, which may ask for a sign-off. */
   hasVerifier: boolean;
+  /** The system prompt is a function of the run, and so may fail. */
+  computesSoul?: true;
   /** The models of `options.fallbacks`, if there are any. */
   fallbacks?: string[];
   prices?: Prices;

@@ -35,6 +35,7 @@ export function running(shape: Shape) {
         description: 'Checks the budgets before each model call.',
         entry: ['reportJobs', 'readInbox'],
         always: [
+          ...only(shape.computesSoul, { guard: 'hasFault', target: 'stopping' }),
           ...only(shape.screensInput, { guard: 'hasUnscreenedMessage', target: 'screening' }),
           { guard: 'hasUnreadMessage', actions: 'readInbox' },
           ...only(

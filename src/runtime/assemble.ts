@@ -74,6 +74,7 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
     onMetric ? measuring(onMetric) : [],
   ].flat();
 
+  const systemPrompt = joinedPrompt(options.systemPrompt ?? spec.soul, output?.instructions);
   const shape = {
     agent: name,
     guardrails: guardrails.map((guardrail, index) => ({
@@ -89,6 +90,7 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
     screensInput: inputGuardrails.length > 0,
     hasOutput: output !== undefined,
     hasVerifier: completion?.verify !== undefined,
+    ...(typeof systemPrompt === 'function' && { computesSoul: true as const }),
     ...(fallbacks.length > 0 && { fallbacks: options.fallbacks?.map(({ model }) => model) }),
     ...(options.prices && { prices: toJson(options.prices) }),
     ...(pollingTools.length > 0 && { pollingTools }),
@@ -97,7 +99,7 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
   return {
     context: options.context,
     policy: policyOf(shape, {
-      systemPrompt: joinedPrompt(options.systemPrompt ?? spec.soul, output?.instructions),
+      systemPrompt,
       compaction,
       holdsText: options.holdText ?? false,
       model: [options.model, spec.model, provider.model].find((model) => model !== undefined && model !== 'inherit'),

@@ -1,5 +1,6 @@
 import type { Outcome } from '../domain/outcome.js';
 import type { Answer, PendingRequest } from '../domain/pending.js';
+import type { Fault } from '../internal/fault.js';
 import type { Fields } from '../internal/json.js';
 import type {
   CallModelInput,
@@ -118,6 +119,8 @@ export type Description = Pick<Policy, 'systemPrompt' | 'model' | 'bounds' | 'id
   version?: number;
   /** Their names. Guardrails run in activities, and a workflow needs these only to replay older histories. */
   guardrails: string[];
+  /** Why `soul` gave no system prompt. */
+  soulFault?: Fault;
   /** An id that no other loop has. It comes back from the activity so that the history keeps it. Older ones have none. */
   ownRunId?: string;
   /** Older histories have none, until a newer worker has been asked for a step. */

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { scrub } from '../internal/secrets.js';
 import type { Policy } from '../machines/policy.js';
-import { systemPromptOf } from '../machines/starting/actions.js';
+import { soulOf } from '../machines/starting/actions.js';
 import type { Run } from '../transcript/run.js';
 import { type Description, HISTORY_VERSION, type Outline } from './contract.js';
 
@@ -9,8 +9,8 @@ import { type Description, HISTORY_VERSION, type Outline } from './contract.js';
 export function describe(policy: Policy, run: Run): Description {
   const { model, bounds, idempotentTools, shape, secrets } = policy;
   const guardrails = shape.guardrails.map(({ label }) => label);
-  const systemPrompt = systemPromptOf(policy, run);
-  return scrub({ version: HISTORY_VERSION, systemPrompt, model, bounds, idempotentTools, guardrails }, secrets);
+  const soul = soulOf(policy, run);
+  return scrub({ version: HISTORY_VERSION, ...soul, model, bounds, idempotentTools, guardrails }, secrets);
 }
 
 /** The rest of the policy's data, less what only the worker needs. Guardrails are judged there, so they change nothing. */

@@ -5,13 +5,14 @@ import type { Answer } from '../domain/pending.js';
 import { abortable } from '../internal/abortable.js';
 import { toJson, wellFormed } from '../internal/json.js';
 import { scrub } from '../internal/secrets.js';
+import type { Policy } from '../machines/policy.js';
 import { openScope } from '../machines/scope.js';
 import { checkRun } from '../machines/starting/input.js';
 import { sharedChart } from '../runtime/machine.js';
 import { startRun } from '../runtime/start-run.js';
 import { ResumeError } from '../stores/resume-error.js';
 import { readLog } from '../transcript/log.js';
-import type { Prompt } from '../transcript/prompt.js';
+import { attachmentOf, type Prompt } from '../transcript/prompt.js';
 import { toRun } from '../transcript/run.js';
 import type { Folded } from './folded.js';
 import type { Settings } from './options.js';
@@ -24,6 +25,16 @@ export function toSavedPrompt(prompt: Prompt, { assembly: { policy }, maxMessage
   if (length <= maxMessageChars) return scrub(wellFormed(toJson(prompt)), policy.secrets);
   const excess = `The message has ${length} characters, more than options.maxMessageChars (${maxMessageChars})`;
   throw new ThreadError('tooLarge', `${excess}; send less, or raise it.`);
+}
+
+/** A saved prompt as this process can send it. Its sender's provider may carry more, and a refusal would block the queue. */
+export function carriedOf(prompt: Prompt, { accepts }: Policy): Prompt {
+  if (typeof prompt === 'string' || !accepts) return prompt;
+  return prompt.map((part) => {
+    const attachment = attachmentOf(part);
+    if (!attachment || accepts(attachment)) return part;
+    return { type: 'text', text: `[The user also sent ${attachment.mimeType}, which cannot be shown here.]` };
+  });
 }
 
 /** Puts a message to the input guardrails before it is saved. A denial gives the outcome of a run that is not stored. */

@@ -53,6 +53,10 @@ export class Folded {
   runAfter = 0;
   readonly #takenAnswers = new WeakSet<Answer>();
   #checked?: SavedRun;
+  /** The input that a worker gave up on before its run had written anything. */
+  #released?: SavedInput;
+  /** The input with which the run last left its rest. */
+  #opener?: SavedInput;
 
   get log(): LogEntry[] {
     return this.run?.log ?? [];
@@ -61,6 +65,11 @@ export class Folded {
   /** There is work to do, whether or not anyone is doing it. */
   get isBusy(): boolean {
     return this.lease !== undefined || this.isUnfinished || this.open.length > 0;
+  }
+
+  /** A worker has given up the work that comes next, so nobody has it in hand. */
+  get isAbandoned(): boolean {
+    return !this.lease && (this.isUnfinished || (this.next !== undefined && this.next === this.#released));
   }
 
   /** The latest run had come to rest on its requests. */
@@ -84,6 +93,12 @@ export class Folded {
     if (this.isUnfinished) return undefined;
     const forRun = this.open.find(({ type }) => type !== 'message');
     return this.isPaused ? (forRun ?? this.queue[0]) : this.queue[0];
+  }
+
+  /** The inputs that the worker works for. There are none if nobody asked for the work, as when a request expires. */
+  get served(): SavedInput[] {
+    const taken = this.open.filter(({ type, seq }) => type === 'message' && seq <= this.took);
+    return this.#opener ? [this.#opener, ...taken] : [];
   }
 
   /** The requests that can still be answered. */
@@ -111,6 +126,7 @@ export class Folded {
       if (entry.type === 'message') this.messages.set(entry.id, entry);
     } else if (entry.type === 'lease') {
       if (this.lease) this.#dropUnsaved();
+      if (!this.isUnfinished) this.#opener = this.next;
       this.lease = { by: entry.by, ms: entry.ms, live: [] };
     } else if (entry.type === 'run') {
       refuseNewer(entry.changes.version, "The thread's run");
@@ -127,6 +143,7 @@ export class Folded {
     } else if (entry.type === 'release') {
       this.#dropUnsaved();
       this.#show({ type: 'interrupted', error: entry.error });
+      this.#released = this.next;
       this.lease = undefined;
     }
   }

@@ -25,7 +25,13 @@ export interface SendOptions {
   id?: string;
   /** What to do while a run is under way: wait for it, which is the default, join it, or throw. */
   whenBusy?: 'queue' | 'steer' | 'reject';
-  /** The `context` of the run that this message begins, in place of the thread's. */
+  /** The `context` for this message, in place of the thread's. No other sender's message is run with it. */
+  context?: RunContext;
+}
+
+/** What holds for the run that is answered. */
+export interface ThreadAnswerOptions {
+  /** The `context` that the run goes on with, in place of the thread's. */
   context?: RunContext;
 }
 
@@ -33,6 +39,8 @@ export interface SendOptions {
 export interface ThreadResumeOptions {
   /** With false, a live worker or sender keeps its work, and only what is stalled is picked up. */
   takeOver?: boolean;
+  /** The `context` for the run that is under way or pending, in place of the thread's. Queued messages do not get it. */
+  context?: RunContext;
 }
 
 export const someSendOptions: Check = shape({

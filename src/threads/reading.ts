@@ -3,6 +3,7 @@ import { stepIn } from '../actors/step.js';
 import type { Outcome } from '../domain/outcome.js';
 import type { PendingRequest } from '../domain/pending.js';
 import { copy, defined } from '../internal/json.js';
+import type { LoopContext } from '../machines/context.js';
 import type { SavedRun } from '../machines/saving/to-checkpoint.js';
 import { runIn, scopeOf } from '../machines/scope.js';
 import { initialContext } from '../machines/starting/initial-context.js';
@@ -20,7 +21,7 @@ export type ThreadMessage = Message & { by: 'person' | 'model' | 'tool' | 'loop'
 
 /** How a thread stands. */
 export interface ThreadState {
-  /** `stalled` is work that nobody has had in hand for `leaseMs`. The next `send` or `resume` picks it up. */
+  /** `stalled` is work whose process gave up, or has been silent for `leaseMs`. The next `send` or `resume` picks it up. */
   status: 'idle' | 'running' | 'pending' | 'stalled';
   /** The requests that can be answered. */
   requests: PendingRequest[];
@@ -52,8 +53,7 @@ export function stateOf(folded: Folded, leaseMs: number): ThreadState {
 
 export function statusOf(folded: Folded, leaseMs: number): ThreadState['status'] {
   if (!folded.isBusy) return folded.isPaused ? 'pending' : 'idle';
-  const wasReleased = folded.isUnfinished && !folded.lease;
-  return wasReleased || msToLapse(folded, leaseMs) <= 0 ? 'stalled' : 'running';
+  return folded.isAbandoned || msToLapse(folded, leaseMs) <= 0 ? 'stalled' : 'running';
 }
 
 export function messagesOf(folded: Folded): ThreadMessage[] {
@@ -78,18 +78,22 @@ export function checkpointAt(run: SavedRun, logLength?: number): SavedRun {
   return { ...run, log: run.log.slice(0, logLength), seq: 0 };
 }
 
+/** The chart's context for a saved run. It throws if this process could not go on with that run. */
+export function restore(checkpoint: SavedRun, { assembly, threadId }: Settings): LoopContext {
+  return initialContext({ checkpoint }, { ...assembly, threadId, checked: checkpoint });
+}
+
 /** The same outcome, whether this process saw it at first hand or reads it from the thread. */
-export async function outcomeOf(ending: Outcome | Rest, { assembly, threadId }: Settings): Promise<ThreadOutcome> {
+export async function outcomeOf(ending: Outcome | Rest, settings: Settings): Promise<ThreadOutcome> {
   if ('status' in ending) {
     const { checkpoint: _, ...outcome } = ending;
     return outcome;
   }
-  const checkpoint = checkpointAt(ending.run, ending.logLength);
-  const context = initialContext({ checkpoint }, { ...assembly, threadId, checked: checkpoint });
+  const context = restore(checkpointAt(ending.run, ending.logLength), settings);
   const { outcome } = ending;
   const scope = scopeOf(context);
   // The store has only the JSON image of what the schema made, such as a Date.
-  if ('output' in outcome && assembly.policy.shape.hasOutput) {
+  if ('output' in outcome && settings.assembly.policy.shape.hasOutput) {
     await parseOutput(context, stepIn(scope, runIn(context), new AbortController().signal));
   }
   const output = 'output' in outcome && { output: scope.output ? scope.output.value : outcome.output };

@@ -2,8 +2,9 @@ import type { Outcome } from '../domain/outcome.js';
 import type { RunContext } from '../transcript/run.js';
 import type { Entry } from './entries.js';
 import type { Folded, Rest, SavedInput } from './folded.js';
-import { type Settings, withContext } from './options.js';
+import type { Settings } from './options.js';
 import type { Replica } from './replica.js';
+import { commonContext } from './senders.js';
 import { Silence } from './silence.js';
 import { ThreadError } from './thread-error.js';
 import { Worker } from './worker.js';
@@ -15,8 +16,8 @@ export interface Errand {
   inputs: readonly SavedInput[];
   /** Where the run came to rest with all that the caller wants, once it has. */
   rest: () => Rest | undefined;
-  /** It is for the caller's own run, and for the work of others only if the thread has none. */
-  context?: RunContext;
+  /** The context that the caller gave for the run as it stood, which had taken the messages up to `took`. */
+  forRun?: { context?: RunContext; took: number };
   /** It takes the lease at once, whoever holds it. */
   takesOver?: boolean;
 }
@@ -26,22 +27,20 @@ export interface Errand {
  * since it alone has the context for it. It takes the work of others only when they have fallen silent.
  */
 export async function takeTurns(replica: Replica, settings: Settings, errand: Errand): Promise<Outcome | Rest> {
-  const { folded, inputs } = errand;
+  const { folded, inputs, forRun } = errand;
   const silence = new Silence(folded, settings);
   const dead = new Set<string | undefined>();
   let { takesOver } = errand;
 
   const isTurn = (): boolean => {
     const { lease, next } = folded;
-    if (takesOver || silence.hasLapsed) return true;
+    if (takesOver || folded.isAbandoned || silence.hasLapsed) return true;
     // A process that has fallen silent once gets only a few looks at the store in which to come back.
     return !lease && (!next || inputs.includes(next) || (dead.has(next.by) && silence.ms >= 3 * settings.pollMs));
   };
   const begin = (): Worker => {
-    const { next, took } = folded;
-    const isOwn = next ? inputs.includes(next) : inputs.some(({ seq }) => seq <= took);
-    const takesContext = isOwn || settings.assembly.context === undefined;
-    return new Worker(replica, takesContext ? withContext(settings, errand.context) : settings);
+    const isForRun = forRun?.context !== undefined && forRun.took === folded.took && folded.next?.type !== 'message';
+    return new Worker(replica, settings, isForRun ? forRun.context : commonContext(folded.served));
   };
   const claim = (now: Folded): Entry | undefined => {
     if (now !== folded || errand.rest() || !isTurn()) return undefined;

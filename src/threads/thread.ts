@@ -1,7 +1,7 @@
 import type { Outcome } from '../domain/outcome.js';
 import { type Answer, anAnswer } from '../domain/pending.js';
-import { aBoolean, aCount, aSignal, listOf, shape } from '../internal/check.js';
-import { toJson } from '../internal/json.js';
+import { aBoolean, aCount, anything, aSignal, listOf, shape } from '../internal/check.js';
+import { isSameJson, toJson } from '../internal/json.js';
 import { randomId } from '../internal/random-id.js';
 import { scrub } from '../internal/secrets.js';
 import { checkEdits } from '../runtime/check-edits.js';
@@ -10,18 +10,29 @@ import type { Prompt } from '../transcript/prompt.js';
 import { denialOf, refuseUnknown, toSavedPrompt } from './admit.js';
 import type { Input } from './entries.js';
 import type { NumberedEvent, ThreadOutcome } from './events.js';
-import type { Folded, Rest, SavedInput } from './folded.js';
+import type { Folded, Rest, SavedInput, SavedMessage } from './folded.js';
 import {
   type SendOptions,
   type Settings,
   settingsOf,
   someSendOptions,
+  type ThreadAnswerOptions,
   type ThreadOptions,
   type ThreadResumeOptions,
   withContext,
 } from './options.js';
-import { messagesOf, outcomeOf, stateOf, statusOf, type ThreadMessage, type ThreadState } from './reading.js';
+import {
+  checkpointAt,
+  messagesOf,
+  outcomeOf,
+  restore,
+  stateOf,
+  statusOf,
+  type ThreadMessage,
+  type ThreadState,
+} from './reading.js';
 import { Replica } from './replica.js';
+import { type Sender, senders } from './senders.js';
 import { type Errand, takeTurns } from './take-turns.js';
 import { ThreadError } from './thread-error.js';
 import { eventsOf, type WatchOptions } from './watch.js';
@@ -54,39 +65,57 @@ export class Thread<Output = unknown> {
     const { id = randomId(), whenBusy, context } = options;
     const settings = withContext(this.#settings, context);
     const message = { prompt: toSavedPrompt(given, settings), runId: randomId() };
+    const sender: Sender = { context: settings.assembly.context };
 
     const outcome = await this.#submit(async (replica) => {
       const isNew = (): boolean => !replica.folded.messages.has(id);
       const denial = isNew() && (await denialOf(message, replica.folded, settings));
       if (denial) return denial;
-      const saved = await this.#save(replica, (folded) => {
-        if (!isNew()) return undefined;
-        if (whenBusy === 'reject' && statusOf(folded, settings.leaseMs) === 'running') {
-          throw new ThreadError('busy', `The thread "${this.id}" is busy, so the message was not taken.`);
-        }
-        return { type: 'message', by: replica.by, id, ...message, ...(whenBusy === 'steer' && { steers: true }) };
-      });
-      return { ...(saved ?? errandOf(replica.folded, replica.folded.messages.get(id) as SavedInput)), context };
-    });
+      const saved = await this.#save(
+        replica,
+        (folded) => {
+          if (!isNew()) return undefined;
+          if (whenBusy === 'reject' && statusOf(folded, settings.leaseMs) === 'running') {
+            throw new ThreadError('busy', `The thread "${this.id}" is busy, so the message was not taken.`);
+          }
+          return { type: 'message', by: replica.by, id, ...message, ...(whenBusy === 'steer' && { steers: true }) };
+        },
+        sender,
+      );
+      if (saved) return saved;
+      const known = replica.folded.messages.get(id) as SavedMessage;
+      // Other words under the same id may be another sender's.
+      if (isSameJson(known.prompt, message.prompt)) senders.set(known, sender);
+      return errandOf(replica.folded, known);
+    }).finally(() => delete sender.context);
     return outcome as ThreadOutcome<Output>;
   }
 
   /**
    * Answers some or all of the open requests, and resolves to the run's next outcome. It rejects with a `ResumeError`,
    * and saves none of them, if one is unknown or has `args` that its tool would not take.
+   *
+   * A paused run does not keep its sender's `context`. The approved call and all that follow it get `options.context`,
+   * or else this thread object's. Give the context of the person who asked, which need not be the one who answers.
+   *
+   * @example
+   * await thread.answer([{ id: request.id, ok: true }], { context: { user: requester } });
    */
-  async answer(given: readonly Answer[]): Promise<ThreadOutcome<Output>> {
+  async answer(given: readonly Answer[], options: ThreadAnswerOptions = {}): Promise<ThreadOutcome<Output>> {
     listOf(anAnswer)(given, 'answers');
+    shape({ context: anything })(options, 'answerOptions');
     if (given.length === 0) throw new TypeError('answers is an empty list; give at least one answer.');
     const { assembly } = this.#settings;
     const answers = scrub(toJson(given), assembly.policy.secrets);
     const outcome = await this.#submit(async (replica) => {
       const { run } = replica.folded;
       if (run) await checkEdits(assembly, run, answers);
-      return this.#save(replica, (folded) => {
+      const forRun = { context: options.context, took: replica.folded.took };
+      const saved = await this.#save(replica, (folded) => {
         refuseUnknown(answers, folded);
         return { type: 'answers', by: replica.by, answers };
       });
+      return saved && { ...saved, forRun };
     });
     return outcome as ThreadOutcome<Output>;
   }
@@ -105,8 +134,8 @@ export class Thread<Output = unknown> {
    * latest outcome, or to nothing if the thread has had no message.
    */
   async resume(options: ThreadResumeOptions = {}): Promise<ThreadOutcome<Output> | undefined> {
-    shape({ takeOver: aBoolean })(options, 'resumeOptions');
-    const { takeOver: takesOver = true } = options;
+    shape({ takeOver: aBoolean, context: anything })(options, 'resumeOptions');
+    const { takeOver: takesOver = true, context } = options;
     return this.#submit(async ({ folded }) => {
       const [inputs, { lastRest }] = [[...folded.open], folded];
       // A paused run is restored too, since a request may have expired.
@@ -116,6 +145,7 @@ export class Thread<Output = unknown> {
         folded,
         inputs: takesOver ? inputs : [],
         takesOver,
+        forRun: { context, took: folded.took },
         rest: () => (isDone() ? folded.lastRest : undefined),
       };
     });
@@ -167,10 +197,20 @@ export class Thread<Output = unknown> {
     }
   }
 
-  #save(replica: Replica, decide: (folded: Folded) => Input | undefined): Promise<Errand | undefined> {
-    // Nothing is added to a thread that no run could go on with.
+  #save(
+    replica: Replica,
+    decide: (folded: Folded) => Input | undefined,
+    sender: Sender = {},
+  ): Promise<Errand | undefined> {
+    // Nothing is added to a thread whose run this process would have to go on with, and could not.
     replica.folded.check();
-    return replica.append(this.#settings.agent, decide, (folded) => errandOf(folded, folded.open.at(-1) as SavedInput));
+    const { run, lease, isPaused, isUnfinished } = replica.folded;
+    if (run && !lease && (isPaused || isUnfinished)) restore(checkpointAt(run), this.#settings);
+    return replica.append(this.#settings.agent, decide, (folded) => {
+      const input = folded.open.at(-1) as SavedInput;
+      senders.set(input, sender);
+      return errandOf(folded, input);
+    });
   }
 }
 

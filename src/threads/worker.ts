@@ -3,19 +3,21 @@ import type { Answer } from '../domain/pending.js';
 import { toFault } from '../internal/fault.js';
 import { scrubFault } from '../internal/secrets.js';
 import type { LoopCommand, LoopEvent, LoopInput } from '../machines/events.js';
-import type { Provisions } from '../machines/scope.js';
-import { checkPrompt } from '../machines/starting/input.js';
+import { type Provisions, scopeOf } from '../machines/scope.js';
 import { stopActor } from '../machines/xstate-internals.js';
 import { sharedChart } from '../runtime/machine.js';
 import { type RunHandle, startRun } from '../runtime/start-run.js';
 import type { Store, StoreEntry } from '../stores/store.js';
 import type { LogEntry } from '../transcript/log.js';
+import type { RunContext } from '../transcript/run.js';
+import { carriedOf } from './admit.js';
 import type { Entry } from './entries.js';
 import { numbered, shownOf, summaryOf, type ThreadEvent } from './events.js';
-import type { Folded, Lease, Rest } from './folded.js';
+import type { Folded, Lease, Rest, SavedMessage } from './folded.js';
 import type { Settings } from './options.js';
 import { checkpointAt } from './reading.js';
 import type { Replica } from './replica.js';
+import { wasSentWith } from './senders.js';
 import { toStored } from './stored-events.js';
 
 /** An outcome, and where the thread has it, unless the store failed. */
@@ -36,13 +38,15 @@ export class Worker {
   /** What has happened since the last write. */
   readonly #unsaved: ThreadEvent[] = [];
   #took: number;
+  #context?: RunContext;
   readonly #answered = new Set<Answer>();
   #isCancelled = false;
   #handle?: RunHandle;
   #latest?: { outcome: Outcome };
 
-  /** The thread's last entry is the lease that this worker has just taken. */
-  constructor(replica: Replica, settings: Settings) {
+  /** The thread's last entry is the lease that this worker has just taken. With no `context`, it has the thread's. */
+  constructor(replica: Replica, settings: Settings, context = settings.assembly.context) {
+    this.#context = context;
     this.#replica = replica;
     this.#settings = settings;
     this.#folded = replica.folded;
@@ -84,10 +88,11 @@ export class Worker {
     const provisions: Partial<Provisions> = {
       ...assembly,
       services: { ...assembly.services, store },
+      context: this.#context,
       stored: { run: saved },
       threadId,
       isScreened: true,
-      steer: (prompt) => this.#settings.send(prompt, { whenBusy: 'steer', context: assembly.context }),
+      steer: (prompt) => this.#settings.send(prompt, { whenBusy: 'steer', context: this.#context }),
     };
     const start = (input: LoopInput, more: Partial<Provisions>): RunHandle =>
       startRun(
@@ -106,12 +111,10 @@ export class Worker {
       this.#took = next.seq;
       this.#show({ type: 'run', runId });
       this.#show({ type: 'message', id, prompt });
-      return start({ prompt, runId }, { after: saved, messageId: id });
+      return start({ prompt: carriedOf(prompt, assembly.policy), runId }, { after: saved, messageId: id });
     }
-    // The chart would pass over a message that this process's provider cannot carry, and it would be next for ever.
-    if (next?.type === 'message') checkPrompt(next.prompt, assembly.policy);
     const handle = start({ checkpoint: saved as NonNullable<typeof saved> }, { checked: saved });
-    if (next?.type === 'message') this.#deliver(handle, next.seq);
+    if (next?.type === 'message') this.#give(handle, next, carriedOf(next.prompt, assembly.policy));
     return handle;
   }
 
@@ -155,14 +158,20 @@ export class Worker {
 
   /** Gives the run every waiting message up to one, so that none overtakes another. */
   #deliver(handle: RunHandle, upTo: number): void {
-    for (const { seq, id, prompt } of this.#folded.queue) {
-      if (seq <= this.#took || seq > upTo) continue;
-      const isTaken = this.#offer(handle, { type: 'message', id, prompt }, () => {
-        this.#took = seq;
-        this.#show({ type: 'message', id, prompt });
-      });
-      if (!isTaken) return;
+    for (const message of this.#folded.queue) {
+      if (message.seq > this.#took && message.seq <= upTo && !this.#give(handle, message)) return;
     }
+  }
+
+  #give(handle: RunHandle, message: SavedMessage, carried = message.prompt): boolean {
+    const { seq, id, prompt } = message;
+    return this.#offer(handle, { type: 'message', id, prompt: carried }, () => {
+      // A run that works for two senders may have the rights of neither.
+      if (!wasSentWith(message, this.#context)) this.#context = this.#settings.assembly.context;
+      scopeOf(handle.actor.getSnapshot().context).context = this.#context;
+      this.#took = seq;
+      this.#show({ type: 'message', id, prompt });
+    });
   }
 
   /** The journal may write while the chart takes the command, so it is noted first. */

@@ -16,6 +16,44 @@ const refunding = (fields = {}) => {
 const callRefund = (cents) => reply.call('refund', { cents });
 const answering = ({ requests: [{ id }] }, more) => ({ answers: [{ id, ok: true, ...more }] });
 
+describe('a soul that fails', () => {
+  const soul = ({ context }) => `Serve ${context.user}.`;
+  const failure = {
+    status: 'error',
+    cause: 'hook',
+    stoppedBy: expect.stringMatching(/^the soul hook failed: .*'user'/),
+  };
+
+  it('ends the run before any model call, and no resume goes on without it', async () => {
+    const model = scriptedModel([]);
+    const [clerk, options] = [agent('clerk', { soul }), { ...model.options, store: memoryStore() }];
+    expect(await clerk.run('go', model.options)).toMatchObject(failure);
+    expect(await clerk.run('go', { ...options, runId: 'r' })).toMatchObject(failure);
+    expect(await clerk.resume('r', { ...options, retry: true, context: { user: 'ann' } })).toMatchObject(failure);
+    expect(model.requests).toEqual([]);
+  });
+
+  it('ends a fork', async () => {
+    const [clerk, { options }] = [agent('clerk', { soul }), scriptedModel([reply.text('a')])];
+    const store = memoryStore();
+    await clerk.run('go', { ...options, store, runId: 'r', context: { user: 'ann' } });
+    expect(await clerk.fork('r', { ...options, store, turn: 0 })).toMatchObject(failure);
+  });
+
+  it('says so if it gives no text, and keeps a key out of its fault', async () => {
+    const options = { ...scriptedModel([]).options, apiKey: 'sk-marker-0123456789abcdef' };
+    const stopOf = async (soul) => (await agent('clerk', { soul }).run('go', options)).stoppedBy;
+    expect(await stopOf(() => 7)).toMatch(/soul hook failed: What spec.soul returns must be a string/);
+    expect(await stopOf(throwing(new Error(options.apiKey)))).toMatch(/^the soul hook failed: (?!.*marker)/);
+  });
+
+  it("in a member ends the lead's run too, as a member's hook does", async () => {
+    const { options } = scriptedModel([reply.call('task', { agent: 'm', prompt: 'p' })]);
+    const outcome = await agent('lead', { team: [agent('m', { soul })] }).run('go', options);
+    expect(outcome).toMatchObject({ ...failure, stoppedBy: expect.stringMatching(/soul hook failed.*'user'/) });
+  });
+});
+
 describe('context', () => {
   it('reaches every callback, and nothing that is stored, inspected or sent', async () => {
     const context = { user: 'marker-of-ann' };

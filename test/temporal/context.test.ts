@@ -68,6 +68,13 @@ describeWith('temporal', 'what a run knows in a workflow', (address) => {
     await failsWith((await begin([], { input })).handle.result(), message);
   });
 
+  it('ends in error, with no model call, when soul throws', async () => {
+    const { handle, model } = await begin([], { spec: { soul: throwing(new Error('no user')) } });
+    expect(await handle.result()).toMatchObject({ cause: 'hook', stoppedBy: 'the soul hook failed: no user' });
+    expect(model.requests).toEqual([]);
+    await replays(handle);
+  });
+
   it('runs no tool without its context', async () => {
     const [run, contextFor] = [vi.fn(), vi.fn()];
     const guardrails = [() => void contextFor.mockImplementation(throwing(new Error('no database')))];

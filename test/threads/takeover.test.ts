@@ -70,18 +70,6 @@ it('leaves a live worker alone with takeOver: false, and picks up from a dead on
   expect((await dead.open().resume({ takeOver: false })).text).toContain('interrupted');
 });
 
-it("runs a dead sender's message with the thread's context, and not with that of a later message", async () => {
-  const { open, ran, finishSlow } = await midCall();
-  const sender = open();
-  const lost = sender.send('look 1', { context: 'alice' }).catch((error) => error.code);
-  await until(async () => (await open().state()).queued).toHaveLength(1);
-  sender.link.isDown = true;
-  expect(await lost).toBe('store');
-  finishSlow();
-  await open({ context: 'shared', leaseMs: 100 }).send('look 2', { context: 'bob' });
-  expect(ran.slice(1).map(({ context }) => context)).toEqual(['shared', 'bob']);
-});
-
 it('aborts the model call of a worker that was taken over', async () => {
   const { open, model } = await setUp({ script: [reply.stall(), reply.text('Hello.')] });
   const sent = open().send('Hi.');

@@ -5,6 +5,7 @@ import { ResumeError } from '../../stores/resume-error.js';
 import type { SendOptions } from '../../threads/options.js';
 import type { Thread } from '../../threads/thread.js';
 import { ThreadError } from '../../threads/thread-error.js';
+import type { RunContext } from '../../transcript/run.js';
 import { installedVersion } from './chunks.js';
 import { type Conversation, readConversation } from './conversation.js';
 import { eventStream } from './event-stream.js';
@@ -26,6 +27,11 @@ export type FindThread = (
 export interface ChatHandlerOptions {
   /** What a message does while a run is under way, as in `thread.send`. */
   whenBusy?: SendOptions['whenBusy'];
+  /**
+   * Gives the `context` for a request's message or answer, in place of the thread's. Use it where several people share a
+   * chat, since the thread's own `context` also serves the work that others have left.
+   */
+  contextFor?: (request: Request, id: string, body?: Fields) => RunContext | Promise<RunContext>;
   /** The largest body; 16 MiB by default. */
   maxBodyBytes?: number;
   /** The major version of the page's `ai` package; that of the server's by default. */
@@ -38,6 +44,7 @@ export interface ChatHandlerOptions {
 
 const someOptions = shape({
   whenBusy: oneOf(['queue', 'steer', 'reject']),
+  contextFor: aFunction,
   maxBodyBytes: anIntegerFrom(1),
   clientVersion: expecting('6 or 7', (version) => version === 6 || version === 7),
   waitUntil: aFunction,
@@ -59,7 +66,14 @@ export function chatHandler(
 ): (request: Request) => Promise<Response> {
   aFunction(findThread, "chatHandler's first argument");
   someOptions(options, 'options');
-  const { whenBusy, maxBodyBytes = 16 * 2 ** 20, clientVersion, waitUntil, onError = console.error } = options;
+  const {
+    whenBusy,
+    contextFor,
+    maxBodyBytes = 16 * 2 ** 20,
+    clientVersion,
+    waitUntil,
+    onError = console.error,
+  } = options;
 
   function explain(error: unknown): string {
     const refusal = refusalOf(error);
@@ -77,8 +91,10 @@ export function chatHandler(
     if (ask.type === 'stop') return new Response(null, { status: 204, headers: PRIVATE });
 
     const version = clientVersion ?? (await installedVersion());
+    const context =
+      ask.type === 'send' || ask.type === 'answer' ? await contextFor?.(request, ask.id, ask.body) : undefined;
     const conversation = await readConversation(thread);
-    const following = followingOf(ask, thread, conversation, whenBusy);
+    const following = followingOf(ask, thread, conversation, { whenBusy, context });
     if (!following) return new Response(null, { status: 204, headers: PRIVATE });
     const left = new AbortController();
     const host = { version, waitUntil, explain, signal: AbortSignal.any([request.signal, left.signal]) };
@@ -97,12 +113,12 @@ function followingOf(
   ask: Ask,
   thread: Thread,
   { exchanges, requests, isBusy }: Conversation,
-  whenBusy: SendOptions['whenBusy'],
+  { whenBusy, context }: SendOptions,
 ): Following | undefined {
   if (ask.type === 'send') {
     const { messageId, prompt } = ask;
     const known = exchanges.find(({ id }) => id === messageId);
-    if (!known) return { messageId, act: () => thread.send(prompt, { id: messageId, whenBusy }) };
+    if (!known) return { messageId, act: () => thread.send(prompt, { id: messageId, whenBusy, context }) };
     if (isSameJson(known.prompt, prompt)) return { messageId };
     throw new Refusal(409, `The message ${describe(messageId)} cannot be edited; send a new one.`);
   }
@@ -111,7 +127,7 @@ function followingOf(
     const answers = ask.answers.filter((answer) => requests.some(({ id }) => id === answer.id));
     const asking = exchanges.findLast(({ events }) => events);
     if (!asking || answers.length === 0) throw new Refusal(409, NOT_OPEN);
-    return { messageId: asking.id, isContinuation: true, act: () => thread.answer(answers) };
+    return { messageId: asking.id, isContinuation: true, act: () => thread.answer(answers, { context }) };
   }
   const latest = exchanges.at(-1);
   return latest && isBusy ? { messageId: latest.id } : undefined;

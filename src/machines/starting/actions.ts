@@ -1,6 +1,7 @@
 import { assertEvent } from 'xstate';
+import { type Fault, toFault } from '../../internal/fault.js';
 import { wellFormed } from '../../internal/json.js';
-import { scrub } from '../../internal/secrets.js';
+import { scrub, scrubFault } from '../../internal/secrets.js';
 import { type LogEntry, readLog } from '../../transcript/log.js';
 import { isSystem } from '../../transcript/message.js';
 import type { Run } from '../../transcript/run.js';
@@ -10,6 +11,7 @@ import type { RunInput } from '../events.js';
 import { toLetter } from '../inbox/actions.js';
 import type { Policy } from '../policy.js';
 import { runIn, scopeOf } from '../scope.js';
+import { stopOnFault } from '../stopping/actions.js';
 import { act, applyOn, commit, inSequence, type Update } from '../update.js';
 import { anInput, checkRun, openingEvents } from './input.js';
 
@@ -27,7 +29,8 @@ function startRun(context: LoopContext, run: RunInput): Update {
   const given = scrub(wellFormed(history), policy.secrets).map((message) => ({ type: 'history', message }) as const);
   const log: LogEntry[] = branch?.log ?? [...(scope.after?.log ?? given), { type: 'run', runId }];
   const before = readLog(log).transcript;
-  const content = scrub(systemPromptOf(policy, runIn({ ...context, runId, ...before })), policy.secrets);
+  const { systemPrompt: content, soulFault } = soulOf(policy, runIn({ ...context, runId, ...before }));
+  const stopped = soulFault && stopOnFault('hook', { ...soulFault, hook: 'soul' }).set;
   // A thread's runs mostly share their system prompt, which is then logged once.
   const isNew = content && !(isSystem(before.messages[0]) && before.messages[0].content === content);
   const transcript = isNew
@@ -35,11 +38,21 @@ function startRun(context: LoopContext, run: RunInput): Update {
     : before;
   const inbox = run.prompt === undefined ? [] : [toLetter(context, run.prompt, scope.messageId)];
   const turns = branch?.turns ?? 0;
-  return { set: { runId, model, stream, inbox, turns, attempts: 1, startedAt: policy.now(), ...transcript } };
+  return {
+    set: { runId, model, stream, inbox, turns, attempts: 1, startedAt: policy.now(), ...transcript, ...stopped },
+  };
 }
 
-export function systemPromptOf({ systemPrompt }: Pick<Policy, 'systemPrompt'>, run: Run): string | undefined {
-  return wellFormed(typeof systemPrompt === 'function' ? systemPrompt(run) : systemPrompt);
+/** A run's system prompt, or why `soul` gave none. */
+export function soulOf(
+  { systemPrompt: soul, secrets }: Policy,
+  run: Run,
+): { systemPrompt?: string; soulFault?: Fault } {
+  try {
+    return { systemPrompt: scrub(wellFormed(typeof soul === 'function' ? soul(run) : soul), secrets) };
+  } catch (error) {
+    return { soulFault: scrubFault(toFault(error), secrets) };
+  }
 }
 
 export const startingActions = {

@@ -96,7 +96,11 @@ export function hostChart({ agent, loop, runStep, shouldContinue }: Host, start:
 
 /** The chart can always screen a message and ask for a sign-off, since it cannot know what a deploy will bring. */
 function policyFrom(agent: string, description: Description, guardrails: Policy['guardrails']): Policy {
-  const { systemPrompt, model, bounds, idempotentTools, outline } = description;
+  const { soulFault, model, bounds, idempotentTools, outline } = description;
+  const failingSoul = (): never => {
+    throw soulFault;
+  };
+  const systemPrompt = soulFault ? failingSoul : description.systemPrompt;
   const { shape: current, ...data } = outline?.policy ?? {};
   // A run keeps its budgets, and so the transitions that hold it to them.
   const shape = { ...current, boundsCost: false, boundsRepeats: false, ...transitionsFor(bounds) };
