@@ -6,6 +6,8 @@ const { options, assertDone } = scriptedModel([
   reply.text('It left our warehouse today.'),
   reply.call('refund', { cents: 2400 }),
   reply.text('I refunded $12.00.'),
+  reply.call('refund', { cents: 400 }),
+  reply.text('I refunded the postage.'),
   reply.text('You are welcome.'),
 ]);
 const refund = defineTool({
@@ -28,6 +30,19 @@ const outcome = await thread.send('It is too late. Please refund it.', { id: 'me
 // #region answer
 if (outcome.status === 'pending') {
   await thread.answer(outcome.requests.map(({ id }) => ({ id, ok: true, args: { cents: 1200 } })));
+}
+// #endregion
+
+// #region requester
+const shared = support.thread('ticket-8', { ...options, store, context: { user: 'guest' } });
+const requesters = new Map<string, string>(); // In a server, this is a table of your database.
+
+const asked = await shared.send('Please refund the postage.', { context: { user: 'alice' } });
+if (asked.status === 'pending') for (const { id } of asked.requests) requesters.set(id, 'alice');
+
+// Later, a manager approves. The refund is still made as Alice.
+for (const { id } of (await shared.state()).requests) {
+  await shared.answer([{ id, ok: true }], { context: { user: requesters.get(id) } });
 }
 // #endregion
 

@@ -68,7 +68,7 @@ export interface RuleChange {
 
 /** Brings the rules up to date, and says what follows from where they then stand. */
 export function consult(book: Rulebook, { standings: before, events, call, isAnswered }: Consultation): Ruling {
-  const { rules, tools } = book;
+  const { rules } = book;
   const standings = before ? [...before] : rules.map(({ initial }) => ({ state: initial.state, due: initial.entered }));
   const changes: RuleChange[] = [];
   // The arguments are the log's own, and a rule is the user's code.
@@ -84,7 +84,9 @@ export function consult(book: Rulebook, { standings: before, events, call, isAns
 
   const each = <Found>(read: (rule: Rule, standing: Standing) => Found): Found[] =>
     rules.map((rule, index) => read(rule, standings[index] as Standing));
-  const objections = isAnswered ? each((rule, { state }) => objectionOf(rule, state, tools) ?? []).flat() : [];
+  const objections = isAnswered
+    ? each((rule, { state }) => objectionOf(rule, state, shownTools(book, standings)) ?? []).flat()
+    : [];
   return defined({
     standings,
     changes: before ? changes : each(changeTo),
@@ -121,13 +123,18 @@ function judge(book: Rulebook, standings: Standing[], { beside, ...call }: Requi
   return denial ? { verdict: 'deny', ...denial } : { verdict: 'allow' };
 }
 
+/** One rule must not recommend a tool that another's phase hides. */
+function shownTools({ rules, tools }: Rulebook, standings: Standing[]): readonly string[] {
+  const phases = rules.flatMap((rule, index) =>
+    rule.limitsTools ? phaseOf(rule, (standings[index] as Standing).state) : [],
+  );
+  return combined([{ tools }, ...phases]).tools ?? tools;
+}
+
 /** The first rule that does not let this call start, if any. */
-export function firstDenial(
-  { rules, tools }: Rulebook,
-  standings: Standing[],
-  call: RuledCall,
-): RuleDenial | undefined {
-  for (const [index, rule] of rules.entries()) {
+export function firstDenial(book: Rulebook, standings: Standing[], call: RuledCall): RuleDenial | undefined {
+  const tools = shownTools(book, standings);
+  for (const [index, rule] of book.rules.entries()) {
     const { state } = standings[index] as Standing;
     const reason = denialOf(rule, state, startOf(copy(call)), tools);
     if (reason !== undefined) return { rule: rule.name, state: nameOfState(state), reason };

@@ -1,4 +1,4 @@
-import type { AnyStateNode } from 'xstate';
+import type { AnyStateNode, AnyTransitionDefinition } from 'xstate';
 import { messageOf } from '../internal/fault.js';
 import { defined } from '../internal/json.js';
 import { ANSWER, concerns, hears, MESSAGE, matches, type RuleEvent } from './events.js';
@@ -6,6 +6,9 @@ import { activeIn } from './parts.js';
 import { MAY_FINISH, type Rule } from './rule.js';
 import { nameOfState, type Phase, phaseIn, type RuleState, snapshotOf } from './state.js';
 import { take } from './step.js';
+
+/** How many tools that a rule has no say in are named in its denial. */
+const MAX_FREE_TOOLS = 5;
 
 /** Whether a call may start now. `start` is what `startOf` gives. A rule that throws allows nothing. */
 export function allows(rule: Rule, state: RuleState, start: RuleEvent): boolean {
@@ -22,7 +25,7 @@ function permits(rule: Rule, state: RuleState, start: RuleEvent): boolean {
   return !hears(rule, start.type) || take(rule, state, start) !== undefined;
 }
 
-/** What the model is told of a call that may not start now, or undefined if it may. `tools` are the agent's. */
+/** What the model is told of a call that may not start now, or undefined if it may. `tools` are those it is shown. */
 export function denialOf(rule: Rule, state: RuleState, start: RuleEvent, tools: readonly string[]): string | undefined {
   try {
     if (permits(rule, state, start)) return undefined;
@@ -30,7 +33,8 @@ export function denialOf(rule: Rule, state: RuleState, start: RuleEvent, tools: 
     return `The rule "${rule.name}" threw in ${placeOf(state)}: ${messageOf(error)}`;
   }
   const what = chanceOf(rule, state, start.type) === 'sometimes' ? `this call of ${start.type}` : start.type;
-  return explained(rule, state, `does not allow ${what}`, tools);
+  const others = tools.filter((tool) => tool !== start.type);
+  return explained(rule, state, `does not allow ${what}`, others, start);
 }
 
 /** Whether the rule lets a run be done in this state. */
@@ -66,19 +70,36 @@ function isInPhase(rule: Rule, state: RuleState, tool: string): boolean {
   return phaseOf(rule, state).tools?.includes(tool) ?? true;
 }
 
-function explained(rule: Rule, state: RuleState, finding: string, tools: readonly string[]): string {
+function explained(rule: Rule, state: RuleState, finding: string, tools: readonly string[], start?: RuleEvent): string {
   if (state.fault !== undefined) return `The rule "${rule.name}" ${finding}, because ${state.fault}`;
-  const allowed = tools.flatMap((tool) => {
-    const chance = concerns(rule, tool) ? chanceOf(rule, state, tool) : 'never';
-    return { always: [tool], sometimes: [`${tool} (on a condition)`], never: [] }[chance];
-  });
   const awaited = awaitedIn(rule, state);
   return [
     `The rule "${rule.name}" ${finding} in ${placeOf(state)}.`,
+    ...(start ? reasonsAgainst(rule, state, start) : []),
     ...activeStates(rule, state).flatMap(({ description }) => description ?? []),
-    `Of the tools that it restricts, it allows there: ${allowed.join(', ') || 'none'}.`,
+    `In that state it ${allowanceIn(rule, state, tools) || `allows no ${start ? 'other ' : ''}tool`}.`,
     ...(awaited.length > 0 ? [`It moves on when ${awaited.join(', or ')}.`] : []),
   ].join(' ');
+}
+
+/** What a state allows of these tools, in words. It is empty if that is none. */
+function allowanceIn(rule: Rule, state: RuleState, tools: readonly string[]): string {
+  const free = tools.filter((tool) => !concerns(rule, tool));
+  const withChance = (chance: string): string[] =>
+    tools.filter((tool) => concerns(rule, tool) && chanceOf(rule, state, tool) === chance);
+  const always = [
+    ...withChance('always'),
+    ...(free.length > MAX_FREE_TOOLS ? ['any tool that it does not govern'] : free),
+  ];
+  const sometimes = withChance('sometimes');
+  return [
+    ...(always.length > 0 ? [`allows ${listed(always)}`] : []),
+    ...(sometimes.length > 0 ? [`may allow some calls of ${listed(sometimes)}`] : []),
+  ].join(', and ');
+}
+
+function listed(names: readonly string[]): string {
+  return names.length > 1 ? `${names.slice(0, -1).join(', ')} and ${names.at(-1)}` : names.join();
 }
 
 function placeOf(state: RuleState): string {
@@ -91,17 +112,34 @@ function chanceOf(rule: Rule, state: RuleState, tool: string): 'always' | 'somet
   if (!isInPhase(rule, state, tool)) return 'never';
   if (!hears(rule, tool)) return rule.limitsTools ? 'always' : 'never';
   if (snapshotOf(rule.machine, state).status !== 'active') return 'never';
-  // The first transition whose guard holds is taken: the innermost first, and a wildcard's last.
-  const candidates = activeStates(rule, state)
+  const candidates = candidatesFor(rule, state, tool);
+  if (!candidates.some(letsStart)) return 'never';
+  return candidates.every(letsStart) && candidates.at(-1)?.guard === undefined ? 'always' : 'sometimes';
+}
+
+/** The transitions that a call may take, in the order in which they are tried: the innermost first, a wildcard's last. */
+function candidatesFor(rule: Rule, state: RuleState, tool: string): AnyTransitionDefinition[] {
+  const all = activeStates(rule, state)
     .reverse()
     .flatMap(({ transitions }) => [...transitions].sort(([a], [b]) => Number(b === tool) - Number(a === tool)))
     .flatMap(([descriptor, transitions]) => (matches(descriptor, tool) ? transitions : []));
-  const certain = candidates.findIndex(({ guard }) => guard === undefined);
-  const outcomes = (certain < 0 ? candidates : candidates.slice(0, certain + 1)).map(
-    ({ target, actions }) => target !== undefined || actions.length > 0,
-  );
-  if (!outcomes.includes(true)) return 'never';
-  return certain >= 0 && !outcomes.includes(false) ? 'always' : 'sometimes';
+  const certain = all.findIndex(({ guard }) => guard === undefined);
+  return certain < 0 ? all : all.slice(0, certain + 1);
+}
+
+function letsStart({ target, actions }: AnyTransitionDefinition): boolean {
+  return target !== undefined || actions.length > 0;
+}
+
+/** The descriptions of the transition that forbade a call, or else of those whose guards it failed. */
+function reasonsAgainst(rule: Rule, state: RuleState, start: RuleEvent): string[] {
+  const snapshot = snapshotOf(rule.machine, state);
+  if (snapshot.status !== 'active' || !isInPhase(rule, state, start.type)) return [];
+  const [taken] = rule.machine.getTransitionData(snapshot, start);
+  if (taken?.description) return [taken.description];
+  const candidates = candidatesFor(rule, state, start.type);
+  const failed = candidates.slice(0, taken && candidates.indexOf(taken)).filter(letsStart);
+  return failed.flatMap(({ description }) => description ?? []);
 }
 
 /** The results and the messages that would take the rule to another state. */

@@ -33,7 +33,7 @@ export interface AgentDefinition {
 export interface Spec<Member = AgentDefinition, Output = unknown> {
   /** What the agent is for, in a few words. */
   does?: string;
-  /** Its system prompt, or a function that makes it as each run begins. */
+  /** Its system prompt, or a function that makes it as each run begins. If that throws, the run ends in `error`. */
   soul?: string | ((run: Run) => string);
   /** `"inherit"` means unset. */
   model?: string;

@@ -29,7 +29,7 @@ describe('the tutorial', () => {
     expect(code).toBe(0);
   });
 
-  it('shows how the proof fails without the second rule', async () => {
+  it('shows how the proof fails without the second rule, and prints a test that fits the file', async () => {
     const copy = tempFolder();
     cpSync(tutorial, copy, { recursive: true });
     writeFileSync(join(copy, 'package.json'), '{ "type": "module" }');
@@ -41,7 +41,14 @@ describe('the tutorial', () => {
     const words = (text) => text.replace(/\s+/g, ' ');
     expect(words(output)).toContain(words(shown('broken-proof')));
     expect(code).toBe(1);
-  });
+
+    const [printed] = /it\("keeps.*?\n *\}\);\n *\}\);/s.exec(output);
+    const tests = join(copy, 'support.test.ts');
+    writeFileSync(tests, `${readFileSync(tests, 'utf8')}import { replay } from 'loopchart/testing';\n${printed}`);
+    expect((await startScript(tests).ended).output).toMatch(/fail 2.*InvariantError|InvariantError.*fail 2/s);
+    cpSync(join(tutorial, 'support.ts'), agent);
+    expect((await startScript(tests).ended).output).toContain('pass 3');
+  }, 120_000);
 
   it('reaches the server that the environment names, which here is scripted', async () => {
     const scripted = scriptedModel([reply.text('Which item broke?')]);

@@ -1,5 +1,5 @@
 import { agent, asyncGuardrail, rule } from 'loopchart';
-import { ExplorationError, explore, prove, replay } from 'loopchart/testing';
+import { ExplorationError, explore, loopPaths, prove, replay } from 'loopchart/testing';
 import { describe, expect, it } from 'vitest';
 import { assign, createMachine } from 'xstate';
 import { about, machine, refuted, toolsNamed } from './support.js';
@@ -12,12 +12,7 @@ const oneByOne = (...names) => names.map((name) => ({ calls: [{ name }] }));
 /** Runs a printed test, as its user would. */
 function pasted(test, options) {
   // oxlint-disable-next-line typescript/no-implied-eval -- Running the printed text is the point.
-  return new Function('it', 'replay', 'options', 'expect', `return ${test}`)(
-    (_, run) => run(),
-    replay,
-    options,
-    expect,
-  );
+  return new Function('it', 'replay', 'options', `return ${test}`)((_, run) => run(), replay, options);
 }
 
 describe('a claim', () => {
@@ -163,6 +158,24 @@ describe('several calls in one reply', () => {
   });
 });
 
+describe('a soul that needs a context', () => {
+  const options = about({ soul: ({ context }) => `Serve ${context.user}.`, rules: [stale] }, { claims: [fresh] });
+
+  it('is named as what kept a scenario from being confirmed', async () => {
+    const error = await refuted(options);
+    expect(error).toMatchObject({ kind: 'unproved', scenario: { turns: oneByOne('test', 'edit', 'deploy') } });
+    expect(error.message).toMatch(/soul threw while the scenario was being confirmed: .*'user'.*pass `context`/s);
+    expect((await refuted({ ...options, context: { user: 'ann' } })).kind).toBe('brokenClaim');
+  });
+
+  it('fails the tools that would otherwise pass runs in which nothing happens', async () => {
+    const message = /soul threw.*pass `context`/s;
+    await expect(replay(options, {})).rejects.toThrow(message);
+    await expect(explore(options)).rejects.toThrow(message);
+    await expect(loopPaths({ agent: options.agent, toolkit: options.toolkit })).rejects.toThrow(message);
+  });
+});
+
 describe('a dead end', () => {
   const options = about({ rules: [rule.beforeDone('deploy'), rule.atMost('deploy', 1)] });
 
@@ -171,7 +184,7 @@ describe('a dead end', () => {
     expect(error.kind).toBe('deadEnd');
     expect(error.scenario).toEqual({ turns: [{ calls: [{ name: 'deploy', fault: 'toolFails' }] }] });
     expect(error.message).toContain('"deploy before done" is in "owed", and "at most 1 deploy" is in "spent"');
-    await expect(pasted(error.test, options)).rejects.toThrow('expected');
+    await expect(pasted(error.test, options)).rejects.toThrow('did not finish');
     await pasted(error.test, about({}));
   });
 

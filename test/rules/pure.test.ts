@@ -45,8 +45,38 @@ describe('a machine as a rule', () => {
   it('tells the model the rule, its state, what is allowed and the way on', () => {
     expect(after(release).denial('deploy', ['edit', 'test', 'deploy'])).toBe(
       'The rule "release" does not allow deploy in its state "untested". ' +
-        'Of the tools that it restricts, it allows there: edit. It moves on when test succeeds.',
+        'In that state it allows edit and test. It moves on when test succeeds.',
     );
+  });
+
+  it.each([
+    [['pay'], 'allows no other tool'],
+    [['pay', 'gift'], 'may allow some calls of gift'],
+    [['pay', 'gift', 'a', 'b', 'c'], 'allows a, b and c, and may allow some calls of gift'],
+    [['pay', ...'abcdef'], 'allows any tool that it does not govern'],
+  ])('never offers the tool that it has just denied, among %j', (tools, allowance) => {
+    const guarded = { guard: () => false, target: 'open' };
+    const machine = createMachine({
+      id: 'r',
+      initial: 'open',
+      states: { open: { on: { pay: guarded, gift: guarded } } },
+    });
+    expect(after(machine).denial('pay', tools)).toBe(
+      `The rule "r" does not allow this call of pay in its state "open". In that state it ${allowance}.`,
+    );
+  });
+
+  it('gives the description of the transition that stood in the way, and of no other', () => {
+    const reasonFor = (...pay) =>
+      after(createMachine({ initial: 'a', states: { a: { on: { pay } } } }))
+        .denial('pay', [])
+        .match(/"a"\. (.*)In that state/)[1];
+    const small = { guard: () => false, target: 'a', description: 'Pay at most 5.' };
+    const frozen = (isFrozen) => ({ guard: () => isFrozen, description: 'It is frozen.' });
+    expect(reasonFor(small)).toBe('Pay at most 5. ');
+    expect(reasonFor(frozen(false), small)).toBe('Pay at most 5. ');
+    expect(reasonFor(frozen(true), small)).toBe('It is frozen. ');
+    expect(reasonFor({ guard: () => true }, small)).toBe('');
   });
 
   it('governs a tool that it only ever forbids, or names by a wildcard', () => {

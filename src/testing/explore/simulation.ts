@@ -6,6 +6,7 @@ import type { StoreEntry } from '../../stores/store.js';
 import { type Trace, traceRecorder } from '../invariants/index.js';
 import type { Cue, Gate, Work } from '../world/gates.js';
 import type { Interruption, Scenario, ScenarioCall } from '../world/scenario.js';
+import { SoulError } from '../world/soul-error.js';
 import { callIn, mishapIn } from '../world/turn.js';
 import type { World } from '../world/world.js';
 import { DENIED_PROMPT, type Witness } from './witness.js';
@@ -48,6 +49,7 @@ export class Simulation {
       while ((await this.#step()) && ++steps < maxSteps);
       if (steps === maxSteps) witness.report('everyRunEnds', `the run was still going after ${maxSteps} steps`);
     } catch (error) {
+      if (error instanceof SoulError) throw error;
       witness.report('everyRunEnds', `the machine threw: ${messageOf(error)}`);
     } finally {
       world.kill();

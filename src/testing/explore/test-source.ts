@@ -9,7 +9,7 @@ interface Test {
   mustFinish?: boolean;
 }
 
-/** The source of a test that replays a scenario. */
+/** The source of a test that replays a scenario. It needs only `it` of a test runner. */
 export function testOf({ title, scenario: { turns = [], ...rest }, options = 'options', mustFinish }: Test): string {
   return [
     `it(${JSON.stringify(title)}, async () => {`,
@@ -20,14 +20,19 @@ export function testOf({ title, scenario: { turns = [], ...rest }, options = 'op
     ...(mustFinish ? ['      // Add the turns that should finish the work from here.'] : []),
     '    ],',
     '  });',
-    ...(mustFinish ? ["  expect(steps).toContainEqual({ type: 'ending', status: 'done' });"] : []),
+    ...(mustFinish
+      ? [
+          "  const isDone = steps.some((step) => step.type === 'ending' && step.status === 'done');",
+          "  if (!isDone) throw new Error('The run did not finish.');",
+        ]
+      : []),
     '});',
   ].join('\n');
 }
 
 /** What an error's message ends with. `finder` is the function that found the scenario. */
 export function toPaste(test: string, finder: string): string {
-  return `\n\nTo keep this as a test, import replay from 'loopchart/testing', and paste this beside the options that you gave to ${finder}:\n\n${test}\n`;
+  return `\n\nTo keep this as a test, import replay from 'loopchart/testing', and paste this where \`options\` is what you gave to ${finder}:\n\n${test}\n`;
 }
 
 function sourceOf(value: unknown): string {

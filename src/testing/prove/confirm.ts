@@ -5,9 +5,11 @@ import { testOf } from '../explore/test-source.js';
 import { isDone } from '../invariants/claims.js';
 import { InvariantError, type Trace } from '../invariants/index.js';
 import type { Subject } from '../world/build.js';
+import type { Scenario } from '../world/scenario.js';
+import { SoulError } from '../world/soul-error.js';
 import { ProofError } from './proof-error.js';
 import { movesIn, type Path } from './search.js';
-import { stage } from './staging.js';
+import { stage, turnOf } from './staging.js';
 import { standingsAt, storyOf } from './wording.js';
 
 /** A path that the search holds against a claim. With no claim, it leads to a dead end. */
@@ -18,7 +20,21 @@ export interface Suspect {
 
 /** Plays a suspect on the real machine. The error is `unproved` unless the machine does as the search foretold. */
 export async function confirm(given: ExploreOptions, subject: Subject, { path, claim }: Suspect): Promise<ProofError> {
-  const { scenario, isFaithful } = await stage(given, movesIn(path), subject);
+  const fear = claim ? `break the claim "${claim.name}"` : 'reach a state from which it cannot finish';
+  const unproved = (obstacle: string, scenario: Scenario): ProofError => {
+    const doubt = `Unproved: the rules would let a run ${fear} as follows, but the real machine did not confirm it.`;
+    return new ProofError(`${doubt} ${obstacle}\n\n${storyOf(path)}`, {
+      kind: 'unproved',
+      claim: claim?.name,
+      scenario,
+    });
+  };
+  const moves = movesIn(path);
+  const { scenario, isFaithful } = await stage(given, moves, subject).catch((error: unknown) => {
+    if (!(error instanceof SoulError)) throw error;
+    const { message } = new SoulError(error.reason, 'while the scenario was being confirmed');
+    throw unproved(message, { turns: moves.map((move) => turnOf(move, subject)) });
+  });
   // A rule's state outlasts a run in a thread, so one run's limit on turns is no defence.
   const needed = (scenario.turns?.length ?? 0) + (claim ? 0 : 1);
   const maxTurns = needed > subject.bounds.maxTurns ? needed : undefined;
@@ -48,11 +64,7 @@ export async function confirm(given: ExploreOptions, subject: Subject, { path, c
       `Give the rules a way out, or set allowDeadEnds if the run should stop there.\n\n${storyOf(path)}`;
     return new ProofError(message, { kind: 'deadEnd', ...found, test, trace: played });
   }
-  const fear = claim ? `break the claim "${claim.name}"` : 'reach a state from which it cannot finish';
-  const message =
-    `Unproved: the rules would let a run ${fear} as follows, but the real machine did not confirm it. ` +
-    `${obstacleIn(played)}\n\n${storyOf(path)}`;
-  return new ProofError(message, { kind: 'unproved', ...found });
+  return unproved(obstacleIn(played), scenario);
 }
 
 function obstacleIn({ steps }: Trace): string {

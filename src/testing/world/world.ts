@@ -3,6 +3,7 @@ import { transitionIds } from '../../diagram/graph.js';
 import type { PendingRequest } from '../../domain/pending.js';
 import { openRequests } from '../../guards/approvals.js';
 import { defined, toJson } from '../../internal/json.js';
+import type { LoopContext } from '../../machines/context.js';
 import type { LoopEvent, LoopInput } from '../../machines/events.js';
 import { type LoopChart } from '../../machines/loop.js';
 import type { LoopMachine } from '../../machines/loop-machine.js';
@@ -15,6 +16,7 @@ import { takenIn } from '../coverage/rule-items.js';
 import { buildSubject, type Subject, type WorldOptions } from './build.js';
 import { Clock } from './clock.js';
 import { type Cue, Gates, type Work } from './gates.js';
+import { SoulError } from './soul-error.js';
 import { callIn, replyIn, type Turn } from './turn.js';
 
 /** What one run in a world is given. */
@@ -109,8 +111,10 @@ export class World {
   start(input?: LoopInput): Actor<LoopMachine> {
     const actor = createActor(this.subject.machine, { input });
     // One that has failed in its first step is never adopted, and starting it would throw out of band.
-    const { status, error } = actor.getSnapshot();
+    const { status, error, context } = actor.getSnapshot();
     if (status === 'error') throw error;
+    const { stop } = context as LoopContext;
+    if (stop?.cause === 'hook' && stop.hook === 'soul') throw new SoulError(stop.error.message);
     return actor.start();
   }
 
