@@ -7,9 +7,6 @@ import { MAY_FINISH, type Rule } from './rule.js';
 import { nameOfState, type Phase, phaseIn, type RuleState, snapshotOf } from './state.js';
 import { take } from './step.js';
 
-/** How many tools that a rule has no say in are named in its denial. */
-const MAX_FREE_TOOLS = 5;
-
 /** Whether a call may start now. `start` is what `startOf` gives. A rule that throws allows nothing. */
 export function allows(rule: Rule, state: RuleState, start: RuleEvent): boolean {
   try {
@@ -33,8 +30,7 @@ export function denialOf(rule: Rule, state: RuleState, start: RuleEvent, tools: 
     return `The rule "${rule.name}" threw in ${placeOf(state)}: ${messageOf(error)}`;
   }
   const what = chanceOf(rule, state, start.type) === 'sometimes' ? `this call of ${start.type}` : start.type;
-  const others = tools.filter((tool) => tool !== start.type);
-  return explained(rule, state, `does not allow ${what}`, others, start);
+  return explained(rule, state, `does not allow ${what}`, tools, start);
 }
 
 /** Whether the rule lets a run be done in this state. */
@@ -77,28 +73,29 @@ function explained(rule: Rule, state: RuleState, finding: string, tools: readonl
     `The rule "${rule.name}" ${finding} in ${placeOf(state)}.`,
     ...(start ? reasonsAgainst(rule, state, start) : []),
     ...activeStates(rule, state).flatMap(({ description }) => description ?? []),
-    `In that state it ${allowanceIn(rule, state, tools) || `allows no ${start ? 'other ' : ''}tool`}.`,
+    ...allowanceIn(rule, state, tools, start?.type),
     ...(awaited.length > 0 ? [`It moves on when ${awaited.join(', or ')}.`] : []),
   ].join(' ');
 }
 
-/** What a state allows of these tools, in words. It is empty if that is none. */
-function allowanceIn(rule: Rule, state: RuleState, tools: readonly string[]): string {
-  const free = tools.filter((tool) => !concerns(rule, tool));
-  const withChance = (chance: string): string[] =>
-    tools.filter((tool) => concerns(rule, tool) && chanceOf(rule, state, tool) === chance);
-  const always = [
-    ...withChance('always'),
-    ...(free.length > MAX_FREE_TOOLS ? ['any tool that it does not govern'] : free),
-  ];
-  const sometimes = withChance('sometimes');
-  return [
-    ...(always.length > 0 ? [`allows ${listed(always)}`] : []),
-    ...(sometimes.length > 0 ? [`may allow some calls of ${listed(sometimes)}`] : []),
-  ].join(', and ');
+/** What a state allows, in sentences. The tool that has just been denied is never offered. */
+function allowanceIn(rule: Rule, state: RuleState, tools: readonly string[], denied?: string): string[] {
+  const governed = tools.filter((tool) => hears(rule, tool));
+  const others = (rule.limitsTools ? tools : governed).filter((tool) => tool !== denied);
+  const [always, sometimes] = ['always', 'sometimes'].map((chance) =>
+    listed(others.filter((tool) => chanceOf(rule, state, tool) === chance)),
+  );
+  const allowed = [always && `allows ${always}`, sometimes && `may allow some calls of ${sometimes}`].filter(Boolean);
+  const here = allowed.length > 0 ? [`In that state it ${allowed.join(', and ')}.`] : [];
+  if (!rule.limitsTools && governed.length < tools.length) {
+    return governed.length > 0 ? [...here, `It restricts only ${listed(governed)}.`] : [];
+  }
+  return here.length > 0 ? here : [`In that state it allows no ${denied ? 'other ' : ''}tool.`];
 }
 
-function listed(names: readonly string[]): string {
+/** Sorted, so that the words do not depend on the order of a toolkit. */
+function listed(given: readonly string[]): string {
+  const names = given.toSorted();
   return names.length > 1 ? `${names.slice(0, -1).join(', ')} and ${names.at(-1)}` : names.join();
 }
 

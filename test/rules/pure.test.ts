@@ -45,24 +45,24 @@ describe('a machine as a rule', () => {
   it('tells the model the rule, its state, what is allowed and the way on', () => {
     expect(after(release).denial('deploy', ['edit', 'test', 'deploy'])).toBe(
       'The rule "release" does not allow deploy in its state "untested". ' +
-        'In that state it allows edit and test. It moves on when test succeeds.',
+        'In that state it allows edit. It restricts only deploy and edit. It moves on when test succeeds.',
     );
   });
 
   it.each([
-    [['pay'], 'allows no other tool'],
-    [['pay', 'gift'], 'may allow some calls of gift'],
-    [['pay', 'gift', 'a', 'b', 'c'], 'allows a, b and c, and may allow some calls of gift'],
-    [['pay', ...'abcdef'], 'allows any tool that it does not govern'],
+    [['pay'], 'In that state it allows no other tool.'],
+    [['pay', 'look'], 'It restricts only pay.'],
+    [['pay', 'gift', 'note'], 'In that state it allows note, and may allow some calls of gift.'],
+    [['pay', 'gift', 'look'], 'In that state it may allow some calls of gift. It restricts only gift and pay.'],
   ])('never offers the tool that it has just denied, among %j', (tools, allowance) => {
     const guarded = { guard: () => false, target: 'open' };
     const machine = createMachine({
       id: 'r',
       initial: 'open',
-      states: { open: { on: { pay: guarded, gift: guarded } } },
+      states: { open: { on: { pay: guarded, gift: guarded, note: 'open' } } },
     });
     expect(after(machine).denial('pay', tools)).toBe(
-      `The rule "r" does not allow this call of pay in its state "open". In that state it ${allowance}.`,
+      `The rule "r" does not allow this call of pay in its state "open". ${allowance}`,
     );
   });
 
