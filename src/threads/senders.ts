@@ -13,12 +13,12 @@ export const senders: WeakMap<SavedInput, Sender> = new WeakMap();
 const MAX_DEPTH = 8;
 
 /** Whether this process knows that a message was sent with this context. */
-export function wasSentWith(message: SavedInput, context: RunContext | undefined): boolean {
+export function wasSentWith(message: SavedInput, context?: RunContext): boolean {
   return isSame(senders.get(message)?.context, context, MAX_DEPTH);
 }
 
 /** The context that all of these inputs were sent with, if there is one. */
-export function commonContext(inputs: readonly SavedInput[]): RunContext | undefined {
+export function commonContext(inputs: readonly SavedInput[]): Sender['context'] {
   const context = inputs[0] && senders.get(inputs[0])?.context;
   return inputs.every((input) => wasSentWith(input, context)) ? context : undefined;
 }

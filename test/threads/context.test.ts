@@ -101,7 +101,7 @@ describe.each(['shared', undefined])("where the thread's context is %s", (shared
     const holding = open({
       store: { append, load: store.load },
       leaseMs: 400,
-      hooks: { beforeTool: async ({ name }) => void (name !== 'look' && (await steering.promise)) },
+      hooks: { beforeTool: ({ name }) => (name === 'look' ? undefined : steering.promise) },
     });
     const working =
       how === 'sent'

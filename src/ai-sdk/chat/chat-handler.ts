@@ -23,6 +23,8 @@ export type FindThread = (
   body?: Fields,
 ) => Thread | Response | undefined | Promise<Thread | Response | undefined>;
 
+type Eventual<Value> = Value | Promise<Value>;
+
 /** How `chatHandler` serves. */
 export interface ChatHandlerOptions {
   /** What a message does while a run is under way, as in `thread.send`. */
@@ -31,7 +33,7 @@ export interface ChatHandlerOptions {
    * Gives the `context` for a request's message or answer, in place of the thread's. Use it where several people share a
    * chat, since the thread's own `context` also serves the work that others have left.
    */
-  contextFor?: (request: Request, id: string, body?: Fields) => RunContext | Promise<RunContext>;
+  contextFor?: (request: Request, id: string, body?: Fields) => Eventual<RunContext>;
   /** The largest body; 16 MiB by default. */
   maxBodyBytes?: number;
   /** The major version of the page's `ai` package; that of the server's by default. */
