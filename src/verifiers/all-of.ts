@@ -1,4 +1,3 @@
-import type { RunResult } from '../domain/outcome.js';
 import { isGranted, isSuspension, type Suspension } from '../domain/pending.js';
 import { aFunction, listOf } from '../internal/check.js';
 import { scrub } from '../internal/secrets.js';
