@@ -1,6 +1,6 @@
 // Takes the README's picture of the visualizer: npm run screenshot. The model is scripted.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { agent, createToolkit, defineTool, type Tool, type ToolCall } from 'loopchart';
+import { agent, createToolkit, defineTool, rule, type Tool, type ToolCall } from 'loopchart';
 import { startVisualizer } from 'loopchart/node';
 import { reply, scriptedModel } from 'loopchart/testing';
 import { chromium } from 'playwright-core';
@@ -11,15 +11,17 @@ const tool = (name: string, ms: number, output: string): Tool =>
   defineTool({ name, description: name, needsApproval: name === 'deploy', run: () => sleep(ms, output) });
 const extraTools = [
   tool('read', 90, 'export const median = …'),
-  tool('test', 420, '1 of 4 failed'),
+  tool('test', 420, '4 of 4 passed'),
   tool('edit', 60, 'saved'),
   tool('deploy', 0, 'live'),
 ];
 
 const script = [
-  reply.calls([{ name: 'read', args: { path: 'src/median.js' } }, { name: 'test' }]),
+  reply.call('read', { path: 'src/median.js' }),
   reply.call('edit', { path: 'test/median.test.js' }),
   reply.text('All done.'),
+  reply.calls([{ name: 'edit', args: { path: 'src/median.js' } }, { name: 'deploy' }]),
+  reply.call('test'),
   reply.calls([{ name: 'deploy', args: { target: 'staging' } }], {
     text: 'The test passes here.\nI will try it on staging.',
   }),
@@ -31,8 +33,9 @@ function keepTests({ name, args }: ToolCall): string {
 }
 const repairer = agent('repairer', {
   guardrails: [keepTests],
+  rules: [rule.requires('deploy', { after: 'test', resetBy: 'edit' })],
   completion: { verify: ({ text }) => ({ ok: text === 'Fixed.', reason: 'npm test fails' }), maxAttempts: 3 },
-  budget: { maxTokens: 20, maxToolCalls: 12, maxWallMs: 60_000 },
+  budget: { maxToolCalls: 12, maxWallMs: 60_000 },
 });
 
 const { url, inspect, waitFor, close } = await startVisualizer();
@@ -46,6 +49,8 @@ const browser = await chromium.launch({
 const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, colorScheme });
 await page.goto(url);
 await page.locator('.active[data-state="pending"]').waitFor();
+await page.getByRole('button', { name: 'Approve' }).click({ trial: true });
+await page.mouse.move(0, 0);
 await page.screenshot({ path, animations: 'disabled' });
 await page.getByRole('button', { name: 'Approve' }).click();
 await ending;
