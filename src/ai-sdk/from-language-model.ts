@@ -12,6 +12,7 @@ import {
 } from '../internal/check.js';
 import { type Fields, isRecord } from '../internal/json.js';
 import { describe } from '../internal/text.js';
+import { warnOnce } from '../internal/warn.js';
 import type { Provider } from '../providers/provider.js';
 import type { Attachment } from '../transcript/prompt.js';
 import { callModel } from './model/call-model.js';
@@ -75,11 +76,7 @@ export function fromLanguageModel(
   const only = typeof source === 'function' ? undefined : checked(source);
   someOptions(options, 'options');
   const { idleTimeoutMs = 300_000, accepts, onWarning = console.warn, ...settings } = options;
-  const warned = new Set<string>();
-  const warn = (message: string): void => {
-    if (!warned.has(message)) onWarning(message);
-    warned.add(message);
-  };
+  const warn = warnOnce(onWarning);
 
   return {
     name: only ? `ai-sdk ${only.provider}` : 'ai-sdk',

@@ -99,15 +99,9 @@ async function optionsOf({ contextSchema }: SdkTool, toolCallId: string, run?: R
     /** As in the AI SDK, they lack the system prompt and the reply that makes the call. */
     get messages() {
       const all = run?.messages ?? [];
-      const before = all.slice(
-        0,
-        all.findLastIndex(({ role }) => role === 'assistant'),
-      );
-      return toPrompt(
-        before.filter((message) => !isSystem(message)),
-        [],
-        { version: 'v3' },
-      );
+      const replyAt = all.findLastIndex(({ role }) => role === 'assistant');
+      const before = all.slice(0, replyAt).filter((message) => !isSystem(message));
+      return toPrompt(before, [], { version: 'v3' });
     },
   };
 }

@@ -3,7 +3,7 @@ import { EXIT, UsageError } from './exit.js';
 import { helpFor } from './help.js';
 import type { Screen } from './terminal/screen.js';
 
-export interface Flag {
+interface Flag {
   help: string;
   /** Names its value in the help. A flag without one is a switch. */
   value?: string;

@@ -1,6 +1,5 @@
 import { resolve, sep } from 'node:path';
-import type { AgentConfig } from '../agent/agent.js';
-import { Agent } from '../agent/agent.js';
+import { Agent, type AgentConfig } from '../agent/agent.js';
 import type { Guardrail } from '../guards/guardrails.js';
 import { defined } from '../internal/json.js';
 import { commandPasses } from '../node/command-passes.js';

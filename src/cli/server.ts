@@ -18,12 +18,8 @@ export function chooseServer(named: string | undefined, url?: string): Server {
 }
 
 /** The library keeps the environment's key from any other server. Here, the key's owner has named that server. */
-export function connectionTo({
-  style,
-  isStyleFromFlag,
-  baseUrl,
-  isUrlFromFlag,
-}: Server): Pick<LoopOptions, 'style' | 'baseUrl' | 'apiKey'> {
+export function connectionTo(chosen: Server): Pick<LoopOptions, 'style' | 'baseUrl' | 'apiKey'> {
+  const { style, isStyleFromFlag, baseUrl, isUrlFromFlag } = chosen;
   const { vendor } = STYLES[style];
   const { apiKey, server, isEnvironments } = endpointAt(baseUrl, vendor);
   if (apiKey && !isUrlFromFlag && !isEnvironments && readEnv(vendor.urlVariable)) {

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
+import { attempt } from '../internal/attempt.js';
 import { messageOf, toFault } from '../internal/fault.js';
 import type { SqliteStore } from '../stores/sqlite/index.js';
 import type { StoredRun } from '../stores/store.js';
@@ -32,13 +33,9 @@ export class StateFolder {
   async list(): Promise<Listed[]> {
     const stored = existsSync(this.#database) ? await this.withStore((store) => store.list()) : [];
     return stored.map((run) => {
-      try {
-        const { folder, title } = this.load(run.runId);
-        return { ...run, folder, title };
-      } catch {
-        // One damaged file must not hide the other runs. `resume` says what is wrong with it.
-        return run;
-      }
+      // One damaged file must not hide the other runs. `resume` says what is wrong with it.
+      const settings = attempt(() => this.load(run.runId));
+      return settings ? { ...run, folder: settings.folder, title: settings.title } : run;
     });
   }
 

@@ -6,7 +6,6 @@ import type { LoopEvent } from '../machines/events.js';
 import { workspaceTools } from '../node/workspace-tools.js';
 import type { LoopOptions } from '../runtime/options.js';
 import type { Store } from '../stores/store.js';
-import type { Tool } from '../tools/define-tool.js';
 import { createToolkit } from '../tools/toolkit.js';
 import type { Io, Values } from './command.js';
 import type { WATCH_FLAGS } from './commands/shared-flags.js';
@@ -38,22 +37,16 @@ export interface Job {
 type Begin = (loop: Loop) => AsyncIterable<LoopEvent>;
 
 /** What every command that runs an agent has in common. Resolves to the exit code. */
-export async function work(job: Job, begin: Begin): Promise<number> {
-  const { settings, state, keyboard, flags, io } = job;
+export async function work(given: Job, begin: Begin): Promise<number> {
+  const { settings, state, keyboard, flags, io } = given;
   const mcp = readMcpFile(settings);
-  const agent = governed(job.agent, settings, [state.path, ...(mcp?.envFiles ?? [])]);
-  const steering = keyboard && new Steering(keyboard, io.screen);
-  const options: LoopOptions = {
-    ...modelOptionsOf(settings),
-    store: job.store,
-    waitFor: steering && !agent.spec.waitFor ? askAt(keyboard, steering, io.screen) : undefined,
-    onWarning: (message) => io.screen.say(message, 'yellow'),
-  };
+  const job = { ...given, agent: governed(given.agent, settings, [state.path, ...(mcp?.envFiles ?? [])]) };
+  const modelOptions = modelOptionsOf(settings);
   const watcher = await startWatching({ view: flags.view, record: settings.record });
   try {
     if (watcher.url) io.screen.say(`Watch at ${watcher.url}`);
-    const outcome = await withLoop({ ...job, agent, mcp }, { ...options, inspect: watcher.inspect }, begin, steering);
-    await report(outcome, { ...job, agent });
+    const outcome = await runLoop(job, mcp, { ...modelOptions, inspect: watcher.inspect }, begin);
+    await report(outcome, job);
     if (watcher.url && keyboard && !io.signal.aborted) {
       io.screen.say('Serving the visualizer until Ctrl-C.');
       await untilInterrupted(io.signal);
@@ -64,22 +57,23 @@ export async function work(job: Job, begin: Begin): Promise<number> {
   }
 }
 
-async function withLoop(
-  job: Job & { mcp?: McpFile },
-  options: LoopOptions,
-  begin: Begin,
-  steering?: Steering,
-): Promise<Outcome> {
-  const { settings, agent, io } = job;
+async function runLoop(job: Job, mcp: McpFile | undefined, options: LoopOptions, begin: Begin): Promise<Outcome> {
+  const { settings, agent, store, keyboard, io } = job;
+  const steering = keyboard && new Steering(keyboard, io.screen);
   // A search that finds the run's own recording would feed the run its own output.
   const skip = settings.record === undefined ? [] : [settings.record];
-  const servers = await connectServers(job.mcp, settings, io);
+  const servers = await connectServers(mcp, settings, io);
   try {
-    const tools = [
-      ...workspaceTools({ root: settings.folder, skip }).map((tool) => askingFirst(tool, settings)),
-      ...servers.tools,
-    ];
-    const loop = await loopFor(agent, options, tools, settings.deny);
+    const own = workspaceTools({ root: settings.folder, skip }).map((tool) => askingFirst(tool, settings));
+    const toolkit = await createToolkit({ extraTools: [...own, ...servers.tools] });
+    checkDenials(settings.deny, agent, toolkit.tools());
+    const loop = loopOfWholeSpec(agent, {
+      ...options,
+      toolkit,
+      store,
+      waitFor: steering && !agent.spec.waitFor ? askAt(keyboard, steering, io.screen) : undefined,
+      onWarning: (message) => io.screen.say(message, 'yellow'),
+    });
     io.signal.throwIfAborted();
     steering?.start((line) => loop.steer(line));
     return await follow(begin(loop), job);
@@ -97,12 +91,6 @@ function inFlags(message: string): string {
   return message
     .replace('budget.maxCost', '--max-cost')
     .replace('add it to options.prices', 'start the run with --price');
-}
-
-async function loopFor(agent: Agent, options: LoopOptions, tools: Tool[], deny: string[]): Promise<Loop> {
-  const toolkit = await createToolkit({ extraTools: tools });
-  checkDenials(deny, agent, toolkit.tools());
-  return loopOfWholeSpec(agent, { ...options, toolkit });
 }
 
 async function follow(events: AsyncIterable<LoopEvent>, { runId, settings, agent, io }: Job): Promise<Outcome> {

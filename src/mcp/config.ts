@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
-import { aBoolean, anObject, anything, type Check, oneOf, shape } from '../internal/check.js';
+import { attempt } from '../internal/attempt.js';
+import { aBoolean, anObject, anything, oneOf, shape } from '../internal/check.js';
 import { type Fields, isRecord } from '../internal/json.js';
-import { anEnvironment, aPath, isFilled, isSystemString } from '../node/checks.js';
+import { anEnvironment, aPath, discreetly, isFilled, isSystemString } from '../node/checks.js';
 import { expandHttp, expandStdio } from './expand-entry.js';
 import { Expander, type Scope, type Variables } from './variables.js';
 
@@ -72,13 +73,6 @@ const IGNORED = [
   'version',
 ];
 const common = { disabled: aBoolean, ...Object.fromEntries(IGNORED.map((key) => [key, anything])) };
-
-/** Unlike `expecting`, it does not quote the value, which may be a credential. */
-function discreetly(expected: string, test: (value: unknown) => boolean): Check {
-  return (value, path) => {
-    if (!test(value)) throw new TypeError(`${path} must be ${expected}.`);
-  };
-}
 
 const aStdioKind = oneOf(['stdio', 'local']);
 const anHttpKind = oneOf(['http', 'streamable-http', 'streamable_http', 'streamableHttp', 'remote']);
@@ -173,9 +167,5 @@ function isHttpUrl(value: unknown): boolean {
 
 function areHeaders(value: unknown): boolean {
   if (!isRecord(value) || !Object.values(value).every((each) => typeof each === 'string')) return false;
-  try {
-    return Boolean(new Headers(value as Record<string, string>));
-  } catch {
-    return false;
-  }
+  return attempt(() => new Headers(value as Record<string, string>)) !== undefined;
 }

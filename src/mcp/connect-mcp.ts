@@ -1,7 +1,7 @@
 import { aDuration, aFunction, aSignal, expecting, shape } from '../internal/check.js';
 import { messageOf } from '../internal/fault.js';
 import { isRecord } from '../internal/json.js';
-import { aPath } from '../node/checks.js';
+import { aPath, discreetly } from '../node/checks.js';
 import type { Tool } from '../tools/define-tool.js';
 import { enabledServers, type McpConfig, type McpEditorConfig, type McpScope } from './config.js';
 import { printable } from './explain.js';
@@ -36,11 +36,7 @@ const someOptions = shape({
   startTimeoutMs: aDuration,
   signal: aSignal,
   onWarning: aFunction,
-  variables: (value, path) => {
-    // The value is not quoted: it may hold credentials.
-    if (value !== false && !isRecord(value))
-      throw new TypeError(`${path} must be an object of names and values, or false.`);
-  },
+  variables: discreetly('an object of names and values, or false', (value) => value === false || isRecord(value)),
   workspaceFolder: aPath,
 });
 

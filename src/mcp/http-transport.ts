@@ -1,6 +1,6 @@
 import { isJSONRPCRequest, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { withGrace } from '../node/with-grace.js';
 import type { McpHttpServer } from './config.js';
-import { withGrace } from './with-grace.js';
 
 type Send = Parameters<StreamableHTTPClientTransport['send']>;
 

@@ -4,9 +4,9 @@ import { once } from 'node:events';
 import { getDefaultEnvironment } from '@modelcontextprotocol/client/stdio';
 import spawn from 'cross-spawn';
 import { superviseTree } from '../node/process/process-tree.js';
+import { withGrace } from '../node/with-grace.js';
 import { isFolder } from '../node/workspace/paths.js';
 import type { McpStdioServer } from './config.js';
-import { withGrace } from './with-grace.js';
 
 /** A stdio server, and all that it starts. */
 export interface ServerProcess {

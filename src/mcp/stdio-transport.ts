@@ -1,8 +1,10 @@
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from '@modelcontextprotocol/client';
+import { attempt } from '../internal/attempt.js';
 import { ignoreFailure } from '../internal/ignore-failure.js';
+import { describeExit } from '../node/process/run-command.js';
+import { withGrace } from '../node/with-grace.js';
 import type { McpStdioServer } from './config.js';
 import { type ServerProcess, startProcess } from './server-process.js';
-import { withGrace } from './with-grace.js';
 
 const MAX_MESSAGE_MIB = 32;
 const KEPT_STDERR_CHARS = 16_000;
@@ -44,8 +46,7 @@ export class StdioTransport implements Transport {
       this.stderrTail = all.length > KEPT_STDERR_CHARS ? all.slice(-KEPT_STDERR_CHARS).replace(/^\S+(?=\s)/, '') : all;
     });
     void ended.then(() => {
-      const how = child.signalCode ? `was killed by ${child.signalCode}` : `exited with status ${child.exitCode}`;
-      if (!this.#closing) this.ending = `it ${how}`;
+      if (!this.#closing) this.ending = `it ${describeExit(child)}`;
       this.onclose?.();
     });
   }
@@ -75,17 +76,11 @@ export class StdioTransport implements Transport {
       // The call that it answers cannot be told, and would wait for ever.
       this.#giveUp(`it sent a message of over ${MAX_MESSAGE_MIB} MiB`);
     }
-    for (let message = this.#next(); message !== null; message = this.#next()) {
+    for (;;) {
+      // It throws for a line that is no message: servers do log to stdout.
+      const message = attempt(() => this.#buffer.readMessage());
+      if (message === null) return;
       if (message) ignoreFailure(() => this.onmessage?.(message));
-    }
-  }
-
-  /** Null when no whole line is left, and undefined for a line that is no message: servers do log to stdout. */
-  #next(): JSONRPCMessage | null | undefined {
-    try {
-      return this.#buffer.readMessage();
-    } catch {
-      return undefined;
     }
   }
 }

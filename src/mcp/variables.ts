@@ -14,7 +14,7 @@ export interface Scope {
 }
 
 /** Says whether a plain `${NAME}` is meant for the server, and so stays as it is written. */
-export type IsServers = (name: string) => boolean;
+type IsServers = (name: string) => boolean;
 
 /** `${...}`, which may hold one more in its default. */
 const REFERENCE = /\$\{((?:\$\{[^{}]*\}|[^{}])+)\}/g;

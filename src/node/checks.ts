@@ -1,4 +1,4 @@
-import { anObject, type Check, expecting } from '../internal/check.js';
+import { anObject, type Check, expecting, optional } from '../internal/check.js';
 
 // The operating system ends a string at its first NUL.
 export const isSystemString = (value: unknown): value is string => typeof value === 'string' && !value.includes('\0');
@@ -7,12 +7,16 @@ export const isFilled = (value: unknown): boolean => isSystemString(value) && va
 export const aPath: Check = expecting('the path of a folder, such as process.cwd()', isFilled);
 export const aCommand: Check = expecting('a shell command, such as "npm test"', isFilled);
 
+/** Unlike `expecting`, it does not quote the value, which may be a credential. */
+export function discreetly(expected: string, test: (value: unknown) => boolean): Check {
+  return (value, path) => {
+    if (!test(value)) throw new TypeError(`${path} must be ${expected}.`);
+  };
+}
+
+const aSetting = optional(discreetly('a string without NUL, or undefined to remove the variable', isSystemString));
+
 export const anEnvironment: Check = (value, path) => {
   anObject(value, path);
-  for (const [name, setting] of Object.entries(value as object)) {
-    // The value is not quoted: it may be a credential.
-    if (setting !== undefined && !isSystemString(setting)) {
-      throw new TypeError(`${path}.${name} must be a string without NUL, or undefined to remove the variable.`);
-    }
-  }
+  for (const [name, setting] of Object.entries(value as object)) aSetting(setting, `${path}.${name}`);
 };

@@ -17,6 +17,7 @@ import { scrub, scrubFault } from '../internal/secrets.js';
 import type { Observer } from '../machines/policy.js';
 import { type RunScope, scopeOf } from '../machines/scope.js';
 import type { Telemetry } from '../runtime/options.js';
+import type { ModelReply } from '../transcript/reply.js';
 import { attributesOf, providerAttributes, usageAttributes } from './attributes.js';
 import { inputMessages, outputMessages } from './content.js';
 
@@ -164,13 +165,7 @@ export function openTelemetry(options: OpenTelemetryOptions = {}): Telemetry {
 
 const RECORDED = new Set(['denial', 'verdict', 'retry', 'fallback', 'compaction', 'steered']);
 
-function finishReasonOf({
-  finishReason = 'stop',
-  message,
-}: {
-  finishReason?: string;
-  message: { tool_calls?: unknown };
-}): string {
+function finishReasonOf({ finishReason = 'stop', message }: ModelReply): string {
   if (finishReason === 'contentFilter') return 'content_filter';
   return finishReason === 'stop' && message.tool_calls ? 'tool_call' : finishReason;
 }

@@ -201,6 +201,15 @@ describe.each(['v3', 'v4'])('a scripted model of the version %s', (specification
     expect(warnings.join('\n')).toMatch(/^.*"two", but "one" answers.*\n.*topK is not supported.\n.*made a file.*$/);
   });
 
+  it('keeps a reply though its onWarning throws', async () => {
+    const onWarning = () => {
+      throw new Error('the log is full');
+    };
+    const reply = { ...said([text('Hi')]), warnings: [{ type: 'unsupported', feature: 'topK' }] };
+    const { loop } = await prepare([reply], { settings: { onWarning } });
+    expect(await loop.run('go')).toMatchObject({ status: 'done', text: 'Hi' });
+  });
+
   it('refuses, before any request, a link whose type the transcript would lose', async () => {
     const { loop } = await prepare([]);
     await expect(loop.run([{ type: 'file', mimeType: 'video/mp4', url: LINK }])).rejects.toThrow('cannot carry');

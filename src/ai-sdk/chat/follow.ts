@@ -25,7 +25,7 @@ export interface Host {
   explain: (error: unknown) => string;
 }
 
-type News = IteratorResult<NumberedEvent> | { outcome?: ThreadOutcome } | { error: unknown } | { isQuiet: true };
+type News = IteratorResult<NumberedEvent> | { outcome?: ThreadOutcome } | { isQuiet: true };
 
 /**
  * The chunks of a reply until its run comes to rest, in batches; an empty batch only keeps the connection alive.
@@ -61,15 +61,11 @@ export async function* follow(
   // The watch comes first, since model calls stream only if somebody is watching.
   const events = thread.watch({ after: conversation.seq, signal: host.signal });
   const inbox = new Inbox<News>();
-  const read = (): void => inbox.expect(events.next());
+  const read = (): void => void inbox.expect(events.next());
   let isWorking = false;
   const work = (promise: Promise<ThreadOutcome | undefined>): void => {
     isWorking = true;
-    const settled = promise.then(
-      (outcome) => ({ outcome }),
-      (error: unknown) => ({ error }),
-    );
-    inbox.expect(settled);
+    const settled = inbox.expect(promise.then((outcome) => ({ outcome })));
     host.waitUntil?.(settled);
   };
   const beat = setInterval(() => inbox.put({ isQuiet: true }), BEAT_MS);

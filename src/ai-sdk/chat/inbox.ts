@@ -8,8 +8,9 @@ export class Inbox<Item> {
     this.#wake?.();
   }
 
-  expect(promise: Promise<Item>): void {
-    promise.then(
+  /** Resolves once the item or the failure is in. */
+  expect(promise: Promise<Item>): Promise<void> {
+    return promise.then(
       (item) => this.put(item),
       (error: unknown) => this.put({ error }),
     );

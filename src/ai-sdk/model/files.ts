@@ -26,12 +26,8 @@ export function canCarry({ type, source, mimeType = PDF }: Attachment): boolean 
 export function toUserPart(part: ContentPart, version: Version): Fields {
   if (part.type === 'text') return part;
   const { data, ...file } = fileOf(part);
-  if (version === 'v3') return { type: 'file', ...file, data };
-  return {
-    type: 'file',
-    ...file,
-    data: typeof data === 'string' ? { type: 'data', data } : { type: 'url', url: data },
-  };
+  const tagged = typeof data === 'string' ? { type: 'data', data } : { type: 'url', url: data };
+  return { type: 'file', ...file, data: version === 'v3' ? data : tagged };
 }
 
 export function toResultPart(part: ContentPart, version: Version): Fields {

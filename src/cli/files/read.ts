@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { attempt } from '../../internal/attempt.js';
 import { toFault } from '../../internal/fault.js';
 import { decodeText } from '../../node/decode-text.js';
 import { UsageError } from '../exit.js';
@@ -20,11 +21,7 @@ export function readBytes(path: string): Buffer {
 
 /** The text in UTF-8, or in UTF-16 with a byte order mark. Anything else is refused rather than misread. */
 export function decode(bytes: Buffer, name: string, fix = 'save it as UTF-8'): string {
-  try {
-    const text = decodeText(bytes, { fatal: true });
-    if (!text.includes('\0')) return text;
-  } catch {
-    // Reported below.
-  }
+  const text = attempt(() => decodeText(bytes, { fatal: true }));
+  if (text !== undefined && !text.includes('\0')) return text;
   throw new UsageError(`${name} is not UTF-8 text; ${fix}.`);
 }

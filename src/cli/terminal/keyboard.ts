@@ -2,6 +2,7 @@ import { openSync } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ReadStream } from 'node:tty';
+import { attempt } from '../../internal/attempt.js';
 
 const CTRL_C = '\x03';
 const DRAIN_MS = 50;
@@ -10,11 +11,7 @@ const DRAIN_MS = 50;
 export function findKeyboard(isInputSpent: boolean): ReadStream | undefined {
   if (!process.stderr.isTTY) return undefined;
   if (process.stdin.isTTY) return process.stdin;
-  try {
-    return isInputSpent ? new ReadStream(openSync('/dev/tty', 'r')) : undefined;
-  } catch {
-    return undefined;
-  }
+  return isInputSpent ? attempt(() => new ReadStream(openSync('/dev/tty', 'r'))) : undefined;
 }
 
 /** A stray "y", typed before a command was shown, must not approve it. */

@@ -5,8 +5,6 @@ import { counted, oneLine } from './text.js';
 
 const MAX_REASON_LINES = 12;
 
-type ToolResultEvent = Extract<LoopEvent, { type: 'toolResult' }>;
-
 /** Tells of a run as it goes. `gate` names what verifies the work, if anything does. */
 export function showProgress(event: LoopEvent, screen: Screen, gate: string | undefined): void {
   switch (event.type) {
@@ -25,8 +23,10 @@ export function showProgress(event: LoopEvent, screen: Screen, gate: string | un
       );
     case 'toolCall':
       return screen.say(oneLine(`→ ${event.name} ${gistOfCall(event.args)}`));
-    case 'toolResult':
-      return screen.say(`  ${resultLine(event)}`, event.isError ? 'red' : 'dim');
+    case 'toolResult': {
+      const line = oneLine(`${event.isError ? '✗' : '✓'} ${event.name}: ${gistOfResult(event)}`);
+      return screen.say(`  ${line}`, event.isError ? 'red' : 'dim');
+    }
     case 'state':
       return gate && event.state === 'verifying' ? screen.say(`Verifying: ${gate}`, 'bold') : undefined;
     case 'verdict':
@@ -41,11 +41,7 @@ function gistOfCall(args: Fields): string {
   return typeof subject === 'string' ? subject : JSON.stringify(args);
 }
 
-function resultLine(result: ToolResultEvent): string {
-  return oneLine(`${result.isError ? '✗' : '✓'} ${result.name}: ${gistOfResult(result)}`);
-}
-
-function gistOfResult({ name, output, isError }: ToolResultEvent): string | undefined {
+function gistOfResult({ name, output, isError }: Extract<LoopEvent, { type: 'toolResult' }>): string | undefined {
   const lines = output.trim().split('\n');
   if (!isError && lines.length > 1) return counted(lines.length, 'line');
   // A command that failed says how at the end, and any other error says why at the start.

@@ -8,7 +8,7 @@ export class Screen {
   readonly #writeResult = process.stdout.write.bind(process.stdout);
   readonly #hasColors = process.stderr.isTTY && process.stderr.hasColors();
   #isMidLine = false;
-  #held: (() => void)[] | undefined;
+  #held: string | undefined;
 
   constructor() {
     // A reader that has gone, such as `head`, is no reason to abandon a run.
@@ -19,21 +19,20 @@ export class Screen {
 
   /** A line on standard error. */
   say(line: string, tone?: Tone): void {
-    this.#whenFree(() => this.#write(`${this.#isMidLine ? '\n' : ''}${line}\n`, tone));
+    this.#write(`${this.#isMidLine ? '\n' : ''}${line}\n`, tone);
   }
 
   /** A piece of a line on standard error. */
   trickle(text: string): void {
-    this.#whenFree(() => this.#write(text, 'dim'));
+    this.#write(text, 'dim');
   }
 
   /** Keeps progress back until the function that it returns is called, so that nothing lands in a prompt. */
   hold(): () => void {
-    const held: (() => void)[] = [];
-    this.#held = held;
+    this.#held = '';
     return () => {
+      if (this.#held) process.stderr.write(this.#held);
       this.#held = undefined;
-      for (const write of held.splice(0)) write();
     };
   }
 
@@ -56,15 +55,12 @@ export class Screen {
     return new Promise((resolve) => process.stderr.write('', () => resolve()));
   }
 
-  #whenFree(write: () => void): void {
-    if (this.#held) this.#held.push(write);
-    else write();
-  }
-
   #write(raw: string, tone: Tone | undefined): void {
     const text = plain(raw);
     if (text === '') return;
     this.#isMidLine = !text.endsWith('\n');
-    process.stderr.write(tone && this.#hasColors ? styleText(tone, text, { validateStream: false } as never) : text);
+    const styled = tone && this.#hasColors ? styleText(tone, text, { validateStream: false } as never) : text;
+    if (this.#held === undefined) process.stderr.write(styled);
+    else this.#held += styled;
   }
 }

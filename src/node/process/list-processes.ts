@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { attempt } from '../../internal/attempt.js';
 
 /** A running process, and what ties it to others. */
 export interface ProcessEntry {
@@ -31,13 +32,9 @@ export function hasVariable(pid: number, name: string): boolean {
   return readProc(pid, 'environ').includes(`${name}=`);
 }
 
+/** It is empty for a process that has just ended, or is another user's. */
 function readProc(pid: number, file: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${file}`, 'latin1');
-  } catch {
-    // It has just ended, or is another user's.
-    return '';
-  }
+  return attempt(() => readFileSync(`/proc/${pid}/${file}`, 'latin1')) ?? '';
 }
 
 function listWithPs(): ProcessEntry[] {

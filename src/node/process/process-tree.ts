@@ -1,4 +1,5 @@
 import { spawn, spawnSync } from 'node:child_process';
+import { attempt } from '../../internal/attempt.js';
 import { describeProcess, hasVariable, listProcesses, type ProcessEntry } from './list-processes.js';
 
 // A process that may not be signalled cannot be frozen, and could fork for ever.
@@ -32,18 +33,15 @@ export function superviseTree(leader: number, marker: string): ProcessTree {
       members.has(entry.parent) ||
       remembered.get(entry.pid) === entry.startTicks ||
       hasVariable(entry.pid, marker);
-    try {
-      for (let sweep = 0; sweep < MAX_SWEEPS; sweep++) {
-        const before = members.size;
-        for (const entry of listProcesses()) {
-          if (members.has(entry.pid) || entry.startTicks < startTicks || !belongs(entry)) continue;
-          members.add(entry.pid);
-          onFound(entry);
-        }
-        if (members.size === before) break;
-      }
-    } catch {
+    for (let sweep = 0; sweep < MAX_SWEEPS; sweep++) {
+      const before = members.size;
       // Without a process table, the group and those found so far are all that can be reached.
+      for (const entry of attempt(listProcesses) ?? []) {
+        if (members.has(entry.pid) || entry.startTicks < startTicks || !belongs(entry)) continue;
+        members.add(entry.pid);
+        onFound(entry);
+      }
+      if (members.size === before) break;
     }
     return members;
   }
@@ -72,10 +70,7 @@ function killGroupIfHostDies(leader: number): () => void {
   return () => void watchdog.kill('SIGKILL');
 }
 
+/** The process may have ended already, or not be ours to signal. */
 function trySignal(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(pid, signal);
-  } catch {
-    // It has ended already, or is not ours to signal.
-  }
+  attempt(() => process.kill(pid, signal));
 }

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { StreamScrubber } from '../../internal/secrets.js';
 import { HeadAndTail, type Keep } from '../cut-text.js';
+import { withGrace } from '../with-grace.js';
 import { isFolder } from '../workspace/paths.js';
 import { environmentWithout } from './environment.js';
 import { superviseTree } from './process-tree.js';
@@ -29,9 +30,6 @@ interface CommandResult {
   output: string;
 }
 
-// Only a process that escaped the kill holds the pipes this long.
-const DRAIN_MS = 1000;
-
 /** Runs a shell command, and leaves nothing of it running. Rejects if it cannot start, or is cancelled. */
 export async function runCommand(command: string, options: CommandOptions): Promise<CommandResult> {
   const { cwd, secrets, timeoutMs, keep, signal } = options;
@@ -46,6 +44,7 @@ export async function runCommand(command: string, options: CommandOptions): Prom
   const shell = program.start(command, { cwd, env, stdio: ['ignore', 'pipe', 'pipe'] });
   if (shell.pid === undefined) throw (await once(shell, 'error'))[0];
   const { kill: killTree } = superviseTree(shell.pid, marker);
+  const closed = new Promise((resolve) => shell.once('close', resolve));
   shell.stdin?.on('error', () => {}).end('\n');
 
   const output = new HeadAndTail(keep);
@@ -72,7 +71,8 @@ export async function runCommand(command: string, options: CommandOptions): Prom
     }
   });
 
-  if (!signal?.aborted) await drain(shell);
+  // Only a process that escaped the kill holds the pipes for long.
+  if (!signal?.aborted) await withGrace(closed);
   for (const pipe of pipes) pipe?.destroy();
   for (const scrubber of scrubbers) output.add(scrubber.end());
   signal?.throwIfAborted();
@@ -82,18 +82,7 @@ export async function runCommand(command: string, options: CommandOptions): Prom
   return { succeeded: !timedOut && exitCode === 0, ending, exitCode, timedOut, output: output.toString() };
 }
 
-function drain(shell: ChildProcess): Promise<void> {
-  const hasExited = shell.exitCode !== null || shell.signalCode !== null;
-  if (hasExited && shell.stdout?.closed && shell.stderr?.closed) return Promise.resolve();
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, DRAIN_MS);
-    shell.once('close', () => {
-      clearTimeout(timer);
-      resolve();
-    });
-  });
-}
-
-function describeExit({ exitCode, signalCode }: ChildProcess): string {
+/** Completes the sentence "It ...", for a process that has ended. */
+export function describeExit({ exitCode, signalCode }: ChildProcess): string {
   return exitCode === null ? `was killed by ${signalCode}` : `exited with status ${exitCode}`;
 }

@@ -1,6 +1,6 @@
 import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { delimiter, isAbsolute, join, win32 } from 'node:path';
+import { delimiter, isAbsolute, join, posix, win32 } from 'node:path';
 
 /** The program that runs commands on this system. */
 export interface Shell {
@@ -16,7 +16,7 @@ export function findShell(): Shell {
   if (process.platform === 'win32') return windowsShell(process.env.ComSpec || 'cmd.exe');
   const candidates = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, 'bash'));
   const bash = candidates.find((path) => isAbsolute(path) && existsSync(path));
-  return bash ? posixShell('bash', bash) : posixShell('sh', '/bin/sh');
+  return posixShell(bash ?? '/bin/sh');
 }
 
 /** Throws for a command of which the shell would run only a part. */
@@ -37,12 +37,12 @@ function windowsShell(path: string): Shell {
   };
 }
 
-function posixShell(name: string, path: string): Shell {
+function posixShell(path: string): Shell {
   // One pipe for both streams keeps their order. `detached` gives the command a session, and no terminal to prompt on.
   // It waits for a line first, so that it never starts if this process dies before it is supervised.
   const script = 'read -r _ && exec "$0" -c "$1" 2>&1 </dev/null';
   return {
-    name,
+    name: posix.basename(path),
     takesManyLines: true,
     start: (command, options) =>
       spawn(path, ['-c', script, path, command], { ...options, stdio: 'pipe', detached: true }),

@@ -1,13 +1,6 @@
 import { defineTool, type Tool } from '../../tools/define-tool.js';
 import { encodeLike } from '../workspace/encode-like.js';
-import {
-  type Endings,
-  endingsOf,
-  findAll,
-  noteOnEndings,
-  type Span,
-  withEndingsOf,
-} from '../workspace/line-endings.js';
+import { endingsOf, findAll, noteOnEndings, type Span, withEndingsOf } from '../workspace/line-endings.js';
 import { BinaryFileError, type LoadedFile, loadFile, MAX_LOADED_BYTES } from '../workspace/read-file.js';
 import { saveFile } from '../workspace/save-file.js';
 import { withFile } from '../workspace/with-file.js';
@@ -43,7 +36,7 @@ export function editTool(root: string): Tool {
           );
         }
         const endings = endingsOf(file.text);
-        const { text, count } = replaceSpans(file.text, spans, newString, endings);
+        const { text, count } = replaceSpans(file.text, spans, (old) => withEndingsOf(old, newString, endings));
         await saveFile(location, encodeLike(file.bytes, text), signal);
         const report = `Replaced ${count} ${count === 1 ? 'occurrence' : 'occurrences'} in ${path}.`;
         return [report, ...noteOnEndings(newString, endings)].join(' ');
@@ -62,8 +55,7 @@ function checkEditable({ text, isWhole, isLossless, encoding }: LoadedFile): voi
 function replaceSpans(
   original: string,
   spans: Span[],
-  replacement: string,
-  endings: Endings,
+  change: (old: string) => string,
 ): { text: string; count: number } {
   let text = '';
   let position = 0;
@@ -71,7 +63,7 @@ function replaceSpans(
   for (const { start, end } of spans) {
     if (start < position) continue;
     text += original.slice(position, start);
-    text += withEndingsOf(original.slice(start, end), replacement, endings);
+    text += change(original.slice(start, end));
     position = end;
     count++;
   }

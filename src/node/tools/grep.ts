@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { attempt } from '../../internal/attempt.js';
 import { defineTool, type Tool } from '../../tools/define-tool.js';
 import { Listing, sliceWhole } from '../cut-text.js';
 import { REPLACEMENT_CHARACTER } from '../decode-text.js';
@@ -96,12 +97,8 @@ async function isValidText(location: string, signal: AbortSignal): Promise<boole
 function compile(pattern: string): RegExp {
   const source = pattern.replace(/^\(\?i\)/, '');
   const flags = source === pattern ? '' : 'i';
-  try {
-    return new RegExp(source, `${flags}u`);
-  } catch {
-    // Unicode mode refuses much that models write, such as `\"` or a lone `{`. A real mistake throws here too.
-    return new RegExp(source, flags);
-  }
+  // Unicode mode refuses much that models write, such as `\"` or a lone `{`. A real mistake throws without it too.
+  return attempt(() => new RegExp(source, `${flags}u`)) ?? new RegExp(source, flags);
 }
 
 /** As in other greps, a glob without a slash matches file names at any depth. */

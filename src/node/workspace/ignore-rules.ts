@@ -12,40 +12,33 @@ interface IgnoreFile {
 }
 
 /** The `.gitignore` files that hold in one folder, the nearest first. */
-export class IgnoreRules {
-  readonly #files: IgnoreFile[];
+export type IgnoreRules = readonly IgnoreFile[];
 
-  constructor(files: IgnoreFile[] = []) {
-    this.#files = files;
+/** Whether an entry of the folder is ignored. The nearest file that speaks of it decides. */
+export function ignores(rules: IgnoreRules, path: string, isFolder: boolean): boolean {
+  for (const { folder, patterns } of rules) {
+    const { ignored, unignored } = patterns.test(`${nameIn(folder, path)}${isFolder ? '/' : ''}`);
+    if (ignored || unignored) return ignored;
   }
+  return false;
+}
 
-  /** Whether an entry of the folder is ignored. The nearest file that speaks of it decides. */
-  ignores(path: string, isFolder: boolean): boolean {
-    for (const { folder, patterns } of this.#files) {
-      const { ignored, unignored } = patterns.test(`${nameIn(folder, path)}${isFolder ? '/' : ''}`);
-      if (ignored || unignored) return ignored;
-    }
-    return false;
-  }
-
-  /** The rules in a subfolder that is not ignored. */
-  async enter(subfolder: string, signal: AbortSignal): Promise<IgnoreRules> {
-    const inherited = this.#files.map((file) => admitting(file, subfolder));
-    // Like git, this passes over one that is missing, unreadable or a link.
-    const own = await loadFile(join(subfolder, '.gitignore'), signal).catch(() => undefined);
-    if (own) inherited.unshift({ folder: subfolder, patterns: ignore(OPTIONS).add(own.text) });
-    return new IgnoreRules(inherited);
-  }
+/** The rules in a subfolder that is not ignored. */
+export async function enter(rules: IgnoreRules, subfolder: string, signal: AbortSignal): Promise<IgnoreRules> {
+  const inherited = rules.map((file) => admitting(file, subfolder));
+  // Like git, this passes over one that is missing, unreadable or a link.
+  const own = await loadFile(join(subfolder, '.gitignore'), signal).catch(() => undefined);
+  return own ? [{ folder: subfolder, patterns: ignore(OPTIONS).add(own.text) }, ...inherited] : inherited;
 }
 
 /** The rules in `folder`, which is inside `root`. There are none inside an ignored folder: it was asked for by name. */
 export async function rulesIn(root: string, folder: string, signal: AbortSignal): Promise<IgnoreRules | undefined> {
-  let rules = await new IgnoreRules().enter(root, signal);
+  let rules = await enter([], root, signal);
   let path = root;
   for (const name of nameIn(root, folder).split('/').filter(Boolean)) {
     path = join(path, name);
-    if (rules.ignores(path, true)) return undefined;
-    rules = await rules.enter(path, signal);
+    if (ignores(rules, path, true)) return undefined;
+    rules = await enter(rules, path, signal);
   }
   return rules;
 }

@@ -1,5 +1,6 @@
 import { readlinkSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { attempt } from '../../internal/attempt.js';
 
 const MAX_LINKS = 40;
 
@@ -52,12 +53,4 @@ export function nameIn(folder: string, location: string): string {
 function isInside(root: string, location: string): boolean {
   const route = relative(root, location);
   return route.split(sep)[0] !== '..' && !isAbsolute(route);
-}
-
-function attempt<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
 }

@@ -1,5 +1,6 @@
 import { constants, lstat, open } from 'node:fs/promises';
 import { StreamScrubber } from '../../internal/secrets.js';
+import type { ToolContext } from '../../tools/define-tool.js';
 import { decoderFor } from '../decode-text.js';
 import { encodeLike } from './encode-like.js';
 import { lineBreakOf } from './line-endings.js';
@@ -49,11 +50,7 @@ export async function loadFile(location: string, signal: AbortSignal): Promise<L
   return { text, bytes, encoding: decoder.encoding.toUpperCase(), isWhole, isLossless };
 }
 
-/** What a tool's context gives a reader. */
-interface Reading {
-  signal: AbortSignal;
-  secrets: readonly string[];
-}
+type Reading = Pick<ToolContext, 'signal' | 'secrets'>;
 
 /**
  * Streams a text file of any size as batches of lines, without their endings. A line is cut to `maxLineChars + 1`

@@ -1,7 +1,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { compileGlob } from './glob-pattern.js';
-import { type IgnoreRules, rulesIn } from './ignore-rules.js';
+import { enter, type IgnoreRules, ignores, rulesIn } from './ignore-rules.js';
 import type { Match } from './matcher.js';
 import { linkedFile, nameIn } from './paths.js';
 
@@ -79,9 +79,10 @@ export async function* walk(options: Walk): AsyncIterable<FoundFile> {
       if (!isWanted) continue;
 
       const name = nameIn(root, path);
-      const isIgnored = rules?.ignores(path, isFolder);
+      const isIgnored = rules && ignores(rules, path, isFolder);
       if (isIgnored && !named.includes(entry.name)) leftOut.ignored.push(name);
-      else if (isFolder) yield* visit(path, depth + 1, isIgnored ? undefined : await rules?.enter(path, signal));
+      else if (isFolder)
+        yield* visit(path, depth + 1, rules && !isIgnored ? await enter(rules, path, signal) : undefined);
       else yield { name, location };
     }
   }
