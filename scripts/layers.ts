@@ -39,6 +39,7 @@ const MAY_IMPORT: Record<string, string[]> = {
 const MAY_IMPORT_TYPES: Record<string, string[]> = {
   domain: ['stores', 'transcript'],
   rules: ['tools'],
+  diagram: ['machines'],
   guards: ['tools'],
   machines: ['verifiers', 'actors'],
 };

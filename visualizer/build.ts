@@ -6,6 +6,9 @@ import { build, type Rolldown } from 'vite';
 
 const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
+// The page holds only React's production runtime, and Vite compiles JSX for the one that this names.
+process.env.NODE_ENV = 'production';
+
 const [{ output }] = (await build({
   root: here('..'),
   configFile: false,

@@ -31,10 +31,7 @@ export async function installCommand(peers: string[] = []) {
     symlinkSync(join(checkout, 'node_modules', name), link);
   }
   const page = join(checkout, 'dist/visualizer');
-  // Vitest sets NODE_ENV to "test", and the page must be built as it is for a release.
-  const env = { ...process.env, NODE_ENV: 'production' };
-  if (!existsSync(page))
-    execFileSync(process.execPath, ['--import', 'tsx', 'visualizer/build.ts'], { cwd: checkout, env });
+  if (!existsSync(page)) execFileSync(process.execPath, ['--import', 'tsx', 'visualizer/build.ts'], { cwd: checkout });
   cpSync(page, join(root, 'dist/visualizer'), { recursive: true });
   return { root, main: join(root, manifest.bin.loopchart), library: JSON.stringify(join(root, 'dist/index.js')) };
 }
