@@ -27,12 +27,12 @@ export async function openInFirefox(executablePath, url) {
   const exited = once(firefox, 'exit');
   onTestFinished(async () => {
     // Its whole group, so that nothing writes to the profile while that is removed.
-    if (firefox.exitCode === null) process.kill(-firefox.pid, 'SIGKILL');
+    if (firefox.exitCode === null) process.kill(-Number(firefox.pid), 'SIGKILL');
     await exited;
   });
 
   let log = '';
-  const address = await new Promise((resolve, reject) => {
+  const address = await new Promise<string>((resolve, reject) => {
     firefox.stderr.on('data', (data) => {
       log += data;
       const [, found] = /listening on (ws:\S+)\s/.exec(log) ?? [];
@@ -70,7 +70,7 @@ export async function openInFirefox(executablePath, url) {
     /** What the page has logged or thrown. */
     errors,
     /** The value of an expression, if that is a string, a number or a boolean. */
-    async evaluate(expression) {
+    evaluate: async (expression) => {
       const answer = await send('script.evaluate', { expression, target: { context }, awaitPromise: false });
       if (answer.type === 'exception') throw new Error(answer.exceptionDetails.text);
       return answer.result.value;

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
+import { compileFunction } from 'node:vm';
 import { agent, createToolkit, memoryStore, pending, rule } from 'loopchart';
 import { replayRun, reply, scriptedModel } from 'loopchart/testing';
 import { describe, expect, it } from 'vitest';
@@ -21,7 +22,7 @@ async function runTest(source, subject) {
   const code = source.replace(/^import .*$/gm, '').replace('const subject = { agent };', '');
   const tests = [];
   const scope = { assert, test: (_, body) => tests.push(body), replayRun, reply, scriptedModel, subject };
-  new Function(...Object.keys(scope), code)(...Object.values(scope));
+  compileFunction(code, Object.keys(scope))(...Object.values(scope));
   expect(tests).toHaveLength(1);
   await tests[0]();
 }
@@ -215,7 +216,9 @@ describe('a run that is copied as a test', () => {
     const payer = agent('payer', { guardrails: [noLargeSums] });
     const script = [
       reply.call('task', { agent: 'payer', prompt: 'Pay.' }),
-      ...[pay(900), callEach('wire'), reply.text('Wired.')],
+      pay(900),
+      callEach('wire'),
+      reply.text('Wired.'),
       reply.text('It is done.'),
     ];
     const { source, result } = await copied(script, {

@@ -73,7 +73,7 @@ export class KeptRuns {
     const run = [...this.#trees.values()].findLast((each) => each !== tree && each.runIds.has(runId))?.run;
     if (!run) return;
     this.#finished.delete(run);
-    for (const rootId of [...tree.run]) (this.#trees.get(rootId) as Tree).run = run.add(rootId);
+    for (const rootId of tree.run) (this.#trees.get(rootId) as Tree).run = run.add(rootId);
   }
 
   #forget(run: Set<string>): void {

@@ -136,7 +136,15 @@ function scriptedOptions(
 ): LoopOptions {
   const { systemPrompt, maxTurns, hooks, holdText, retries, timeoutMs, toolConcurrency, prices, limits } = options;
   return defined({
-    ...{ systemPrompt, maxTurns, hooks, holdText, retries, timeoutMs, toolConcurrency, prices, limits },
+    systemPrompt,
+    maxTurns,
+    hooks,
+    holdText,
+    retries,
+    timeoutMs,
+    toolConcurrency,
+    prices,
+    limits,
     ...model.options,
     // A price goes by the model's name.
     model: [options.model, spec.model].find((name) => name && name !== 'inherit') ?? model.options.model,
