@@ -21,7 +21,11 @@ const PLAIN_PATTERN = /^\^(?!.*(\(\?|[*+?}]\?|\{[\d,]*\d{3}))(\\\.|\[\^|[^\\^$])
  * A tool's schema in a form that providers take, since one schema that a server refuses fails every request.
  * A rule that cannot stay as a keyword is told in the description. Calls are still validated against the original.
  */
-export const portableSchema = memoized((schema: Fields) => convert(readJsonSchema(schema)));
+export function portableSchema(schema: Fields = {}): Fields {
+  return converted(schema);
+}
+
+const converted = memoized((schema: Fields) => convert(readJsonSchema(schema)));
 
 function convert(document: SchemaDocument): Fields {
   const names = new Map<unknown, string>();

@@ -28,7 +28,7 @@ export function toolWarnings(tools: readonly Tool[], providerName: string): stri
   return warnings;
 }
 
-function refusedNames(inputSchema: Tool['inputSchema'] = {}): string[] {
+function refusedNames(inputSchema: Tool['inputSchema']): string[] {
   return Object.keys(propertiesOf(portableSchema(inputSchema)))
     .filter((name) => !ANTHROPIC_ARGUMENT.test(name))
     .map(

@@ -81,7 +81,7 @@ export function toolkitOf(tools: readonly Tool[]): Toolkit {
   return toolkit;
 }
 
-export function declare({ name, description, inputSchema = {} }: Tool): ToolDeclaration {
+export function declare({ name, description, inputSchema }: Tool): ToolDeclaration {
   return { type: 'function', function: { name, description, parameters: portableSchema(inputSchema) } };
 }
 

@@ -1,7 +1,7 @@
 import { expect, it, vi } from 'vitest';
 import { mapGrowing } from '../../src/internal/growing.js';
 
-const [a, b, c, d] = [...'abcd'].map((name) => ({ name }));
+const [a, b, c, d] = ['a', 'b', 'c', 'd'].map((name) => ({ name }));
 
 it('converts only the items that a list has gained', () => {
   const convert = vi.fn(({ name }) => name);
