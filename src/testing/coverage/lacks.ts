@@ -1,4 +1,5 @@
 import { Agent } from '../../agent/agent.js';
+import { memoized } from '../../internal/memoized.js';
 import { defineTool } from '../../tools/define-tool.js';
 import { simulator } from '../explore/simulator.js';
 import { LONGEST_STREAK } from '../paths/budget-options.js';
@@ -106,17 +107,14 @@ const LACKS: Lack[] = [
   { reason: 'the search found no way, given its tools, guardrails and limits', holds: () => true },
 ];
 
-const explained = new Map<Lack, Promise<Set<string>>>();
-
 /** Gives a function that says why no path of this agent goes to the state or transition with a label. */
 export async function explainer(profile: Profile): Promise<(label: string) => Lack> {
   const lacks = LACKS.filter(({ holds }) => holds(profile));
-  for (const lack of lacks) if (lack.runs && !explained.has(lack)) explained.set(lack, labelsVisitedIn(lack.runs));
-  const labels = await Promise.all(lacks.map(async (lack) => explained.get(lack)));
+  const labels = await Promise.all(lacks.map(async ({ runs }) => runs && labelsVisitedIn(runs)));
   return (label) => lacks.find((_, index) => labels[index]?.has(label) ?? true) as Lack;
 }
 
-async function labelsVisitedIn(runs: Scenario[]): Promise<Set<string>> {
+const labelsVisitedIn = memoized(async (runs: Scenario[]): Promise<Set<string>> => {
   const simulate = simulator({ agent: EXAMPLE, real: ['hooks'], skipsWire: true });
   const labels = new Set<string>();
   for (const scenario of runs) {
@@ -124,4 +122,4 @@ async function labelsVisitedIn(runs: Scenario[]): Promise<Set<string>> {
     for (const { id, label } of Object.values(itemsOf(subject.machine)).flat()) if (visited.has(id)) labels.add(label);
   }
   return labels;
-}
+});
