@@ -1,5 +1,7 @@
+import type { Pool } from 'pg';
 import { messageOf } from '../../internal/fault.js';
-import { type OpenPool, openPool, type PostgresPool } from './pool.js';
+import { scrubFault } from '../../internal/secrets.js';
+import { openPool, type PostgresPool, passwordsIn } from './pool.js';
 import { prepareTables, type Query } from './schema.js';
 
 const TRIES = 3;
@@ -8,13 +10,22 @@ const PASSING = /^(08|40|57P)/;
 
 /** The store's way to its tables, which are made or checked at the first use. */
 export class Database {
-  readonly #opened: OpenPool;
+  readonly #pool: PostgresPool;
+  readonly #ownsPool: boolean;
+  readonly #passwords: string[];
   readonly #underWay = new Set<Promise<unknown>>();
   #prepared: Promise<void> | undefined;
   #closed: Promise<void> | undefined;
 
   constructor(source: PostgresPool | string) {
-    this.#opened = openPool(source);
+    this.#ownsPool = typeof source === 'string';
+    this.#passwords = typeof source === 'string' ? passwordsIn(source) : [];
+    this.#pool = openPool(source);
+  }
+
+  /** One statement, which it does no harm to repeat. */
+  query<Row>(text: string, values: unknown[]): Promise<Row[]> {
+    return this.use((query) => query<Row>(text, values));
   }
 
   /** Does the work, and does it again after a fault that may pass. An earlier try may have been committed. */
@@ -27,12 +38,13 @@ export class Database {
 
   /** A pool that has ended never answers the queries in its queue, so they go first. */
   close(): Promise<void> {
-    return (this.#closed ??= Promise.allSettled(this.#underWay).then(this.#opened.end));
+    const end = (): Promise<void> | undefined => (this.#ownsPool ? (this.#pool as Pool).end() : undefined);
+    return (this.#closed ??= Promise.allSettled(this.#underWay).then(end));
   }
 
   async #try<T>(work: (query: Query, isRepeat: boolean) => Promise<T>, count: number): Promise<T> {
     const query: Query = async <Row>(text: string, values?: unknown[]) =>
-      (await this.#opened.pool.query(text, values)).rows as Row[];
+      (await this.#pool.query(text, values)).rows as Row[];
     try {
       await this.#prepare(query);
       return await work(query, count > 1);
@@ -42,7 +54,7 @@ export class Database {
       const mayPass = severity === undefined || PASSING.test(code ?? '');
       if (mayPass && count < TRIES) return this.#try(work, count + 1);
       // Node gives no message when every address of a host refuses. The error is no `cause`, as it may hold the URL.
-      const reason = this.#opened.scrub((error as Error).message === '' ? String(code) : messageOf(error));
+      const reason = scrubFault((error as Error).message === '' ? String(code) : messageOf(error), this.#passwords);
       throw Object.assign(new Error(`Cannot use the PostgreSQL database: ${reason}`), { code });
     }
   }

@@ -23,11 +23,8 @@ export function postgresStore(poolOrUrl: PostgresPool | string): PostgresStore {
     load: (runId) => loadFrom(database, runId, 0),
     loadFrom: (runId, seq) => loadFrom(database, runId, seq),
     list: (query) => list(database, query),
-    delete: (runId) =>
-      database.use(
-        async (query) =>
-          (await query('DELETE FROM loopchart_runs WHERE key = $1 RETURNING 1', [keyOf(runId)])).length > 0,
-      ),
+    delete: async (runId) =>
+      (await database.query('DELETE FROM loopchart_runs WHERE key = $1 RETURNING 1', [keyOf(runId)])).length > 0,
     close: () => database.close(),
   };
 }
@@ -70,12 +67,10 @@ function append(database: Database, { runId, seq, data, agent, status }: StoreEn
 
 async function loadFrom(database: Database, runId: string, seq: number): Promise<string[]> {
   checkPosition(seq);
-  const rows = await database.use((query) =>
-    query<{ entries: number; data: string | null }>(
-      `SELECT entries, data FROM loopchart_runs run
-       LEFT JOIN loopchart_entries entry ON entry.key = run.key AND seq >= $2::bigint WHERE run.key = $1 ORDER BY seq`,
-      [keyOf(runId), seq],
-    ),
+  const rows = await database.query<{ entries: number; data: string | null }>(
+    `SELECT entries, data FROM loopchart_runs run
+     LEFT JOIN loopchart_entries entry ON entry.key = run.key AND seq >= $2::bigint WHERE run.key = $1 ORDER BY seq`,
+    [keyOf(runId), seq],
   );
   const entries = rows.flatMap(({ data }) => (data === null ? [] : unescaped(data)));
   return whole(runId, entries, Number(rows[0]?.entries ?? 0) - seq);
@@ -83,16 +78,14 @@ async function loadFrom(database: Database, runId: string, seq: number): Promise
 
 async function list(database: Database, wanted: RunQuery | undefined): Promise<StoredRun[]> {
   const { agent, status, prefix = '', updatedBefore, after, limit } = checkQuery(wanted);
-  const rows = await database.use((query) =>
-    query<StoredRun & { place: string }>(
-      `SELECT run_id AS "runId", agent, status, place,
-         extract(epoch FROM created_at) * 1000 AS "createdAt", extract(epoch FROM updated_at) * 1000 AS "updatedAt"
-       FROM loopchart_runs
-       WHERE ($1::text IS NULL OR agent = $1) AND ($2::text IS NULL OR status = $2) AND starts_with(run_id, $3)
-         AND ($4::numeric IS NULL OR extract(epoch FROM updated_at) * 1000 < $4) AND ($5::bigint IS NULL OR place < $5)
-       ORDER BY place DESC LIMIT $6`,
-      [agent && escaped(agent), status, escaped(prefix), updatedBefore, after, limit],
-    ),
+  const rows = await database.query<StoredRun & { place: string }>(
+    `SELECT run_id AS "runId", agent, status, place,
+       extract(epoch FROM created_at) * 1000 AS "createdAt", extract(epoch FROM updated_at) * 1000 AS "updatedAt"
+     FROM loopchart_runs
+     WHERE ($1::text IS NULL OR agent = $1) AND ($2::text IS NULL OR status = $2) AND starts_with(run_id, $3)
+       AND ($4::numeric IS NULL OR extract(epoch FROM updated_at) * 1000 < $4) AND ($5::bigint IS NULL OR place < $5)
+     ORDER BY place DESC LIMIT $6`,
+    [agent && escaped(agent), status, escaped(prefix), updatedBefore, after, limit],
   );
   return rows.map(({ place, ...row }) => {
     const times = { createdAt: Number(row.createdAt), updatedAt: Number(row.updatedAt) };
