@@ -19,7 +19,7 @@ import { type Activity, asActivity, settle } from './as-activity.js';
 import { chartSteps, notRun, type StepWork } from './chart-steps.js';
 import { activityName, type DescribeStep, type EditStep, type RunRecord, type Step } from './contract.js';
 import { describe, outlineOf } from './describe.js';
-import { runRecords } from './run-records.js';
+import { RunRecords } from './run-records.js';
 
 const REPLACED = { store: "the workflow's history", waitFor: 'answerRequest', inspect: 'stateOf' } as const;
 
@@ -46,7 +46,7 @@ export function loopActivities(
   const assembly = assembleForWorker(agent, options, toolkit);
   const { policy } = assembly;
   const outline = outlineOf(policy);
-  const records = runRecords();
+  const records = new RunRecords();
 
   async function contextOf({ runId, contextData }: Omit<RunRecord, 'log'>): Promise<Assembly['context']> {
     try {

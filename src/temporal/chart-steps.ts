@@ -8,6 +8,7 @@ import type { Services, Step } from '../actors/services.js';
 import { errorResult, INTERRUPTED } from '../domain/tool-result.js';
 import { deniedOutput } from '../guards/guardrails.js';
 import { isSameJson } from '../internal/json.js';
+import { randomId } from '../internal/random-id.js';
 import { scrub } from '../internal/secrets.js';
 import type {
   ConsultRulesOutput,
@@ -20,7 +21,7 @@ import type { Transcript } from '../transcript/log.js';
 import { viewOf } from '../transcript/view.js';
 import type { ChartStep, ModelStep, RulesStep, ToolStep } from './contract.js';
 import { standingsReader } from './standings.js';
-import { createVetter } from './vetting.js';
+import { admit, judge } from './vetting.js';
 
 /** A step on a worker. No live value passes from one activity to the next, so each has a scope of its own. */
 export interface WorkerStep extends Step {
@@ -33,7 +34,7 @@ export type StepWork = (input: never, step: WorkerStep) => unknown;
 
 /** The work behind the chart's actors, as one worker does it. Each gate is held to this worker's own code. */
 export function chartSteps({ rulebook }: Services): Record<ChartStep, StepWork> {
-  const { judge, admit } = createVetter();
+  const worker = randomId();
   const standingsIn = rulebook && standingsReader(rulebook);
 
   function askRules(input: RulesStep, step: WorkerStep): ConsultRulesOutput {
@@ -49,7 +50,7 @@ export function chartSteps({ rulebook }: Services): Record<ChartStep, StepWork> 
     const call = { ...input, standings: standingsIn?.(transcript.log) };
     const denial = denialOfChange(call, call.args, step);
     if (denial) return notRun(deniedOutput(scrub(denial.reason, secrets)), isRepeat);
-    const admission = await admit(input, step);
+    const admission = await admit(worker, input, step);
     if ('pending' in admission) return admission;
     if ('problem' in admission) return notRun(admission.problem, isRepeat);
     return runTool({ ...call, args: admission.args }, step) as Promise<RunToolOutput>;
@@ -73,7 +74,7 @@ export function chartSteps({ rulebook }: Services): Record<ChartStep, StepWork> 
     callModel: askModel,
     summarize: (input: SummarizeInput, step) => summarize({ ...input, stream: step.scope.policy.stream }, step),
     consultRules: askRules,
-    validateCalls: judge,
+    validateCalls: (input, step) => judge(worker, input, step),
     runTool: admitAndRun,
     parseOutput,
     verify: judgeReply,

@@ -10,7 +10,7 @@ import {
   MESSAGE,
   OUTCOME_KEY,
   READ,
-  readWhole,
+  SLICE_CHARS,
   STATE,
 } from './contract.js';
 
@@ -58,6 +58,12 @@ export async function outcomeOf(handle: WorkflowHandle): Promise<Outcome> {
   return JSON.parse(await readText(handle, OUTCOME_KEY)) as Outcome;
 }
 
-export function readText(handle: WorkflowHandle, key: string): Promise<string> {
-  return readWhole((offset) => handle.query<string, [string, number]>(READ, key, offset));
+/** Reads a text that a workflow holds, a slice at a time. */
+export async function readText(handle: WorkflowHandle, key: string): Promise<string> {
+  let text = '';
+  for (;;) {
+    const slice = await handle.query<string, [string, number]>(READ, key, text.length);
+    text += slice;
+    if (slice.length < SLICE_CHARS) return text;
+  }
 }

@@ -98,16 +98,6 @@ export const LOG_KEY = 'log:';
 /** Followed by the number of entries that the reader has already. */
 export const CARRIED_KEY = 'carried:';
 
-/** Reads a text that a workflow holds, a slice at a time. */
-export async function readWhole(read: (offset: number) => Promise<string>): Promise<string> {
-  let text = '';
-  for (;;) {
-    const slice = await read(text.length);
-    text += slice;
-    if (slice.length < SLICE_CHARS) return text;
-  }
-}
-
 export type DescribeStep = RunInput & Pick<LoopWorkflowInput, 'contextData'> & { ownRunId: string };
 
 /** Of the steps that a workflow takes, and of what they carry. A change to either must go by a run's own version. */
