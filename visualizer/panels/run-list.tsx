@@ -1,4 +1,5 @@
 import { Fragment, type ReactElement, useEffect, useRef, useState } from 'react';
+import { passOf } from '../model/look.js';
 import type { Run } from '../model/run.js';
 import { isWaiting, RUN_FILTERS, runHas } from '../model/search.js';
 import { Finder, type Search } from './finder.js';
@@ -70,7 +71,7 @@ export function RunList({ runs, shown, show }: Props): ReactElement {
                   }}
                 >
                   {'↳ '.repeat(isOpen ? Math.min(1, depth) : depth)}
-                  {run.name} <span className={`badge ${run.status}`}>{run.status}</span>
+                  {run.name} <span className={`badge ${toneOf(run)}`}>{run.status}</span>
                   {isOpen && <Summary run={run} />}
                 </button>
               </Fragment>
@@ -94,6 +95,10 @@ function Summary({ run: { timeline, prompt } }: { run: Run }): ReactElement {
       <span className="prompt">{prompt.slice(0, 300)}</span>
     </>
   );
+}
+
+function toneOf(run: Run): string {
+  return run.isLoop && run.status === 'done' ? passOf(run).tone : run.status;
 }
 
 function depthOf({ parent }: Run): number {
