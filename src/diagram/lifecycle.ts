@@ -19,15 +19,14 @@ const CAPTIONS = {
 
 export type MainState = keyof typeof CAPTIONS;
 
-/** Each other state is a detour, which is shown inside a box. One with no box stays in that of the state before it. */
-const HOSTS: Record<Exclude<StateName, MainState>, MainState | undefined> = {
+/** Detours, and the box that each is shown in. Any other state stays in the box of the state before it. */
+const HOSTS: Partial<Record<StateName, MainState>> = {
   'running.screening': 'running.ready',
   'running.compacting': 'running.ready',
   'running.backingOff': 'running.callingModel',
   'running.awaitingJobs': 'running.callingModel',
   'running.parsingOutput': 'verifying',
   'running.judging': 'running.vetting',
-  'running.consultingRules': undefined,
 };
 
 const ARROWS = [

@@ -46,6 +46,15 @@ it('draws no arrow for which the chart has no transition', () => {
   expect(before.filter((id) => !ids().includes(id))).toEqual(['attempt']);
 });
 
+it('needs no entry for a new state on the way between two boxes', () => {
+  const definition = toDefinition(loopOf({ completion }));
+  definition.states.retry.after = { 0: 'coolingDown' };
+  definition.states.coolingDown = { after: { 1000: 'running' } };
+  expect(lifecycleOf(graphOf(createMachine(definition))).arrows).toEqual(
+    lifecycleOf(graphOf(loopOf({ completion }))).arrows,
+  );
+});
+
 it.each([
   ['a verifier alone', loopOf({ completion })],
   ['every feature', fullest],
