@@ -5,12 +5,13 @@ import type { Observer } from '../machines/policy.js';
 import { type ModelReply, NO_USAGE, type Usage } from '../transcript/reply.js';
 import type { Watcher, Wrapper } from './services.js';
 
-/** One measurement: of a model call, of a tool call, or of a run. */
-export type Metric = { ms: number; runId: string } & (
+/** One measurement: of a model call, of a tool call, or of a run. Each that a loop gives has a `runId`. */
+export type Metric = { ms: number; runId?: string } & (
   | { event: 'llm'; model: string; turn: number; isError: boolean; usage: Usage; purpose?: 'summary' }
   | { event: 'tool'; name: string; id: string; isError: boolean }
   | {
       event: 'run';
+      runId: string;
       model: string;
       status: Status;
       cause?: Cause;
@@ -21,13 +22,13 @@ export type Metric = { ms: number; runId: string } & (
 );
 
 /** Takes a run's metrics. */
-export type OnMetric = (metric: Metric) => unknown;
+export type OnMetric = (metric: Metric & { runId: string }) => unknown;
 
 export function measuring(onMetric: OnMetric): Watcher {
   return { wrapper: measuringModel(onMetric), observer: metricsObserver(onMetric) };
 }
 
-function report(onMetric: OnMetric, metric: Metric): void {
+function report(onMetric: OnMetric, metric: Parameters<OnMetric>[0]): void {
   ignoreFailure(() => onMetric(copy(metric)));
 }
 
