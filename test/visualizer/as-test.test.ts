@@ -245,6 +245,17 @@ describe('a run that is copied as a test', () => {
     expect((await copied(script, { spec, act: withHistory, pick: 1 })).source).toMatch(/history:.*by: /s);
   });
 
+  it('replays a message that a paused thread got instead of an answer', async () => {
+    const { source } = await copied([callEach('wire'), reply.text('Dropped.')], {
+      async act({ clerk, options }) {
+        const thread = clerk.thread('a', { ...options, store: memoryStore() });
+        await thread.send('Wire it.');
+        await thread.send('No, wait.');
+      },
+    });
+    expect(source).toContain('outcome.text, "Dropped."');
+  });
+
   it('replays a run that was compacted, with no summary', async () => {
     const overflow = reply.httpError(400, "This model's maximum context length is 3000 tokens.", {
       code: 'context_length_exceeded',

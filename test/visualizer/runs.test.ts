@@ -9,7 +9,7 @@ import { translator } from '../../src/inspect/translate.js';
 import { lookOf } from '../../visualizer/model/look.js';
 import { Workspace } from '../../visualizer/model/workspace.js';
 import { duration } from '../../visualizer/panels/format.js';
-import { callAdd, callEach, deferred, setUp, tool } from '../support/loop.js';
+import { callAdd, callEach, deferred, never, setUp, tool } from '../support/loop.js';
 
 const pay = tool('pay', () => 'paid', { needsApproval: true });
 const yes = ({ requests }) => ({ answers: requests.map(({ id }) => ({ id, ok: true })) });
@@ -84,16 +84,31 @@ describe('one entry for a run', () => {
 
   it('joins a run that another process takes over, and shows the call that was cut off', async () => {
     const { workspace, observer, listed } = watching();
-    const [store, started, never] = [memoryStore(), deferred(), deferred()];
-    const tools = [tool('slow', () => (started.resolve(), never.promise))];
+    const [store, started, late] = [memoryStore(), deferred(), deferred()];
+    const tools = [tool('slow', () => (started.resolve(), late.promise))];
     const first = (await setUp([callEach('slow')], { tools, options: { store, inspect: observer() } })).loop;
     const lost = first.run('go', { runId: 'one' });
     await started.promise;
     await (await setUp([reply.text('ok')], { tools, options: { store, inspect: observer() } })).loop.resume('one');
-    never.resolve('late');
+    late.resolve('late');
     await lost;
     expect(listed()).toEqual(['worker done']);
     expect(rowsOf(workspace.list()[0])[1]).toMatch(/^slow bad: .*interrupted/i);
+  });
+
+  it('takes back what a stop gave the unfinished calls, once the run is retried', async () => {
+    const { workspace, inspect } = watching();
+    const cancel = new AbortController();
+    const read = tool('read', () => (cancel.signal.aborted ? 'text' : (cancel.abort(), never())), { idempotent: true });
+    const options = { inspect, store: memoryStore() };
+    const { loop } = await setUp([callEach('read', 'pay'), reply.text('ok')], { tools: [read, pay], options });
+    const { runId } = await loop.run('go', { signal: cancel.signal });
+    const paused = await loop.resume(runId, { retry: true });
+    const [run] = workspace.list();
+    expect(rowsOf(run).slice(1)).toEqual(['read good: text', 'pay waiting: waiting for an answer']);
+
+    const { result } = await loop.resume(runId, yes(paused));
+    expect(run.messages.map(({ message }) => message.content)).toEqual(result.messages.map(({ content }) => content));
   });
 
   it('keeps apart two runs that share an id, and a second resume of one checkpoint', async () => {
@@ -248,6 +263,19 @@ describe('the timeline', () => {
       'model good: 1,000 tokens · 800 cached · cost 0.001',
       'model good: tokens unknown',
     ]);
+  });
+
+  it('does not take a call that a message withdrew for a failure', async () => {
+    const { workspace, inspect } = watching();
+    const { options } = scriptedModel([callEach('pay'), reply.text('ok')]);
+    const thread = agent('clerk', { uses: { tools: [pay] } }).thread('a', {
+      ...options,
+      inspect,
+      store: memoryStore(),
+    });
+    await thread.send('Pay.');
+    await thread.send('No, wait.');
+    expect(rowsOf(workspace.list()[0])[1]).toMatch(/^pay stopped: The call was not run/);
   });
 
   it('has a row with its arguments for each call of a large reply', async () => {

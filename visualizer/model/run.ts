@@ -53,6 +53,8 @@ export class Run {
   origin?: Origin;
   /** Why the events from some point on could not be read. */
   fault?: string;
+  /** How many messages the present actor has told of. */
+  #told = 0;
 
   constructor(
     introduction: Introduction,
@@ -67,6 +69,7 @@ export class Run {
   /** Goes on in another actor, as after a pause or a crash. */
   resumeIn(introduction: Introduction): void {
     this.timeline.noteResume();
+    this.#told = 0;
     this.actors.push({ step: this.steps.length, introduction });
   }
 
@@ -178,6 +181,8 @@ export class Run {
   #step(event: Happening & { type: '@xstate.snapshot' }): void {
     const { value, status, context } = event.snapshot;
     if (this.isLoop && !isRecord(context)) throw new Error('it has no context.');
+    // A retry takes back the results that a stop gave, and a crash can lose a reply.
+    if (this.#told > 0) this.messages.splice(this.#told);
     this.steps.push({
       at: Number(event.createdAt),
       parentStep: this.parent && this.parent.steps.length - 1,
@@ -198,6 +203,7 @@ export class Run {
       if (!isRecord(event.message)) throw new Error('it has no message.');
       // Each actor tells the whole transcript. A message is sent just before the step that adds it.
       const place = Math.min(event.index, this.messages.length);
+      this.#told = place + 1;
       const { step: known, message } = this.messages[place] ?? {};
       const isRetold = known !== undefined && message?.role === event.message.role;
       if (!isRetold) this.messages.splice(place, Infinity, { step: step + 1, message: event.message });

@@ -37,6 +37,9 @@ export interface Turn {
   spans: Span[];
 }
 
+const REOPENED: Partial<Span> = { to: undefined, ms: undefined, output: undefined, tone: 'good', note: '' };
+/** Only its result tells that a call gave way to a message. */
+const WITHDRAWN = 'The call was not run, because the user sent a new message';
 const COMPACTING = 'running.compacting';
 const CALLING_MODEL = 'running.callingModel';
 
@@ -95,6 +98,8 @@ export class Timeline {
       this.calls.set(call.id, Object.assign(span, { callId: call.id }));
       span.args ??= call.args;
       if (call.member && typeof call.args?.agent === 'string') span.label = `${call.name} ${call.args.agent}`;
+      // A retry takes up the calls that a stop had closed.
+      if (span.tone === 'stopped' && call.stage !== 'settled' && !stop) Object.assign(span, REOPENED);
       if (call.stage === 'started' && !span.hasStarted) Object.assign(span, { hasStarted: true, startedAt: at });
       if (call.stage === 'settled' && isOpen(span)) this.#endCall(span, call.result);
     }
@@ -197,7 +202,8 @@ export class Timeline {
     span.output = textOf(output);
     if (span.tone === 'denied') return;
     const wasStopped = this.#step.context.stop !== undefined && (isOpen(span) || span.tone === 'stopped');
-    this.#end(span, isError ? (wasStopped ? 'stopped' : 'bad') : 'good', span.output, at);
+    const wasWithdrawn = !span.hasStarted && span.output.startsWith(WITHDRAWN);
+    this.#end(span, isError ? (wasStopped || wasWithdrawn ? 'stopped' : 'bad') : 'good', span.output, at);
   }
 
   #endJobs(why: string): void {

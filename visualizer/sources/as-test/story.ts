@@ -37,6 +37,8 @@ export class Story {
   context: Partial<LoopContext> = {};
   /** Where the run last waited. */
   #moment: RunMoment = { replies: 0, results: 0, state: 'running.callingModel' };
+  /** The run's progress when it was last resumed from a pause. */
+  #pausedAt?: number;
   #outcome?: Outcome;
   #state = '';
   #resultCount = 0;
@@ -78,9 +80,15 @@ export class Story {
 
   /** Notes that the run is at rest, as it is whenever an event reaches it. */
   #rest(): void {
+    // A resume passes through other states on its way back to `pending`, where the replay has stayed.
+    if (this.#pausedAt === this.#progress) return;
     const isSaving = this.#state.endsWith('callingTools') && this.#openCalls.length === 0;
     if (!SHARED_WAITS.test(this.#state) || isSaving) return;
     this.#moment = { replies: this.replies.length, results: this.#resultCount, state: this.#state };
+  }
+
+  get #progress(): number {
+    return this.replies.length + this.#resultCount + this.cues.length;
   }
 
   get #openCalls(): Call[] {
@@ -91,6 +99,7 @@ export class Story {
   #start(input: Fields): void {
     if (this.#state === '') this.input = input;
     this.#rest();
+    if (this.#state === 'pending') this.#pausedAt = this.#progress;
     for (const answer of Array.isArray(input.answers) ? input.answers : []) this.#answer(answer as Answer);
     if (input.isCancelled) this.cues.push({ type: 'cancel', at: this.#moment });
   }
