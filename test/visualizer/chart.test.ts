@@ -203,6 +203,10 @@ describeWith('chromium', "the visualizer's chart", (path) => {
     const page = await open(url, { viewport: { width: 640, height: 800 } });
     await activeState(page).toBe('done');
     const room = async () => (await page.getByLabel('Timeline', { exact: true }).boundingBox()).height;
+    await page.setViewportSize({ width: 1280, height: 800 });
+    await page.getByRole('button', { name: 'Hide chart' }).waitFor();
+    await page.setViewportSize({ width: 640, height: 800 });
+    await page.getByRole('button', { name: 'Show chart' }).waitFor();
     const folded = await room();
     await press(page, 'Show chart');
     await counts(page).toEqual(STORY);

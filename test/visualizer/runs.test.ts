@@ -94,6 +94,7 @@ describe('one entry for a run', () => {
     await lost;
     expect(listed()).toEqual(['worker done']);
     expect(rowsOf(workspace.list()[0])[1]).toMatch(/^slow bad: .*interrupted/i);
+    expect(rowsOf(workspace.list()[0])[2]).toBe('resumed good: Went on from running.callingTools');
   });
 
   it('takes back what a stop gave the unfinished calls, once the run is retried', async () => {
@@ -105,7 +106,11 @@ describe('one entry for a run', () => {
     const { runId } = await loop.run('go', { signal: cancel.signal });
     const paused = await loop.resume(runId, { retry: true });
     const [run] = workspace.list();
-    expect(rowsOf(run).slice(1)).toEqual(['read good: text', 'pay waiting: waiting for an answer']);
+    expect(rowsOf(run).slice(1)).toEqual([
+      'read good: text',
+      'pay waiting: waiting for an answer',
+      'resumed good: Went on from incomplete',
+    ]);
 
     const { result } = await loop.resume(runId, yes(paused));
     expect(run.messages.map(({ message }) => message.content)).toEqual(result.messages.map(({ content }) => content));

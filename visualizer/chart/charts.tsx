@@ -1,4 +1,4 @@
-import { type ReactElement, useState } from 'react';
+import { type ReactElement, useState, useSyncExternalStore } from 'react';
 import type { Run, Step } from '../model/run.js';
 import { Chart } from './chart.js';
 import { classes } from './classes.js';
@@ -13,7 +13,12 @@ const VIEWS = ['Lifecycle', 'Every transition'] as const;
 type View = (typeof VIEWS)[number] | Run;
 
 /** Here the page puts the charts above the panels, which need the room more. */
-const NARROW = '(max-width: 860px)';
+const NARROW = matchMedia('(max-width: 860px)');
+
+function onResize(listener: () => void): () => void {
+  NARROW.addEventListener('change', listener);
+  return () => NARROW.removeEventListener('change', listener);
+}
 
 /** The user's choice, which holds for the next run that they open too. */
 let wasFolded: boolean | undefined;
@@ -21,7 +26,8 @@ let wasFolded: boolean | undefined;
 /** A run's machine at the cursor, with its rules beside it. */
 export function Charts({ run, cursor }: { run: Run; cursor: number }): ReactElement {
   const [view, setView] = useState<View>(run.isLoop ? 'Lifecycle' : 'Every transition');
-  const [isFolded, setFolded] = useState(() => wasFolded ?? matchMedia(NARROW).matches);
+  const isNarrow = useSyncExternalStore(onResize, () => NARROW.matches);
+  const [isFolded = isNarrow, setFolded] = useState(wasFolded);
   const toggle = (): void => {
     wasFolded = !isFolded;
     setFolded(wasFolded);
@@ -29,7 +35,10 @@ export function Charts({ run, cursor }: { run: Run; cursor: number }): ReactElem
   const state = run.steps[cursor]?.states.at(-1);
   const views: View[] = run.isLoop ? [...VIEWS, ...(typeof view === 'string' ? [] : [view])] : [];
   return (
-    <section className={classes({ charts: true, folded: isFolded })} aria-label="Chart">
+    <section
+      className={classes({ charts: true, folded: isFolded, unchecked: run.isChecked === false })}
+      aria-label="Chart"
+    >
       <div className="chart-bar">
         {isFolded ? (
           <b className="state active" data-state={state}>

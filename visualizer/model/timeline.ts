@@ -110,6 +110,9 @@ export class Timeline {
   noteResume(): void {
     for (const span of [this.modelCall, this.#verdict]) if (isOpen(span)) this.#end(span, 'stopped', 'interrupted');
     this.#endJobs('interrupted');
+    // A pause is told by the call that waits. After a crash or an ending, nothing else would show the gap.
+    if (this.#steps.length > 0 && !this.#step.states.includes('pending'))
+      this.#end(this.#open('note', 'resumed'), 'good', `Went on from ${this.#step.states.at(-1)}`);
   }
 
   noteModelCall(event: ModelCallEvent): void {
