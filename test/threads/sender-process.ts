@@ -65,6 +65,8 @@ async function converse(index) {
     note('sent', id, outcome.status);
     process.send('sent');
   }
+  // An earlier life may have been killed after it had saved its answer, and no later message need come to pick that up.
+  await thread.resume({ takeOver: false });
 }
 
 // A few threads at a time, in the same order in every sender, so that the senders meet.
