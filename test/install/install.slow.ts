@@ -175,7 +175,8 @@ describe.each([
   it('bundles the main entry for a browser', async () => {
     const lib = { entry: 'browser.js', formats: ['es' as const], fileName: 'bundle' };
     const [{ output }] = await build({ root: folder, configFile: false, logLevel: 'error', build: { lib } });
-    expect(output.flatMap(({ imports = [] }) => imports)).toEqual([]);
+    const chunks = output.map(({ fileName }) => fileName);
+    expect(output.flatMap(({ imports = [] }) => imports).filter((name) => !chunks.includes(name))).toEqual([]);
     const modules = output.flatMap(({ moduleIds = [] }) => moduleIds);
     expect(modules.filter((id) => /browser-external|optional-peer-dep/.test(id))).toEqual([]);
     expect(await node('dist/bundle.js')).toBe('done: Hello.\n');

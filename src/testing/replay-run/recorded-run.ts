@@ -1,6 +1,5 @@
 import type { Answer, Need } from '../../domain/pending.js';
 import type { ToolResult } from '../../domain/tool-result.js';
-import type { StateName } from '../../machines/state-path.js';
 import type { Message } from '../../transcript/message.js';
 import type { Prompt } from '../../transcript/prompt.js';
 import type { Trace } from '../invariants/trace.js';
@@ -52,7 +51,7 @@ export type RunCue =
 export interface RunMoment {
   replies: number;
   results: number;
-  state: StateName;
+  state: string;
 }
 
 /** The calls of a run whose tool was started, and those that a guardrail or a rule denied, each in order. */
