@@ -4,6 +4,7 @@ import { reply } from 'loopchart/testing';
 import { describe, expect, it } from 'vitest';
 import { describeWith } from '../live/services.js';
 import { pagesOf } from '../support/browser.js';
+import { press } from '../visualizer/looking.js';
 import { installCommand } from './build.js';
 import { checkout, KEY, project, until } from './command.js';
 
@@ -204,7 +205,7 @@ describeWith('chromium', '--view', (path) => {
     await shows('[y/N]');
     await until(() => read('opened'));
     const page = await open(`file://${read('opened')}`);
-    await page.getByRole('button', { name: 'Approve' }).click();
+    await press(page, 'Approve');
     await shows('until Ctrl-C');
     type('\x03');
     expect([(await ended).code, read('a')]).toEqual([0, '']);

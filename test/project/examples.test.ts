@@ -5,6 +5,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { describeWith } from '../live/services.js';
 import { pagesOf } from '../support/browser.js';
 import { tempFolder } from '../support/temp.js';
+import { press } from '../visualizer/looking.js';
 import { root, startScript } from './process.js';
 
 const examples = readdirSync(join(root, 'examples')).filter((name) => name.endsWith('.ts'));
@@ -72,7 +73,7 @@ describeWith('chromium', "the tutorial's visualizer", (path) => {
 
     const page = await open(/http\S+/.exec(printed)[0]);
     await page.getByText('requires look_up').first().waitFor({ state: 'attached' });
-    await page.getByRole('button', { name: 'Approve', exact: true }).click();
+    await press(page, 'Approve');
     await soon().toContain('tool: Sent a replacement for order A-17.');
     await soon().toContain('status: done');
   });

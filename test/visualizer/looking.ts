@@ -6,7 +6,21 @@ import { MARKUP } from './stage.js';
 export const soon = (read) => expect.poll(read, { timeout: 30_000 });
 export const textOf = (page, label) => soon(() => page.getByLabel(label, { exact: true }).innerText());
 export const activeState = (page) => soon(() => page.locator('.state.active').last().getAttribute('data-state'));
-export const press = (page, name) => page.getByRole('button', { name, exact: true }).click();
+
+/** The page takes no click on a button that moves at that very moment. As a person would, this then clicks again. */
+export async function press(scope, name) {
+  const button = scope.getByRole('button', { name, exact: true });
+  const page = button.page();
+  do {
+    await button.waitFor();
+    await page.evaluate(() => {
+      window.wasTaken = false;
+      const note = ({ target }) => (window.wasTaken = target.closest('button')?.ariaDisabled === null);
+      addEventListener('click', note, { capture: true, once: true });
+    });
+    await button.click();
+  } while (!(await page.evaluate('window.wasTaken')));
+}
 
 export const pick = (page, content) =>
   page

@@ -114,7 +114,7 @@ describeWith('chromium', 'answering in the visualizer', (path) => {
     await textOf(page, 'Runs').toMatch(/pending.*pending/s);
     await textOf(page, 'Outcome').toContain('ann');
 
-    await page.getByRole('button', { name: 'Approve' }).first().click();
+    await press(page.getByRole('group', { name: /^Request/ }).first(), 'Approve');
     await textOf(page, 'Outcome').not.toContain('ann');
     await page.mouse.down({ clickCount: 2 });
     await page.mouse.up({ clickCount: 2 });
