@@ -1,3 +1,4 @@
+import { memoized } from '../internal/memoized.js';
 import type { CallModelInput } from '../machines/actor-types.js';
 import type { Message, ToolChoice, ToolDeclaration } from '../transcript/message.js';
 
@@ -22,11 +23,7 @@ export function followModelCalls(
   copy: <Value>(value: Value) => Value,
 ): (request: CallModelInput, transcript: readonly Message[]) => ModelCallEvent {
   // A hook gives copies, so messages are compared as text.
-  const texts = new WeakMap<object, string>();
-  const textOf = (value: object): string => {
-    if (!texts.has(value)) texts.set(value, JSON.stringify(value));
-    return texts.get(value) as string;
-  };
+  const textOf = memoized((value: object) => JSON.stringify(value));
   const places = new Map<string, number>();
   let placed = 0;
   let before: Pick<CallModelInput, 'messages' | 'tools'> | undefined;

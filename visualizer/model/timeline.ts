@@ -225,6 +225,11 @@ export function isOpen(span: Span | undefined): span is Span & { to: undefined }
   return span !== undefined && span.to === undefined;
 }
 
+/** A summary that failed and was tried again is of this kind too, but shortened nothing. */
+export function isCompaction({ kind, label }: Span): boolean {
+  return kind === 'compaction' && label === 'compaction';
+}
+
 export function isProblem({ tone }: Span): boolean {
   return tone === 'bad' || tone === 'denied';
 }

@@ -2,7 +2,7 @@ import { type ReactElement, useState } from 'react';
 import { messagesOf } from '../../src/inspect/model-calls.js';
 import type { Message } from '../../src/transcript/message.js';
 import type { Run } from '../model/run.js';
-import type { Span, Turn } from '../model/timeline.js';
+import { isCompaction, type Span, type Turn } from '../model/timeline.js';
 import { counted, textOf, usageOf } from './format.js';
 import { MessageEntry, toolNamesIn } from './message.js';
 
@@ -25,9 +25,7 @@ function Sent({ run, turn, span }: { run: Run; turn: Turn; span: Span }): ReactE
   const sent = call ? messagesOf(calls, transcript) : transcript.map((message, place) => ({ message, place }));
   const tools = calls.findLast((each) => each.tools)?.tools ?? [];
   const names = toolNamesIn(transcript);
-  const compaction = run.timeline.spans.findLast(
-    ({ label, kind, from }) => kind === label && kind === 'compaction' && from <= span.from,
-  );
+  const compaction = run.timeline.spans.findLast((each) => isCompaction(each) && each.from <= span.from);
   const whole = new Set(sent.flatMap(({ place }) => place ?? [])).size;
   const facts = [
     `Turn ${turn.number}`,

@@ -1,16 +1,12 @@
 import { type ReactElement, useLayoutEffect, useState } from 'react';
-import { ignoreFailure } from '../../src/internal/ignore-failure.js';
+import { attempt } from '../../src/internal/attempt.js';
 
 const KEY = 'loopchart-theme';
 const YEAR_S = 31_536_000;
 
 /** A cookie holds for every port, and each launch takes a new one. An exported file can have only local storage. */
 function remembered(): string {
-  let theme = '';
-  ignoreFailure(() => {
-    theme = new RegExp(`${KEY}=(light|dark)`).exec(document.cookie)?.[1] ?? localStorage.getItem(KEY) ?? '';
-  });
-  return theme;
+  return attempt(() => new RegExp(`${KEY}=(light|dark)`).exec(document.cookie)?.[1] ?? localStorage.getItem(KEY)) ?? '';
 }
 
 function remember(theme: string): void {
@@ -26,7 +22,7 @@ export function ThemeButton(): ReactElement {
   const switchTheme = (): void => {
     const next = (theme ? theme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches) ? 'light' : 'dark';
     setTheme(next);
-    ignoreFailure(() => remember(next));
+    attempt(() => remember(next));
   };
   return (
     <button type="button" onClick={switchTheme}>

@@ -1,7 +1,7 @@
 import { Fragment, type ReactElement, useEffect, useRef, useState } from 'react';
 import type { Message } from '../../src/transcript/message.js';
 import type { Run } from '../model/run.js';
-import { isOpen } from '../model/timeline.js';
+import { isCompaction, isOpen } from '../model/timeline.js';
 import { callsOf, MessageEntry, toolNamesIn } from './message.js';
 import { useFollow } from './use-follow.js';
 
@@ -28,9 +28,7 @@ export function Transcript({ run, cursor, seeks }: { run: Run; cursor: number; s
   });
   const shown = [...run.messages.slice(first, end), ...early];
   const names = toolNamesIn(shown.map(({ message }) => message));
-  const compactions = spans.filter(
-    ({ label, kind, from }) => kind === label && kind === 'compaction' && from <= cursor,
-  );
+  const compactions = spans.filter((span) => isCompaction(span) && span.from <= cursor);
 
   return (
     <div className="scroll transcript" ref={list} role="log" aria-label="Transcript">
