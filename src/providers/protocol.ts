@@ -1,15 +1,18 @@
 import type { Fields } from '../internal/json.js';
+import type { Attachment } from '../transcript/prompt.js';
 import type { Delta, ModelReply, Usage } from '../transcript/reply.js';
-import type { Endpoint } from './endpoint.js';
+import type { Endpoint, Vendor } from './endpoint.js';
 import type { Limits } from './limits.js';
-import type { ModelRequest, Provider } from './provider.js';
+import type { ModelRequest } from './provider.js';
 import type { Sender } from './send/sender.js';
 
 /** What one wire protocol adds to the transport that they all share. */
 export interface Protocol {
-  sender: Sender;
-  codec: Codec | LazyCodec;
-  accepts: NonNullable<Provider['accepts']>;
+  vendor: Vendor;
+  senderTo(endpoint: Endpoint): Sender;
+  /** The codec, or what loads it at the first request, so that a page which speaks another protocol never fetches it. */
+  codec: Codec | (() => Promise<{ codec: Codec }>);
+  accepts(attachment: Attachment, endpoint: Endpoint): boolean;
   readsToolParts?: boolean;
 }
 
@@ -17,18 +20,12 @@ export interface Protocol {
 export interface Codec {
   /** The JSON text of a request. */
   encode(request: ModelRequest, endpoint: Endpoint): string;
-  createReader(options: ReaderOptions, endpoint: Endpoint): ReplyReader;
-}
-
-/** A codec that loads at its first request, so that a page which speaks another protocol never fetches it. */
-export interface LazyCodec {
-  load(): Promise<{ codec: Codec }>;
-  /** Tests set it beforehand, since a simulated clock cannot hurry an import. */
-  loaded?: Codec;
+  Reader: new (options: ReaderOptions) => ReplyReader;
 }
 
 export interface ReaderOptions {
   request: ModelRequest;
+  requestParams?: Fields;
   limits: Limits;
   onDelta(this: void, delta: Delta): void;
 }

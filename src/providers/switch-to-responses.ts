@@ -1,9 +1,11 @@
 import type { Message } from '../transcript/message.js';
 import { attachmentOf } from '../transcript/prompt.js';
 import type { Endpoint } from './endpoint.js';
+import type { Limits } from './limits.js';
 import { ModelError } from './model-error.js';
 import type { Provider, RoutingProvider } from './provider.js';
 import { fromChatParams } from './responses/from-chat.js';
+import { httpProvider } from './transport.js';
 
 /** How OpenAI, and the gateways before it, send a model's requests away from Chat Completions. */
 const USE_RESPONSES =
@@ -12,20 +14,13 @@ const USE_RESPONSES =
 /** The server and model of each refusal that Responses has mended. It outlives a loop, which may serve only one run. */
 const switched = new Set<string>();
 
-interface Switch {
-  chat: Provider;
-  /** Makes the provider for Responses. */
-  responsesAt(this: void, endpoint: Endpoint): Provider;
-  endpoint: Endpoint;
-  /** A caller who chose the style is told of the refusal instead. */
-  isStyleGiven: boolean;
-}
-
-/** Chat Completions, until a server says that the model needs Responses. */
-export function switchingToResponses({ chat, responsesAt, endpoint, isStyleGiven }: Switch): RoutingProvider {
+/** Chat Completions, until a server says that the model needs Responses. A caller who chose the style is told instead. */
+export function switchingToResponses(endpoint: Endpoint, limits: Limits, isStyleGiven: boolean): RoutingProvider {
+  const chat = httpProvider('openai', endpoint, limits);
   const { params, unmatched } = fromChatParams(endpoint.requestParams);
   let made: Provider | undefined;
-  const responses = (): Provider => (made ??= responsesAt({ ...endpoint, requestParams: params }));
+  const responses = (): Provider =>
+    (made ??= httpProvider('responses', { ...endpoint, requestParams: params }, limits));
 
   /** Why the request cannot move, as advice. */
   const obstacleTo = (messages: readonly Message[]): string | undefined => {

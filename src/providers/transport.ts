@@ -6,31 +6,34 @@ import type { Endpoint } from './endpoint.js';
 import { type IdleWatch, watchIdle } from './idle-watch.js';
 import { enforce, type Limits } from './limits.js';
 import { ModelError } from './model-error.js';
-import type { Protocol, ReplyReader } from './protocol.js';
+import type { ReplyReader } from './protocol.js';
 import type { Provider } from './provider.js';
 import { delayInHeaders } from './retry-delay.js';
 import { connectionError, FILTERED, serverError } from './server-error.js';
+import { STYLES, type Style } from './styles.js';
 import { ThinkSplitter, withoutThinkBlock } from './think-block.js';
 
 const MAX_ERROR_CHARS = 2 ** 16;
 const CLOSING_GRACE_MS = 250;
 
 /** A provider that speaks a protocol over HTTP, with bounds on the time and memory that a reply may take. */
-export function httpProvider(style: string, protocol: Protocol, endpoint: Endpoint, limits: Limits): Provider {
-  const { baseUrl, server, idleTimeoutMs } = endpoint;
-  const given = protocol.codec;
+export function httpProvider(style: Style, endpoint: Endpoint, limits: Limits): Provider {
+  const { baseUrl, server, idleTimeoutMs, requestParams } = endpoint;
+  const protocol = STYLES[style];
+  const sender = protocol.senderTo(endpoint);
   return {
     name: `${style} ${server}`,
-    accepts: protocol.accepts,
+    accepts: (attachment) => protocol.accepts(attachment, endpoint),
     readsToolParts: protocol.readsToolParts,
     async complete(request, { signal, onDelta }) {
-      const codec = 'load' in given ? (given.loaded ??= (await given.load()).codec) : given;
+      if (typeof protocol.codec === 'function') protocol.codec = (await protocol.codec()).codec;
+      const { codec } = protocol;
       const text = wellFormed(codec.encode(request, endpoint));
-      const ready = protocol.sender();
+      const ready = sender();
       const send = typeof ready === 'function' ? ready : await ready;
       signal.throwIfAborted();
       const deltas = new ThinkSplitter(onDelta);
-      const reader = codec.createReader({ request, limits, onDelta: counted(deltas, limits) }, endpoint);
+      const reader = new codec.Reader({ request, requestParams, limits, onDelta: counted(deltas, limits) });
       const watch = watchIdle(signal, idleTimeoutMs);
       try {
         const response = await watch.until(send(text, watch.signal));

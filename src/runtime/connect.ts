@@ -1,10 +1,10 @@
 import { mapGrowing } from '../internal/growing.js';
 import { copy, defined } from '../internal/json.js';
 import { secretsAmong } from '../internal/secrets.js';
-import { type Endpoint, resolveEndpoint } from '../providers/endpoint.js';
+import { resolveEndpoint } from '../providers/endpoint.js';
 import { DEFAULT_LIMITS, type Limits } from '../providers/limits.js';
 import type { Provider } from '../providers/provider.js';
-import { STYLES, type Style } from '../providers/styles.js';
+import { STYLES } from '../providers/styles.js';
 import { switchingToResponses } from '../providers/switch-to-responses.js';
 import { httpProvider } from '../providers/transport.js';
 import type { Message } from '../transcript/message.js';
@@ -38,13 +38,10 @@ export function connect(options: LoopOptions): Connection {
     };
   }
   const endpoint = resolveEndpoint(options, STYLES[style].vendor);
-  const providerFor = (name: Style, at: Endpoint): Provider =>
-    httpProvider(name, STYLES[name].protocol(at), at, limits);
-  const chosen = providerFor(style, endpoint);
-  const responsesAt = (at: Endpoint): Provider => providerFor('responses', at);
   const isStyleGiven = options.style !== undefined;
   return {
-    provider: style === 'openai' ? switchingToResponses({ chat: chosen, responsesAt, endpoint, isStyleGiven }) : chosen,
+    provider:
+      style === 'openai' ? switchingToResponses(endpoint, limits, isStyleGiven) : httpProvider(style, endpoint, limits),
     carrier: `the style "${style}"`,
     limits,
     secrets: endpoint.secrets,

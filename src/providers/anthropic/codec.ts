@@ -4,5 +4,5 @@ import { messagesBody } from './request.js';
 
 export const codec: Codec = {
   encode: (request, { requestParams }) => JSON.stringify(messagesBody(request, requestParams)),
-  createReader: (options, { requestParams }) => new MessagesReader(options, requestParams),
+  Reader: MessagesReader,
 };

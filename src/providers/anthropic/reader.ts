@@ -4,7 +4,6 @@ import type { AssistantMessage } from '../../transcript/message.js';
 import { type ModelReply, tokenCount, toUsage, type Usage } from '../../transcript/reply.js';
 import { ModelError } from '../model-error.js';
 import type { ReaderOptions, ReplyReader } from '../protocol.js';
-import type { ModelRequest } from '../provider.js';
 import { brokenReply } from '../server-error.js';
 import { BlockAssembler } from './blocks.js';
 import { nativeFor } from './request.js';
@@ -41,8 +40,7 @@ const MAX_THINKING_MS = 3_600_000;
 /** Reads a Messages reply. */
 export class MessagesReader implements ReplyReader {
   isFinished = false;
-  readonly #request: ModelRequest;
-  readonly #requestParams: Fields;
+  readonly #options: ReaderOptions;
   readonly #startedAt = Date.now();
   readonly #blocks: BlockAssembler;
   readonly #tokens = { input_tokens: 0, cache_creation_input_tokens: 0, cache_read_input_tokens: 0, output_tokens: 0 };
@@ -51,9 +49,8 @@ export class MessagesReader implements ReplyReader {
   #stopReason = '';
   #detail: string | undefined;
 
-  constructor(options: ReaderOptions, requestParams: Fields = {}) {
-    this.#request = options.request;
-    this.#requestParams = requestParams;
+  constructor(options: ReaderOptions) {
+    this.#options = options;
     this.#blocks = new BlockAssembler(options);
   }
 
@@ -137,7 +134,7 @@ export class MessagesReader implements ReplyReader {
       finishReason: ending,
       detail: this.#detail,
       reasoning: reasoning || undefined,
-      native: nativeFor(message, layout, this.#request, this.#requestParams),
+      native: nativeFor(message, layout, this.#options),
       usage,
     });
   }

@@ -2,6 +2,7 @@ import type { CacheControlEphemeral, Tool } from '@anthropic-ai/sdk/resources/me
 import { defined, type Fields, isRecord } from '../../internal/json.js';
 import { type AssistantMessage, isSystem, type ToolChoice, type ToolDeclaration } from '../../transcript/message.js';
 import { tokenCount } from '../../transcript/reply.js';
+import type { ReaderOptions } from '../protocol.js';
 import type { ModelRequest } from '../provider.js';
 import { type Block, isThinking, textBlocks, toTurns } from './history.js';
 import type { Layout } from './layout.js';
@@ -51,8 +52,7 @@ export function messagesBody(request: ModelRequest, requestParams: Fields = {}):
 export function nativeFor(
   reply: AssistantMessage,
   layout: Layout | undefined,
-  request: ModelRequest,
-  requestParams: Fields,
+  { request, requestParams = {} }: ReaderOptions,
 ): MessagesNative | undefined {
   const { messages, failedCallIds } = request;
   const failed = messages

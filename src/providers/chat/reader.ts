@@ -13,7 +13,6 @@ import type { ChatNative } from './request.js';
 export class ChatReader implements ReplyReader {
   readonly isFinished = false;
   readonly #options: ReaderOptions;
-  readonly #maxTokens: unknown;
   readonly #calls: CallAssembler;
   readonly #reasoningFields = new ReasoningFields();
   readonly #said = { text: '', reasoning: '', refusal: '', thinking: '' };
@@ -21,9 +20,8 @@ export class ChatReader implements ReplyReader {
   #ending: Ending | undefined;
   #usage: Usage | undefined;
 
-  constructor(options: ReaderOptions, requestParams: Fields = {}) {
+  constructor(options: ReaderOptions) {
     this.#options = options;
-    this.#maxTokens = requestParams.max_completion_tokens ?? requestParams.max_tokens;
     this.#calls = new CallAssembler(options);
   }
 
@@ -79,8 +77,10 @@ export class ChatReader implements ReplyReader {
     if (reason === 'tool_calls' && !hasCalls && !refusal) {
       throw this.#failure('the reply ended with finish_reason "tool_calls", but has no call');
     }
+    const { requestParams } = this.#options;
+    const maxTokens = requestParams?.max_completion_tokens ?? requestParams?.max_tokens;
     // vLLM says "tool_calls" of a call that the token limit cut, and may close its arguments itself.
-    const isAtLimit = hasCalls && this.#usage !== undefined && this.#usage.completionTokens === this.#maxTokens;
+    const isAtLimit = hasCalls && this.#usage !== undefined && this.#usage.completionTokens === maxTokens;
     const native: ChatNative = defined({ fields, calls: signatures, thinking: thinking || undefined });
     return defined({
       message: { role: 'assistant', content: text || refusal || null, ...(hasCalls && { tool_calls: calls }) },

@@ -4,5 +4,5 @@ import { responsesBody } from './request.js';
 
 export const codec: Codec = {
   encode: (request, { requestParams }) => JSON.stringify(responsesBody(request, requestParams)),
-  createReader: (options, { requestParams }) => new ResponsesReader(options, requestParams?.max_output_tokens),
+  Reader: ResponsesReader,
 };

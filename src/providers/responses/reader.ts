@@ -26,19 +26,16 @@ const TARGETS = new Map<string, [ItemType, Channel]>([
 /** Reads a Responses reply. A whole body is read as a stream of only its last event. */
 export class ResponsesReader implements ReplyReader {
   usage: Usage | undefined;
-  readonly #onDelta: ReaderOptions['onDelta'];
-  readonly #limits: ReaderOptions['limits'];
-  readonly #maxOutputTokens: unknown;
+  readonly #options: ReaderOptions;
   readonly #output: Output;
   /** The channel that is shown of each item: a thought that comes both raw and summarized is shown once. */
   readonly #shown = new Map<OutputItem, Channel>();
   readonly #begun = new Set<ItemType>();
   #response: Fields | undefined;
 
-  constructor({ limits, onDelta }: ReaderOptions, maxOutputTokens: unknown) {
-    this.#onDelta = onDelta;
-    this.#limits = limits;
-    this.#maxOutputTokens = maxOutputTokens;
+  constructor(options: ReaderOptions) {
+    this.#options = options;
+    const { limits } = options;
     this.#output = new Output({ limits, onText: (item, channel, piece) => this.#report(item, channel, piece) });
   }
 
@@ -94,7 +91,7 @@ export class ResponsesReader implements ReplyReader {
     const items = withoutPreamble(this.#output.finish());
     const isClosedInOrder = sawDone && items.length > 0 && items.every((item) => item.isDone);
     if (!this.#response && !isClosedInOrder) throw brokenReply('the stream closed before the reply was finished');
-    const ending = endingOf(this.#response ?? {}, items, this.usage, this.#maxOutputTokens);
+    const ending = endingOf(this.#response ?? {}, items, this.usage, this.#options.requestParams?.max_output_tokens);
     const textsOf = (type: ItemType): string =>
       items
         .filter((item) => item.type === type)
@@ -129,7 +126,7 @@ export class ResponsesReader implements ReplyReader {
     const text =
       step === 'delta'
         ? textOf(event.delta)
-        : textOf(event.text ?? event.refusal) || argumentsText(this.#limits, event.arguments);
+        : textOf(event.text ?? event.refusal) || argumentsText(this.#options.limits, event.arguments);
     if (text === '') return false;
     const id = textOf(event.item_id ?? event.call_id);
     const item = this.#output.at(itemType, { id, index: event.output_index ?? undefined });
@@ -147,7 +144,7 @@ export class ResponsesReader implements ReplyReader {
     const gap = !shown && this.#begun.has(item.type) ? PARAGRAPH : '';
     this.#shown.set(item, channel);
     this.#begun.add(item.type);
-    this.#onDelta({ type: item.type === 'message' ? 'text' : 'reasoning', text: gap + piece });
+    this.#options.onDelta({ type: item.type === 'message' ? 'text' : 'reasoning', text: gap + piece });
   }
 }
 
