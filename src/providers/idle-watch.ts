@@ -2,9 +2,8 @@ import { brokenReply } from './server-error.js';
 
 /** Aborts one request when its run stops, or when the reply has made no progress for too long. */
 export interface IdleWatch {
+  /** Race the work against it too, since a custom `fetch` may ignore its signal. */
   readonly signal: AbortSignal;
-  /** Settles as the promise does, or rejects on abort: a custom `fetch` may ignore its signal. */
-  until<T>(promise: Promise<T>): Promise<T>;
   /** Notes whether a read moved the reply on. */
   note(hasMoved: boolean): void;
   stop(): void;
@@ -13,19 +12,16 @@ export interface IdleWatch {
 export function watchIdle(runSignal: AbortSignal, idleTimeoutMs: number): IdleWatch {
   const controller = new AbortController();
   let movedAt = Date.now();
-  let interrupt: ((reason: unknown) => void) | undefined;
 
-  const abort = (reason: unknown): void => {
-    controller.abort(reason);
-    interrupt?.(reason);
-  };
   const onStop = (): void => {
     clearTimeout(timer);
-    abort(runSignal.reason);
+    controller.abort(runSignal.reason);
   };
   const timeLeft = (): number => movedAt + idleTimeoutMs - Date.now();
   const expire = (): void =>
-    abort(brokenReply(`the server stalled: no progress for idleTimeoutMs (${idleTimeoutMs})`, 'idle_timeout'));
+    controller.abort(
+      brokenReply(`the server stalled: no progress for idleTimeoutMs (${idleTimeoutMs})`, 'idle_timeout'),
+    );
   // Setting a timer for each delta would cost more than reading the delta.
   const check = (): void => {
     if (timeLeft() > 0) timer = setTimeout(check, timeLeft());
@@ -37,12 +33,6 @@ export function watchIdle(runSignal: AbortSignal, idleTimeoutMs: number): IdleWa
 
   return {
     signal: controller.signal,
-    until: (promise) =>
-      new Promise((resolve, reject) => {
-        promise.then(resolve, reject);
-        interrupt = reject;
-        if (controller.signal.aborted) reject(controller.signal.reason);
-      }),
     note(hasMoved) {
       if (hasMoved) movedAt = Date.now();
       // Keep-alives that are always ready would never let the timer fire.

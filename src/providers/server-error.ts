@@ -1,6 +1,7 @@
 import { isTransientStatus } from '../internal/fault.js';
-import { type Fields, isRecord } from '../internal/json.js';
+import { type Fields, fieldsOf, isRecord } from '../internal/json.js';
 import { excerpt } from '../internal/text.js';
+import type { Usage } from '../transcript/reply.js';
 import { ModelError } from './model-error.js';
 import { delayInBody } from './retry-delay.js';
 
@@ -35,10 +36,6 @@ const PERMANENT =
 
 const FETCH_TIMED_OUT = "fetch gave up before idleTimeoutMs; raise its dispatcher's headersTimeout and bodyTimeout";
 
-/** The codes with which providers refuse a prompt, or stop a reply, for its content. */
-export const FILTERED: RegExp =
-  /^(\w+_policy|image_content_policy_violation|content_filter|content_policy_violation|ResponsibleAIPolicyViolation)$/i;
-
 /**
  * Classifies an error that a server sent: in a failed response, in a 200 body or inside a stream.
  * Without an HTTP status it goes by the error's own code, and an error that has none is worth another try.
@@ -71,8 +68,13 @@ export function isErrorBody({ error, object, type }: Fields): boolean {
 }
 
 /** A reply that did not arrive whole, or cannot be read. Another try may go better. */
-export function brokenReply(message: string, code = 'broken_reply'): ModelError {
-  return new ModelError(message, { code, retryable: true });
+export function brokenReply(message: string, code = 'broken_reply', usage?: Usage): ModelError {
+  return new ModelError(message, { code, retryable: true, usage });
+}
+
+export function overflowDuringReply(usage: Usage): ModelError {
+  const message = "context overflow: the model's context window filled up during the reply";
+  return new ModelError(message, { code: 'context_overflow', usage });
 }
 
 /** The error of a connection that failed. `fetch` says only "fetch failed", and keeps the reason in `cause`. */
@@ -90,8 +92,7 @@ export function connectionError(error: unknown, baseUrl: string): ModelError {
 
 function errorFields(body: unknown): Fields {
   // Gemini wraps its error in a list.
-  const outer: unknown = Array.isArray(body) ? body[0] : body;
-  if (!isRecord(outer)) return {};
+  const outer = fieldsOf(Array.isArray(body) ? body[0] : body);
   if (isRecord(outer.error)) return outer.error;
   return typeof outer.error === 'string' ? { message: outer.error, ...outer } : outer;
 }

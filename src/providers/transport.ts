@@ -1,17 +1,18 @@
+import { abortable } from '../internal/abortable.js';
 import { isRecord, tryParse } from '../internal/json.js';
 import { scrubFault, secretsAmong } from '../internal/secrets.js';
-import type { Delta, ModelReply } from '../transcript/reply.js';
+import type { ModelReply } from '../transcript/reply.js';
 import { bodyParser } from './body-parser.js';
 import type { Endpoint } from './endpoint.js';
-import { type IdleWatch, watchIdle } from './idle-watch.js';
+import type { IdleWatch } from './idle-watch.js';
 import { enforce, type Limits } from './limits.js';
 import { ModelError } from './model-error.js';
 import type { ReplyReader } from './protocol.js';
 import type { Provider } from './provider.js';
 import { delayInHeaders } from './retry-delay.js';
-import { connectionError, FILTERED, serverError } from './server-error.js';
+import { connectionError, serverError } from './server-error.js';
 import { STYLES, type Style } from './styles.js';
-import { ThinkSplitter, withoutThinkBlock } from './think-block.js';
+import { watchReply } from './watch-reply.js';
 
 const MAX_ERROR_CHARS = 2 ** 16;
 const CLOSING_GRACE_MS = 250;
@@ -32,25 +33,20 @@ export function httpProvider(style: Style, endpoint: Endpoint, limits: Limits): 
       const ready = sender();
       const send = typeof ready === 'function' ? ready : await ready;
       signal.throwIfAborted();
-      const deltas = new ThinkSplitter(onDelta);
-      const reader = new codec.Reader({ request, requestParams, limits, onDelta: counted(deltas, limits) });
-      const watch = watchIdle(signal, idleTimeoutMs);
-      try {
-        const response = await watch.until(send(text, watch.signal));
-        const body = { response, limits, baseUrl, watch };
-        if (!response.ok) throw await readError(body, reader);
-        const reply = await readReply(body, reader);
-        deltas.close();
-        return withoutThinkBlock(reply);
-      } catch (error) {
-        if (!(error instanceof ModelError)) throw error;
-        const usage = reader.usage?.totalTokens ? reader.usage : error.usage;
-        const detail = scrubFault(error.message, secretsAmong([endpoint.latestKey]));
-        if (!FILTERED.test(error.code ?? '')) throw new ModelError(detail, Object.assign({}, error, { usage }));
-        return { message: { role: 'assistant', content: null }, finishReason: 'contentFilter', detail, usage };
-      } finally {
-        watch.stop();
-      }
+      return watchReply({ signal, onDelta, limits }, idleTimeoutMs, async (watch, report) => {
+        const reader = new codec.Reader({ request, requestParams, limits, onDelta: report });
+        try {
+          const response = await abortable(send(text, watch.signal), watch.signal);
+          const body = { response, limits, baseUrl, watch };
+          if (!response.ok) throw await readError(body, reader);
+          return await readReply(body, reader);
+        } catch (error) {
+          if (!(error instanceof ModelError)) throw error;
+          const usage = reader.usage?.totalTokens ? reader.usage : error.usage;
+          const message = scrubFault(error.message, secretsAmong([endpoint.latestKey]));
+          throw new ModelError(message, Object.assign({}, error, { usage }));
+        }
+      });
     },
   };
 }
@@ -60,15 +56,6 @@ function wellFormed(json: string): string {
   // JSON.stringify escapes a surrogate only when it stands alone.
   if (!json.includes('\\ud')) return json;
   return json.replace(/\\(?:\\|ud[89a-f]..)/g, (escaped) => (escaped.length === 2 ? escaped : '\uFFFD'));
-}
-
-function counted(deltas: ThinkSplitter, limits: Limits): (delta: Delta) => void {
-  let chars = 0;
-  return (delta) => {
-    chars += delta.text.length;
-    enforce(limits, 'maxTextChars', chars);
-    deltas.push(delta);
-  };
 }
 
 interface Body {
@@ -123,7 +110,7 @@ async function readText(body: Body, take: (text: string) => boolean, mayBreak?: 
   };
   try {
     // One race for the whole body, since one for each read would cost as much as the read.
-    await body.watch.until(readAll());
+    await abortable(readAll(), body.watch.signal);
   } catch (error) {
     if (!(body.watch.signal.aborted && mayBreak?.())) throw error;
   } finally {

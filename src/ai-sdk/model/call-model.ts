@@ -1,16 +1,10 @@
-import type {
-  LanguageModelV4,
-  LanguageModelV4CallOptions,
-  LanguageModelV4GenerateResult,
-  SharedV4Warning,
-} from '@ai-sdk/provider';
+import type { LanguageModelV4, LanguageModelV4CallOptions, SharedV4Warning } from '@ai-sdk/provider';
+import { abortable } from '../../internal/abortable.js';
 import { type Fields, wellFormed } from '../../internal/json.js';
-import { watchIdle } from '../../providers/idle-watch.js';
 import { DEFAULT_LIMITS } from '../../providers/limits.js';
 import type { ModelRequest, ProviderContext } from '../../providers/provider.js';
-import { FILTERED } from '../../providers/server-error.js';
-import { ThinkSplitter, withoutThinkBlock } from '../../providers/think-block.js';
 import { withToolParts } from '../../providers/tool-parts.js';
+import { watchReply } from '../../providers/watch-reply.js';
 import type { ModelReply } from '../../transcript/reply.js';
 import { toModelError } from './errors.js';
 import { toPrompt } from './prompt.js';
@@ -25,38 +19,30 @@ interface Calling {
 }
 
 /** One model call. A model of AI SDK 6 passes for one of 7, once its prompt is in its own shape. */
-export async function callModel(
+export function callModel(
   given: object,
   request: ModelRequest,
-  { signal, onDelta, limits = DEFAULT_LIMITS }: ProviderContext,
+  ctx: ProviderContext,
   { settings, idleTimeoutMs, warn }: Calling,
 ): Promise<ModelReply> {
   const model = given as LanguageModelV4;
-  const watch = watchIdle(signal, idleTimeoutMs);
-  const deltas = new ThinkSplitter(onDelta);
-  try {
-    const options = { ...settings, ...optionsOf(request, model), abortSignal: watch.signal };
-    let result: LanguageModelV4GenerateResult;
-    if (request.stream) {
-      const { stream } = await watch.until(Promise.resolve(model.doStream(options)));
-      result = await readStream(stream, { watch, limits, onDelta: (delta) => deltas.push(delta) });
-    } else {
-      result = await watch.until(Promise.resolve(model.doGenerate(options)));
+  const { signal, limits = DEFAULT_LIMITS } = ctx;
+  return watchReply(ctx, idleTimeoutMs, async (watch, onDelta) => {
+    try {
+      const options = { ...settings, ...optionsOf(request, model), abortSignal: watch.signal };
+      const result = request.stream
+        ? await readStream(await abortable(model.doStream(options), watch.signal), { watch, limits, onDelta })
+        : await abortable(model.doGenerate(options), watch.signal);
+      for (const warning of result.warnings ?? []) warn(`The model "${model.modelId}" warns: ${wordsOf(warning)}`);
+      if (result.content.some(({ type }) => type === 'file')) {
+        warn(`The model "${model.modelId}" made a file, which is left out, since a reply holds only text and calls.`);
+      }
+      return toReply(result, signerOf(model));
+    } catch (error) {
+      signal.throwIfAborted();
+      throw toModelError(error);
     }
-    deltas.close();
-    for (const warning of result.warnings ?? []) warn(`The model "${model.modelId}" warns: ${wordsOf(warning)}`);
-    if (result.content.some(({ type }) => type === 'file')) {
-      warn(`The model "${model.modelId}" made a file, which is left out, since a reply holds only text and calls.`);
-    }
-    return withoutThinkBlock(toReply(result, signerOf(model)));
-  } catch (thrown) {
-    signal.throwIfAborted();
-    const error = toModelError(thrown);
-    if (!FILTERED.test(error.code ?? '')) throw error;
-    return { message: { role: 'assistant', content: null }, finishReason: 'contentFilter', detail: error.message };
-  } finally {
-    watch.stop();
-  }
+  });
 }
 
 const signerOf = ({ provider, modelId }: LanguageModelV4): string => `${provider} ${modelId}`;

@@ -3,9 +3,11 @@ import type {
   LanguageModelV4GenerateResult,
   LanguageModelV4Reasoning,
   LanguageModelV4StreamPart,
+  LanguageModelV4StreamResult,
   LanguageModelV4Text,
   SharedV4ProviderMetadata,
 } from '@ai-sdk/provider';
+import { abortable } from '../../internal/abortable.js';
 import type { IdleWatch } from '../../providers/idle-watch.js';
 import { enforce, type Limits } from '../../providers/limits.js';
 import { brokenReply } from '../../providers/server-error.js';
@@ -15,14 +17,14 @@ type Block = LanguageModelV4Text | LanguageModelV4Reasoning;
 
 /** Adds a stream up to what the same model call gives when it does not stream. */
 export async function readStream(
-  stream: ReadableStream<LanguageModelV4StreamPart>,
+  { stream }: LanguageModelV4StreamResult,
   { watch, limits, onDelta }: { watch: IdleWatch; limits: Limits; onDelta: (delta: Delta) => void },
 ): Promise<LanguageModelV4GenerateResult> {
   const content: LanguageModelV4Content[] = [];
   const warnings: LanguageModelV4GenerateResult['warnings'] = [];
   const open = new Map<string, Block>();
   const argumentChars = new Map<string, number>();
-  let [textChars, calls] = [0, 0];
+  let calls = 0;
 
   function addToBlock(part: Extract<LanguageModelV4StreamPart, { type: `${Block['type']}-${string}`; id: string }>) {
     const type = part.type.startsWith('text') ? 'text' : 'reasoning';
@@ -34,14 +36,13 @@ export async function readStream(
     if (part.providerMetadata) block.providerMetadata = merged(block.providerMetadata, part.providerMetadata);
     if (!('delta' in part) || part.delta === '') return;
     block.text += part.delta;
-    enforce(limits, 'maxTextChars', (textChars += part.delta.length));
     onDelta({ type, text: part.delta });
   }
 
   const reader = stream.getReader();
-  try {
+  async function readAll(): Promise<LanguageModelV4GenerateResult> {
     for (;;) {
-      const { value: part } = await watch.until(reader.read());
+      const { value: part } = await reader.read();
       if (!part) throw endedEarly();
       watch.note(part.type !== 'ping' && part.type !== 'raw' && !('delta' in part && part.delta === ''));
       switch (part.type) {
@@ -79,9 +80,8 @@ export async function readStream(
         default:
       }
     }
-  } finally {
-    reader.cancel().catch(() => {});
   }
+  return abortable(readAll(), watch.signal).finally(() => void reader.cancel().catch(() => {}));
 }
 
 const endedEarly = (): Error => brokenReply('the stream ended before the reply did');

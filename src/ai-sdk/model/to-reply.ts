@@ -1,5 +1,5 @@
 import type { LanguageModelV4GenerateResult, LanguageModelV4Usage } from '@ai-sdk/provider';
-import { ModelError } from '../../providers/model-error.js';
+import { brokenReply, overflowDuringReply } from '../../providers/server-error.js';
 import type { MessageToolCall } from '../../transcript/message.js';
 import { type ModelReply, toUsage, type Usage } from '../../transcript/reply.js';
 import { layoutOf } from './layout.js';
@@ -8,13 +8,9 @@ export function toReply(result: LanguageModelV4GenerateResult, signer: string): 
   const { unified, raw } = result.finishReason;
   const usage = usageOf(result.usage);
   if (unified === 'error' || unified === 'interrupted') {
-    const message = `the model could not finish its reply (${raw ?? unified})`;
-    throw new ModelError(message, { code: 'broken_reply', retryable: true, usage });
+    throw brokenReply(`the model could not finish its reply (${raw ?? unified})`, 'broken_reply', usage);
   }
-  if (raw === 'model_context_window_exceeded') {
-    const message = "context overflow: the model's context window filled up during the reply";
-    throw new ModelError(message, { code: 'context_overflow', usage });
-  }
+  if (raw === 'model_context_window_exceeded') throw overflowDuringReply(usage);
   // A call that the provider has run itself must not run here too.
   const content = result.content.filter((part) => !(part.type === 'tool-call' && part.providerExecuted));
   const textOf = (type: 'text' | 'reasoning'): string =>

@@ -2,9 +2,8 @@ import type { RawMessageStreamEvent, StopReason } from '@anthropic-ai/sdk/resour
 import { defined, type Fields, isRecord } from '../../internal/json.js';
 import type { AssistantMessage } from '../../transcript/message.js';
 import { type ModelReply, tokenCount, toUsage, type Usage } from '../../transcript/reply.js';
-import { ModelError } from '../model-error.js';
 import type { ReaderOptions, ReplyReader } from '../protocol.js';
-import { brokenReply } from '../server-error.js';
+import { brokenReply, overflowDuringReply } from '../server-error.js';
 import { BlockAssembler } from './blocks.js';
 import { nativeFor } from './request.js';
 
@@ -59,7 +58,12 @@ export class MessagesReader implements ReplyReader {
   }
 
   get usage(): Usage {
-    return this.#usage();
+    const { input_tokens, cache_creation_input_tokens, cache_read_input_tokens, output_tokens } = this.#tokens;
+    return toUsage(input_tokens + cache_creation_input_tokens + cache_read_input_tokens, output_tokens, undefined, {
+      cachedTokens: cache_read_input_tokens,
+      cacheWriteTokens: cache_creation_input_tokens,
+      reasoningTokens: this.#reasoningTokens,
+    });
   }
 
   readUsage({ usage }: Fields): void {
@@ -103,26 +107,17 @@ export class MessagesReader implements ReplyReader {
 
   finish(sawDone: boolean): ModelReply {
     const reason = this.#stopReason;
-    const usage = this.#usage();
-    const failure = (message: string, code: string, retryable = true): ModelError =>
-      new ModelError(message, { code, retryable, usage });
-
+    const { usage } = this;
     if (!this.isWhole && !((sawDone || this.isFinished) && this.#blocks.isStopped)) {
-      throw failure('the stream closed before the reply was finished', 'broken_reply');
+      throw brokenReply('the stream closed before the reply was finished', 'broken_reply', usage);
     }
     // A reason that is not known may mean that the reply is not whole.
     const ending = ENDINGS.get(reason) ?? 'failure';
-    if (ending === 'failure') throw failure(`the reply ended with stop_reason "${reason}"`, reason);
-    if (ending === 'overflow') {
-      throw failure(
-        "context overflow: the model's context window filled up during the reply",
-        'context_overflow',
-        false,
-      );
-    }
+    if (ending === 'failure') throw brokenReply(`the reply ended with stop_reason "${reason}"`, reason, usage);
+    if (ending === 'overflow') throw overflowDuringReply(usage);
     const { text, reasoning, calls, layout, hasOpenCall } = this.#blocks.finish();
     if (ending === 'stop' && (hasOpenCall || (reason === 'tool_use' && calls.length === 0))) {
-      throw failure('the reply has a tool call that did not arrive whole', 'broken_reply');
+      throw brokenReply('the reply has a tool call that did not arrive whole', 'broken_reply', usage);
     }
     const message: AssistantMessage = {
       role: 'assistant',
@@ -169,14 +164,5 @@ export class MessagesReader implements ReplyReader {
     const tokens = this.#tokens;
     for (const name of Object.keys(tokens) as (keyof typeof tokens)[])
       tokens[name] = tokenCount(usage[name]) || tokens[name];
-  }
-
-  #usage(): Usage {
-    const { input_tokens, cache_creation_input_tokens, cache_read_input_tokens, output_tokens } = this.#tokens;
-    return toUsage(input_tokens + cache_creation_input_tokens + cache_read_input_tokens, output_tokens, undefined, {
-      cachedTokens: cache_read_input_tokens,
-      cacheWriteTokens: cache_creation_input_tokens,
-      reasoningTokens: this.#reasoningTokens,
-    });
   }
 }

@@ -1,6 +1,5 @@
 import { defined, type Fields, isRecord } from '../../internal/json.js';
 import { type Delta, type ModelReply, type Usage } from '../../transcript/reply.js';
-import { ModelError } from '../model-error.js';
 import { openaiUsage } from '../openai-usage.js';
 import type { ReaderOptions, ReplyReader } from '../protocol.js';
 import { brokenReply, isErrorBody, serverError } from '../server-error.js';
@@ -61,9 +60,9 @@ export class ChatReader implements ReplyReader {
   finish(sawDone: boolean): ModelReply {
     this.#readMessage(this.#message);
     if (this.isWhole) return this.#reply();
-    if (!sawDone) throw this.#failure('the stream closed before the reply was finished');
+    if (!sawDone) throw brokenReply('the stream closed before the reply was finished');
     // A proxy writes [DONE] even when the server behind it has died.
-    if (this.#calls.mayBeUnfinished) throw this.#failure('the stream ended inside a tool call, with no finish_reason');
+    if (this.#calls.mayBeUnfinished) throw brokenReply('the stream ended inside a tool call, with no finish_reason');
     return this.#reply();
   }
 
@@ -73,9 +72,9 @@ export class ChatReader implements ReplyReader {
     const { calls, signatures } = this.#calls.finish();
     const { fields } = this.#reasoningFields;
     const hasCalls = calls.length > 0;
-    if (kind === 'failure') throw this.#failure(`the reply ended with finish_reason "${reason}"`, reason);
+    if (kind === 'failure') throw brokenReply(`the reply ended with finish_reason "${reason}"`, reason);
     if (reason === 'tool_calls' && !hasCalls && !refusal) {
-      throw this.#failure('the reply ended with finish_reason "tool_calls", but has no call');
+      throw brokenReply('the reply ended with finish_reason "tool_calls", but has no call');
     }
     const { requestParams } = this.#options;
     const maxTokens = requestParams?.max_completion_tokens ?? requestParams?.max_tokens;
@@ -90,10 +89,6 @@ export class ChatReader implements ReplyReader {
       native: signatures || thinking || Object.keys(fields).length > 0 ? native : undefined,
       usage: this.#usage,
     });
-  }
-
-  #failure(message: string, code = 'broken_reply'): ModelError {
-    return new ModelError(message, { code, retryable: true });
   }
 
   /** Notes the usage in a body or a chunk, throws the error in it, and gives the choice that is ours. */
