@@ -10,7 +10,7 @@ import {
   shape,
   someText,
 } from '../internal/check.js';
-import { type Fields, isRecord } from '../internal/json.js';
+import { type Fields, fieldsOf } from '../internal/json.js';
 import { describe } from '../internal/text.js';
 import { warnOnce } from '../internal/warn.js';
 import type { Provider } from '../providers/provider.js';
@@ -97,7 +97,7 @@ export function fromLanguageModel(
 }
 
 function checked(model: Model): Model {
-  const { specificationVersion: version, doStream } = (isRecord(model) ? model : {}) as Fields;
+  const { specificationVersion: version, doStream } = fieldsOf(model);
   if (typeof doStream !== 'function') {
     const example = typeof model === 'string' ? `gateway(${describe(model)})` : 'google("gemini-2.5-flash")';
     throw new TypeError(`fromLanguageModel takes a language model, such as ${example}, but got ${describe(model)}.`);

@@ -5,7 +5,7 @@ import type { ReplyReader } from './protocol.js';
 import { brokenReply, isErrorBody, serverError } from './server-error.js';
 
 /** Turns the text of a body into a reply, however the text is split. */
-export interface BodyParser {
+interface BodyParser {
   /** Says whether the text moved the reply on. */
   feed(text: string): boolean;
   /** Nothing of use can follow. */
@@ -66,6 +66,7 @@ function eventsParser(reader: ReplyReader): BodyParser {
   let sawDone = false;
   let hasMoved = false;
   let strayText = '';
+  const isFinished = (): boolean => sawDone || reader.isFinished;
 
   // To skip it could drop a piece from the middle of a call's arguments, or an error in plain words.
   const onDamage = (text: string): void => {
@@ -73,7 +74,7 @@ function eventsParser(reader: ReplyReader): BodyParser {
   };
 
   const onData = (data: string, name: string | undefined): void => {
-    if (sawDone || reader.isFinished) return;
+    if (isFinished()) return;
     // A parse that fails costs more than all of a short stream's other events, so the usual ones are not tried.
     const event = data === '[DONE]' ? undefined : tryParse(data);
     if (name === 'error' || (isRecord(event) && isErrorBody(event))) throw failure(reader, event ?? data);
@@ -87,7 +88,7 @@ function eventsParser(reader: ReplyReader): BodyParser {
   const parser = createParser({
     onEvent: ({ data, event }) => onData(data, event),
     onError({ field, value = '', line = '' }) {
-      if (sawDone || reader.isFinished) return;
+      if (isFinished()) return;
       if (field === 'error') throw failure(reader, tryParse(value) ?? value);
       if (field !== undefined && !KEEP_ALIVE.test(line)) strayText += `${line}\n`;
       if (strayText.length > MAX_STRAY_CHARS) throw brokenReply(`the stream is not made of events: ${strayText}`);
@@ -100,7 +101,7 @@ function eventsParser(reader: ReplyReader): BodyParser {
       parser.feed(text);
       return hasMoved;
     },
-    isFinished: () => sawDone || reader.isFinished,
+    isFinished,
     finish() {
       // The last event may lack its blank line.
       parser.feed('\n\n');

@@ -1,3 +1,4 @@
+import { attempt } from '../internal/attempt.js';
 import type { Fields } from '../internal/json.js';
 import { secretsAmong } from '../internal/secrets.js';
 import { clientSettings, type OpenAIClient } from './send/client.js';
@@ -45,14 +46,12 @@ export interface Vendor {
 
 export function resolveEndpoint(options: EndpointOptions, vendor: Vendor): Endpoint {
   const { client, headers, requestParams, transport, idleTimeoutMs = 300_000 } = options;
+  const sourceOf = (option: 'baseUrl' | 'apiKey', variable: string): string =>
+    options[option] === undefined ? variable : `options.${option}`;
   const environmentsUrl = readEnv(vendor.urlVariable) ?? vendor.baseUrl;
   const baseUrl = absolute(client?.baseURL ?? options.baseUrl ?? environmentsUrl);
   if (baseUrl === undefined) {
-    const source = client
-      ? 'options.client.baseURL'
-      : options.baseUrl === undefined
-        ? vendor.urlVariable
-        : 'options.baseUrl';
+    const source = client ? 'options.client.baseURL' : sourceOf('baseUrl', vendor.urlVariable);
     throw new TypeError(`${source} must be an http or https URL with no password, such as http://127.0.0.1:8080/v1.`);
   }
   const serverOf = (url = ''): string => url.replace(/\?.*/, '').replace(vendor.optionalPath ?? '', '');
@@ -62,11 +61,7 @@ export function resolveEndpoint(options: EndpointOptions, vendor: Vendor): Endpo
   const apiKey =
     (client ? client.apiKey : (options.apiKey ?? (isEnvironments ? environmentsKey : undefined)))?.trim() || undefined;
   if (apiKey !== undefined && !/^[\x20-\x7e]+$/.test(apiKey)) {
-    const source = client
-      ? 'options.client.apiKey'
-      : options.apiKey === undefined
-        ? vendor.keyVariable
-        : 'options.apiKey';
+    const source = client ? 'options.client.apiKey' : sourceOf('apiKey', vendor.keyVariable);
     throw new TypeError(`${source} holds a line break or a character outside ASCII; copy the key again.`);
   }
   const own = client && clientSettings(client);
@@ -93,13 +88,9 @@ export function readEnv(name: string): string | undefined {
 
 /** In a page, a path such as `/api/model` names a proxy on the page's own server. */
 function absolute(text: string): string | undefined {
-  try {
-    const url = new URL(text, text.startsWith('/') ? globalThis.location?.href : undefined);
-    const isUsable = /^https?:$/.test(url.protocol) && !url.username && !url.password;
-    return isUsable ? url.origin + url.pathname.replace(/\/+$/, '') + url.search : undefined;
-  } catch {
-    return undefined;
-  }
+  const url = attempt(() => new URL(text, text.startsWith('/') ? globalThis.location?.href : undefined));
+  const isUsable = url && /^https?:$/.test(url.protocol) && !url.username && !url.password;
+  return isUsable ? url.origin + url.pathname.replace(/\/+$/, '') + url.search : undefined;
 }
 
 function credentialsIn(headers: Record<string, string> = {}): string[] {

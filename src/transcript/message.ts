@@ -1,4 +1,4 @@
-import type { Fields } from '../internal/json.js';
+import { type Fields, fieldsOf, tryParse } from '../internal/json.js';
 
 /** One entry of a transcript. It has the Chat Completions shape under every style. */
 export type Message = SystemMessage | UserMessage | AssistantMessage | ToolMessage;
@@ -56,6 +56,11 @@ export type ToolChoice = 'auto' | 'none' | 'required' | { name: string };
 
 export function isSystem(message: Message | undefined): message is SystemMessage {
   return message?.role === 'system' || message?.role === 'developer';
+}
+
+/** A call's arguments for a protocol that takes only an object, whatever a model wrote. */
+export function argumentsOf(call: MessageToolCall): Fields {
+  return fieldsOf(tryParse(call.function.arguments));
 }
 
 /** A name that servers accept in a history, whatever a model wrote. */

@@ -1,7 +1,7 @@
 import type { Answer } from '../../domain/pending.js';
 import { aBoolean, anObject, aString, expecting, optional } from '../../internal/check.js';
 import { messageOf } from '../../internal/fault.js';
-import { defined, type Fields, isRecord } from '../../internal/json.js';
+import { defined, type Fields, fieldsOf } from '../../internal/json.js';
 import { aPrompt, type Prompt, type PromptPart } from '../../transcript/prompt.js';
 import { type FileLink, toPromptPart } from '../prompt-part.js';
 
@@ -97,7 +97,7 @@ function readPost(given: unknown): Ask {
 /** The part's `input` is not read, so a call runs as it was shown. */
 function answerIn({ state, approval }: Fields, at: number): Answer[] {
   if (state !== 'approval-responded') return [];
-  const { id, approved, reason } = isRecord(approval) ? approval : {};
+  const { id, approved, reason } = fieldsOf(approval);
   const path = `message.parts[${at}].approval`;
   aString(id, `${path}.id`);
   aBoolean(approved, `${path}.approved`);

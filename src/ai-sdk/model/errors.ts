@@ -1,5 +1,5 @@
 import { messageOf } from '../../internal/fault.js';
-import { type Fields, isRecord, tryParse } from '../../internal/json.js';
+import { type Fields, fieldsOf, tryParse } from '../../internal/json.js';
 import { ModelError } from '../../providers/model-error.js';
 import { delayInHeaders } from '../../providers/retry-delay.js';
 import { brokenReply, connectionError, serverError } from '../../providers/server-error.js';
@@ -10,7 +10,7 @@ const UNREADABLE = /^AI_(JSONParse|TypeValidation|InvalidResponseData|EmptyRespo
 /** Classifies what a model threw, or sent in its stream, as the built-in styles would. */
 export function toModelError(error: unknown): ModelError {
   if (error instanceof ModelError) return error;
-  const fields = (isRecord(error) ? error : {}) as Fields;
+  const fields = fieldsOf(error);
   const { name, statusCode, isRetryable, url, cause } = fields;
   if (typeof statusCode === 'number' && statusCode >= 400) return refusal(fields, statusCode);
   if (name === 'AI_APICallError') {

@@ -5,8 +5,8 @@ import type {
   LanguageModelV4ToolCallPart,
   SharedV4ProviderOptions,
 } from '@ai-sdk/provider';
-import { defined, isRecord, tryParse } from '../../internal/json.js';
-import { type AssistantMessage, legalName, type MessageToolCall } from '../../transcript/message.js';
+import { defined } from '../../internal/json.js';
+import { type AssistantMessage, argumentsOf, legalName, type MessageToolCall } from '../../transcript/message.js';
 
 const VERSION = 1;
 
@@ -41,7 +41,7 @@ export function layoutOf(content: readonly LanguageModelV4Content[], signer: str
 }
 
 /** The parts of a reply as the model gave them. A hook may have changed the message since, and then the message wins. */
-export function partsOf({ content, tool_calls = [], native }: AssistantMessage, signer?: string): AssistantParts {
+export function replyParts({ content, tool_calls = [], native }: AssistantMessage, signer?: string): AssistantParts {
   const layout = native?.data as Partial<Layout> | null | undefined;
   const slots = (layout?.version === VERSION && layout.signer === signer && layout.parts) || [];
   let text = content ?? '';
@@ -63,7 +63,6 @@ export function partsOf({ content, tool_calls = [], native }: AssistantMessage, 
   return [...parts, ...calls];
 }
 
-function toCallPart({ id, function: call }: MessageToolCall): LanguageModelV4ToolCallPart {
-  const input = tryParse(call.arguments);
-  return { type: 'tool-call', toolCallId: id, toolName: legalName(call.name), input: isRecord(input) ? input : {} };
+function toCallPart(call: MessageToolCall): LanguageModelV4ToolCallPart {
+  return { type: 'tool-call', toolCallId: call.id, toolName: legalName(call.function.name), input: argumentsOf(call) };
 }

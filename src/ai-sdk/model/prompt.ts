@@ -1,8 +1,9 @@
 import type { LanguageModelV4Prompt } from '@ai-sdk/provider';
 import type { Fields } from '../../internal/json.js';
-import { type ContentPart, legalName, type Message, type ToolMessage } from '../../transcript/message.js';
+import { legalName, type Message, type ToolMessage } from '../../transcript/message.js';
+import { partsOf } from '../../transcript/size.js';
 import { toResultPart, toUserPart, type Version } from './files.js';
-import { partsOf } from './layout.js';
+import { replyParts } from './layout.js';
 
 /** Who is to read a prompt. */
 export interface Reader {
@@ -23,10 +24,10 @@ export function toPrompt(
   /** The results of the latest reply share one message, as Gemini demands. */
   let results: Fields[] = [];
 
-  function addResult({ tool_call_id: id, content, parts }: ToolMessage): void {
-    const text: ContentPart[] = content ? [{ type: 'text', text: content }] : [];
-    const output = parts
-      ? { type: 'content', value: [...text, ...parts].map((part) => toResultPart(part, version)) }
+  function addResult(message: ToolMessage): void {
+    const { tool_call_id: id, content } = message;
+    const output = message.parts
+      ? { type: 'content', value: partsOf(message).map((part) => toResultPart(part, version)) }
       : { type: failed.has(id) ? 'error-text' : 'text', value: content };
     if (results.length === 0) prompt.push({ role: 'tool', content: results });
     results.push({ type: 'tool-result', toolCallId: id, toolName: names.get(id), output });
@@ -38,11 +39,9 @@ export function toPrompt(
     } else if (message.role === 'assistant') {
       results = [];
       for (const call of message.tool_calls ?? []) names.set(call.id, legalName(call.function.name));
-      prompt.push({ role: 'assistant', content: partsOf(message, signer) });
+      prompt.push({ role: 'assistant', content: replyParts(message, signer) });
     } else if (message.role === 'user') {
-      const { content } = message;
-      const parts: ContentPart[] = typeof content === 'string' ? [{ type: 'text', text: content }] : content;
-      prompt.push({ role: 'user', content: parts.map((part) => toUserPart(part, version)) });
+      prompt.push({ role: 'user', content: partsOf(message).map((part) => toUserPart(part, version)) });
     } else {
       prompt.push({ role: 'system', content: message.content });
     }

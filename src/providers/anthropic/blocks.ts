@@ -5,6 +5,7 @@ import { JsonScanner } from '../json-scanner.js';
 import { argumentsText, enforce, enforceArguments } from '../limits.js';
 import type { ReaderOptions } from '../protocol.js';
 import { brokenReply } from '../server-error.js';
+import { stringOf } from '../string-of.js';
 import type { Layout } from './layout.js';
 
 interface Draft {
@@ -18,7 +19,7 @@ interface Draft {
 }
 
 /** The content of a reply. */
-export interface Content {
+interface Content {
   text: string;
   reasoning: string;
   calls: MessageToolCall[];
@@ -76,11 +77,11 @@ export class BlockAssembler {
   extend(index: unknown, delta: Fields): boolean {
     switch (delta.type as RawContentBlockDelta['type']) {
       case 'text_delta':
-        return this.#write(index, 'text', textOf(delta.text));
+        return this.#write(index, 'text', stringOf(delta.text));
       case 'thinking_delta':
-        return this.#write(index, 'thinking', textOf(delta.thinking));
+        return this.#write(index, 'thinking', stringOf(delta.thinking));
       case 'signature_delta':
-        return this.#sign(index, textOf(delta.signature));
+        return this.#sign(index, stringOf(delta.signature));
       case 'input_json_delta':
         return this.#addInput(index, argumentsText(this.#options.limits, delta.partial_json));
       default:
@@ -98,9 +99,9 @@ export class BlockAssembler {
         const input = isBare && hasInput(fields) ? argumentsText(this.#options.limits, fields.input) : json;
         content.hasOpenCall ||= !isStopped && tryParse(input) === undefined;
         const call: MessageToolCall = {
-          id: textOf(fields.id),
+          id: stringOf(fields.id),
           type: 'function',
-          function: { name: textOf(fields.name), arguments: input || '{}' },
+          function: { name: stringOf(fields.name), arguments: input || '{}' },
         };
         // Some servers send a whole block twice. Running it twice would repeat its effect.
         const key = JSON.stringify(call);
@@ -109,12 +110,12 @@ export class BlockAssembler {
         content.calls.push(call);
         layout.push('call');
       } else if (fields.type === 'text') {
-        const text = textOf(fields.text);
+        const text = stringOf(fields.text);
         content.text += text;
         layout.push(text.length + (typeof layout.at(-1) === 'number' ? (layout.pop() as number) : 0));
       } else if (fields.type === 'thinking') {
-        content.reasoning += textOf(fields.thinking);
-        layout.push({ ...fields, thinking: textOf(fields.thinking), signature: textOf(fields.signature) });
+        content.reasoning += stringOf(fields.thinking);
+        layout.push({ ...fields, thinking: stringOf(fields.thinking), signature: stringOf(fields.signature) });
       } else {
         layout.push(json ? { ...fields, input: tryParse(json) ?? fields.input } : fields);
       }
@@ -129,7 +130,7 @@ export class BlockAssembler {
     this.#drafts.push(draft);
     this.#byIndex.set(index, draft);
     this.#lastOfType.set(type, draft);
-    if (type === 'text' || type === 'thinking') this.#report(type, textOf(block[type]));
+    if (type === 'text' || type === 'thinking') this.#report(type, stringOf(block[type]));
     return draft;
   }
 
@@ -138,7 +139,7 @@ export class BlockAssembler {
     const known = [this.#byIndex.get(index), this.#drafts.at(-1)].find((draft) => draft?.fields.type === type);
     // It gets no index, which may be that of a call whose arguments are still to come.
     const { fields } = known ?? Object.assign(this.#open({ type }, Symbol('unannounced')), { isStopped: true });
-    fields[type] = textOf(fields[type]) + piece;
+    fields[type] = stringOf(fields[type]) + piece;
     this.#report(type, piece);
     return true;
   }
@@ -147,7 +148,7 @@ export class BlockAssembler {
     const draft = this.#byIndex.get(index);
     const fields = (draft?.fields.type === 'thinking' ? draft : this.#lastOfType.get('thinking'))?.fields;
     if (!fields || piece === '' || piece === fields.signature) return false;
-    fields.signature = textOf(fields.signature) + piece;
+    fields.signature = stringOf(fields.signature) + piece;
     return true;
   }
 
@@ -156,7 +157,7 @@ export class BlockAssembler {
     const indexed = this.#byIndex.get(index);
     const last = this.#lastOfType.get('tool_use');
     // Tools that the server runs itself have types such as `server_tool_use`.
-    const draft = textOf(indexed?.fields.type).endsWith('tool_use') ? indexed : last?.isStopped ? undefined : last;
+    const draft = stringOf(indexed?.fields.type).endsWith('tool_use') ? indexed : last?.isStopped ? undefined : last;
     if (!draft) throw brokenReply('the stream has arguments for a call that it never began');
     // Some servers open a call with `{}`, and stream the real arguments after it.
     draft.json = draft.json === '{}' && piece.trim() !== '' ? piece : draft.json + piece;
@@ -176,8 +177,4 @@ function isSameCall(a: Fields, b: Fields): boolean {
 
 function hasInput({ input }: Fields): boolean {
   return isRecord(input) ? Object.keys(input).length > 0 : input != null && input !== '';
-}
-
-function textOf(value: unknown): string {
-  return typeof value === 'string' ? value : '';
 }

@@ -1,11 +1,11 @@
 import type { TextBlockParam, ToolResultBlockParam, ToolUseBlockParam } from '@anthropic-ai/sdk/resources/messages';
-import { type Fields, isRecord, tryParse } from '../../internal/json.js';
+import { isRecord } from '../../internal/json.js';
 import { memoized } from '../../internal/memoized.js';
 import {
   type AssistantMessage,
+  argumentsOf,
   legalName,
   type Message,
-  type MessageToolCall,
   type ToolMessage,
   type UserMessage,
 } from '../../transcript/message.js';
@@ -71,7 +71,7 @@ function translateReply(message: AssistantMessage): Block[] {
       type: 'tool_use',
       id: call.id,
       name: legalName(call.function.name),
-      input: inputOf(call),
+      input: argumentsOf(call),
     }),
   );
   const blocks = arrange(nativeOf(message).layout, content ?? '', calls).flatMap((item): Block[] =>
@@ -79,11 +79,6 @@ function translateReply(message: AssistantMessage): Block[] {
   );
   // A turn may not end in thinking, as one does that was cut off.
   return blocks.slice(0, blocks.findLastIndex((block) => !isThinking(block)) + 1);
-}
-
-export function inputOf(call: MessageToolCall): Fields {
-  const input = tryParse(call.function.arguments);
-  return isRecord(input) ? input : {};
 }
 
 export function isThinking(block: unknown): boolean {

@@ -1,5 +1,5 @@
 import type { RawMessageStreamEvent, StopReason } from '@anthropic-ai/sdk/resources/messages';
-import { defined, type Fields, isRecord } from '../../internal/json.js';
+import { type Fields, fieldsOf, isRecord } from '../../internal/json.js';
 import type { AssistantMessage } from '../../transcript/message.js';
 import { type ModelReply, tokenCount, toUsage, type Usage } from '../../transcript/reply.js';
 import type { ReaderOptions, ReplyReader } from '../protocol.js';
@@ -119,19 +119,15 @@ export class MessagesReader implements ReplyReader {
     if (ending === 'stop' && (hasOpenCall || (reason === 'tool_use' && calls.length === 0))) {
       throw brokenReply('the reply has a tool call that did not arrive whole', 'broken_reply', usage);
     }
-    const message: AssistantMessage = {
-      role: 'assistant',
-      content: text || null,
-      ...(calls.length > 0 && { tool_calls: calls }),
-    };
-    return defined({
+    const message: AssistantMessage = { role: 'assistant', content: text || null, tool_calls: calls };
+    return {
       message,
       finishReason: ending,
       detail: this.#detail,
       reasoning: reasoning || undefined,
       native: nativeFor(message, layout, this.#options),
       usage,
-    });
+    };
   }
 
   #readMessage(message: Fields): boolean {
@@ -159,8 +155,7 @@ export class MessagesReader implements ReplyReader {
   /** Counts are totals so far, and a later event may leave one out or give it as 0. */
   #count(usage: unknown): void {
     if (!isRecord(usage)) return;
-    const details = isRecord(usage.output_tokens_details) ? usage.output_tokens_details : {};
-    this.#reasoningTokens = tokenCount(details.thinking_tokens) || this.#reasoningTokens;
+    this.#reasoningTokens = tokenCount(fieldsOf(usage.output_tokens_details).thinking_tokens) || this.#reasoningTokens;
     const tokens = this.#tokens;
     for (const name of Object.keys(tokens) as (keyof typeof tokens)[])
       tokens[name] = tokenCount(usage[name]) || tokens[name];

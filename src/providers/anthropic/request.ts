@@ -1,5 +1,5 @@
 import type { CacheControlEphemeral, Tool } from '@anthropic-ai/sdk/resources/messages';
-import { defined, type Fields, isRecord } from '../../internal/json.js';
+import { type Fields, fieldsOf, isRecord } from '../../internal/json.js';
 import { type AssistantMessage, isSystem, type ToolChoice, type ToolDeclaration } from '../../transcript/message.js';
 import { tokenCount } from '../../transcript/reply.js';
 import type { ReaderOptions } from '../protocol.js';
@@ -61,12 +61,12 @@ export function nativeFor(
       message.role === 'tool' && failedCallIds.includes(message.tool_call_id) ? message.tool_call_id : [],
     );
   if (!layout && failed.length === 0) return undefined;
-  return defined({
+  return {
     version: 2,
     layout: layout ?? [],
     failed: failed.length > 0 ? failed : undefined,
     binding: layout?.some(isThinking) ? bindingOf(reply, conversationOf(request, requestParams)) : undefined,
-  });
+  };
 }
 
 function conversationOf({ model, messages, tools, failedCallIds }: ModelRequest, requestParams: Fields): Conversation {
@@ -98,7 +98,7 @@ function toTool({ function: { name, description, parameters } }: ToolDeclaration
 }
 
 function defaultMaxTokens(model: string, thinking: unknown): number {
-  const { type, budget_tokens: budget } = isRecord(thinking) ? thinking : {};
+  const { type, budget_tokens: budget } = fieldsOf(thinking);
   const version = claudeVersion(model) ?? 0;
   const thinksFreely = type === undefined ? version >= 5 : type === 'adaptive' && version >= 4.5;
   return thinksFreely ? THINKING_MAX_TOKENS : Math.max(DEFAULT_MAX_TOKENS, tokenCount(budget) + ANSWER_TOKENS);

@@ -1,8 +1,8 @@
 import { digest } from '../../internal/digest.js';
-import { defined, type Fields } from '../../internal/json.js';
+import type { Fields } from '../../internal/json.js';
 import { memoized } from '../../internal/memoized.js';
-import type { AssistantMessage, Message } from '../../transcript/message.js';
-import { assistantBlocks, type Block, inputOf, isThinking } from './history.js';
+import { type AssistantMessage, argumentsOf, type Message } from '../../transcript/message.js';
+import { assistantBlocks, type Block, isThinking } from './history.js';
 import { bindsThinking } from './models.js';
 import { type Binding, nativeOf } from './native.js';
 
@@ -50,7 +50,7 @@ function review({ model, system, tools, messages, failed }: Conversation): Revie
     }
     prefix = digest(`${prefix} ${said} ${message.role === 'tool' && failed.has(message.tool_call_id)}`);
   }
-  return { stale, next: defined({ prefix, after }) };
+  return { stale, next: { prefix, after } };
 }
 
 interface Summary {
@@ -83,5 +83,5 @@ function sealOf({ signature, data }: Fields): string | undefined {
 }
 
 function wordsOf({ content, tool_calls = [] }: AssistantMessage): string {
-  return digest(JSON.stringify([content ?? '', tool_calls.map((call) => [call.function.name, inputOf(call)])]));
+  return digest(JSON.stringify([content ?? '', tool_calls.map((call) => [call.function.name, argumentsOf(call)])]));
 }

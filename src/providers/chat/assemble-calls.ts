@@ -1,4 +1,4 @@
-import { type Fields, isRecord, tryParse } from '../../internal/json.js';
+import { type Fields, fieldsOf, tryParse } from '../../internal/json.js';
 import type { MessageToolCall } from '../../transcript/message.js';
 import { enforce, enforceArguments } from '../limits.js';
 import type { ReaderOptions } from '../protocol.js';
@@ -85,8 +85,7 @@ export class CallAssembler {
 
   #takesArguments(name: string): boolean {
     const tool = this.#options.request.tools.find((declared) => declared.function.name === name);
-    const properties = tool?.function.parameters?.properties;
-    return isRecord(properties) && Object.keys(properties).length > 0;
+    return Object.keys(fieldsOf(tool?.function.parameters?.properties)).length > 0;
   }
 }
 

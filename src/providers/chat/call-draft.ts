@@ -1,3 +1,4 @@
+import { attempt } from '../../internal/attempt.js';
 import type { Fields } from '../../internal/json.js';
 import { ArgumentText, opensObject } from './argument-text.js';
 import type { Fragment } from './fragment.js';
@@ -69,9 +70,5 @@ export class CallDraft {
 }
 
 function compact(text: string): string {
-  try {
-    return JSON.stringify(JSON.parse(text));
-  } catch {
-    return text;
-  }
+  return attempt(() => JSON.stringify(JSON.parse(text))) ?? text;
 }

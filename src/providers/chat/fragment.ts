@@ -1,5 +1,6 @@
 import { defined, type Fields, isRecord } from '../../internal/json.js';
 import { argumentsText, type Limits } from '../limits.js';
+import { stringOf } from '../string-of.js';
 
 /** The fields of a call in which providers keep a signature that they want back. */
 const SIGNATURES = ['extra_content', 'thought_signature', 'provider_specific_fields'];
@@ -19,7 +20,7 @@ export function readFragment(entry: Fields, limits: Limits): Fragment {
   return {
     index: Number.isNaN(index) ? undefined : index,
     id: scalar(entry.id),
-    name: typeof call.name === 'string' ? call.name : '',
+    name: stringOf(call.name),
     text: argumentsText(limits, call.arguments),
     signatures: defined(Object.fromEntries(SIGNATURES.map((key) => [key, entry[key] || undefined]))),
   };

@@ -1,8 +1,9 @@
-import { defined, type Fields, isRecord } from '../../internal/json.js';
-import { type Delta, type ModelReply, type Usage } from '../../transcript/reply.js';
+import { type Fields, fieldsOf, isRecord } from '../../internal/json.js';
+import type { Delta, ModelReply, Usage } from '../../transcript/reply.js';
 import { openaiUsage } from '../openai-usage.js';
 import type { ReaderOptions, ReplyReader } from '../protocol.js';
 import { brokenReply, isErrorBody, serverError } from '../server-error.js';
+import { stringOf } from '../string-of.js';
 import { CallAssembler } from './assemble-calls.js';
 import { type Ending, readEnding } from './ending.js';
 import { ReasoningFields } from './reasoning.js';
@@ -10,6 +11,7 @@ import type { ChatNative } from './request.js';
 
 /** Reads a Chat Completions reply, from deltas, from a whole message, or from a stream that has both. */
 export class ChatReader implements ReplyReader {
+  usage: Usage | undefined;
   readonly isFinished = false;
   readonly #options: ReaderOptions;
   readonly #calls: CallAssembler;
@@ -17,7 +19,6 @@ export class ChatReader implements ReplyReader {
   readonly #said = { text: '', reasoning: '', refusal: '', thinking: '' };
   #message: Fields = {};
   #ending: Ending | undefined;
-  #usage: Usage | undefined;
 
   constructor(options: ReaderOptions) {
     this.#options = options;
@@ -26,10 +27,6 @@ export class ChatReader implements ReplyReader {
 
   get isWhole(): boolean {
     return this.#ending !== undefined;
-  }
-
-  get usage(): Usage | undefined {
-    return this.#usage;
   }
 
   readUsage(failure: Fields): void {
@@ -79,22 +76,22 @@ export class ChatReader implements ReplyReader {
     const { requestParams } = this.#options;
     const maxTokens = requestParams?.max_completion_tokens ?? requestParams?.max_tokens;
     // vLLM says "tool_calls" of a call that the token limit cut, and may close its arguments itself.
-    const isAtLimit = hasCalls && this.#usage !== undefined && this.#usage.completionTokens === maxTokens;
-    const native: ChatNative = defined({ fields, calls: signatures, thinking: thinking || undefined });
-    return defined({
-      message: { role: 'assistant', content: text || refusal || null, ...(hasCalls && { tool_calls: calls }) },
+    const isAtLimit = hasCalls && this.usage !== undefined && this.usage.completionTokens === maxTokens;
+    const native: ChatNative = { fields, calls: signatures, thinking: thinking || undefined };
+    return {
+      message: { role: 'assistant', content: text || refusal || null, tool_calls: calls },
       finishReason: refusal ? 'contentFilter' : kind === 'stop' && isAtLimit ? 'length' : kind,
       detail: refusal || undefined,
       reasoning: reasoning || undefined,
       native: signatures || thinking || Object.keys(fields).length > 0 ? native : undefined,
-      usage: this.#usage,
-    });
+      usage: this.usage,
+    };
   }
 
   /** Notes the usage in a body or a chunk, throws the error in it, and gives the choice that is ours. */
   #readEnvelope(body: Fields): Fields {
     const choice = ownChoice(body);
-    const groq = isRecord(body.x_groq) ? body.x_groq : {};
+    const groq = fieldsOf(body.x_groq);
     this.#count(body.usage ?? choice.usage ?? groq.usage);
     const isBareError = !body.choices && (body.detail || (body.message && (body.code || body.status)));
     const error = isBareError ? body : [choice, groq].find(isErrorBody);
@@ -105,7 +102,7 @@ export class ChatReader implements ReplyReader {
   #count(usage: unknown): void {
     if (!isRecord(usage)) return;
     const counted = openaiUsage(usage);
-    if (counted.totalTokens >= (this.#usage?.totalTokens ?? 0)) this.#usage = counted;
+    if (counted.totalTokens >= (this.usage?.totalTokens ?? 0)) this.usage = counted;
   }
 
   #keepMessage(message: Fields): boolean {
@@ -137,11 +134,11 @@ export class ChatReader implements ReplyReader {
   }
 
   #readWords({ content, refusal }: Fields): void {
-    if (typeof refusal === 'string') this.#said.refusal += refusal;
-    if (typeof content === 'string') this.#report('text', content);
+    this.#said.refusal += stringOf(refusal);
+    this.#report('text', stringOf(content));
     for (const block of records(content)) {
       const text = textOf(block.thinking ?? block.text);
-      if (typeof block.refusal === 'string') this.#said.refusal += block.refusal;
+      this.#said.refusal += stringOf(block.refusal);
       if (block.type === 'thinking') this.#said.thinking += text;
       this.#report(block.type === 'thinking' || block.type === 'reasoning' ? 'reasoning' : 'text', text);
     }
@@ -167,7 +164,7 @@ function callEntries({ tool_calls, function_call }: Fields): Fields[] {
 function textOf(value: unknown): string {
   if (typeof value === 'string') return value;
   return records(value)
-    .map(({ text }) => (typeof text === 'string' ? text : ''))
+    .map(({ text }) => stringOf(text))
     .join('');
 }
 

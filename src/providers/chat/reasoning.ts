@@ -1,4 +1,5 @@
 import { type Fields, isRecord } from '../../internal/json.js';
+import { stringOf } from '../string-of.js';
 
 /** Fields that hold reasoning as text. A server that sends two of them sends the same words in both. */
 const TEXTS = ['reasoning_content', 'reasoning', 'reasoning_text'];
@@ -22,7 +23,7 @@ export class ReasoningFields {
       const text = delta[key];
       if (typeof text !== 'string') continue;
       // An empty field is kept too: DeepSeek wants it back with each tool call.
-      this.fields[key] = ((this.fields[key] as string | undefined) ?? '') + text;
+      this.fields[key] = stringOf(this.fields[key]) + text;
       if (text !== '') readable ??= text;
     }
     for (const key of LISTS) {
@@ -58,7 +59,7 @@ function newIn(piece: Fields, last: Fields = {}): Fields | undefined {
 }
 
 function wordsOf(block: Fields): string {
-  return PIECEMEAL.map((field) => textAt(block, field)).join('');
+  return PIECEMEAL.map((field) => stringOf(block[field])).join('');
 }
 
 /** A block is streamed as pieces of one type and index, and its signature closes it. */
@@ -66,13 +67,8 @@ function mergeInto(open: Fields | undefined, piece: Fields): boolean {
   if (!open || open.type !== piece.type || open.index !== piece.index || open.data || piece.data) return false;
   if (open.signature || (open.id && piece.id && open.id !== piece.id)) return false;
   for (const [field, value] of Object.entries(piece)) {
-    if (PIECEMEAL.includes(field)) open[field] = textAt(open, field) + textAt(piece, field);
+    if (PIECEMEAL.includes(field)) open[field] = stringOf(open[field]) + stringOf(piece[field]);
     else if (value != null && value !== '') open[field] = value;
   }
   return true;
-}
-
-function textAt(block: Fields, field: string): string {
-  const value = block[field];
-  return typeof value === 'string' ? value : '';
 }

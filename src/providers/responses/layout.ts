@@ -1,5 +1,5 @@
 import type { ResponseInputItem } from 'openai/resources/responses/responses';
-import { defined, type Fields } from '../../internal/json.js';
+import type { Fields } from '../../internal/json.js';
 import { type AssistantMessage, legalName, type MessageToolCall } from '../../transcript/message.js';
 import { type OutputItem, PARAGRAPH } from './output-item.js';
 
@@ -20,8 +20,8 @@ export function layoutOf(items: readonly OutputItem[]): Slot[] | undefined {
   const slots = items.flatMap(({ type, id: itemId, phase, text, replayable }): Slot[] => {
     const id = (keepsIds && itemId) || undefined;
     if (type === 'reasoning') return replayable ? [{ type, item: replayable }] : [];
-    if (type === 'function_call') return [defined({ type, id })];
-    return text === '' ? [] : [defined({ type, id, phase, chars: text.length })];
+    if (type === 'function_call') return [{ type, id }];
+    return text === '' ? [] : [{ type, id, phase, chars: text.length }];
   });
   // Native data also marks a long id as the server's own, which may have a signature in it.
   const isNeeded = items.some((item) => item.replayable || item.phase || item.callId.length > MAX_CALL_ID_CHARS);
@@ -67,15 +67,9 @@ function messageItem(text: string, { id, phase }: MessageSlot): Fields {
   const body = id
     ? { id, status: 'completed', content: [{ type: 'output_text', text, annotations: [] }] }
     : { content: text };
-  return defined({ type: 'message', role: 'assistant', phase, ...body });
+  return { type: 'message', role: 'assistant', phase, ...body };
 }
 
-function callItem(call: MessageToolCall, id?: string): Fields {
-  return defined({
-    type: 'function_call',
-    id,
-    call_id: call.id,
-    name: legalName(call.function.name),
-    arguments: call.function.arguments,
-  });
+function callItem({ id: call_id, function: call }: MessageToolCall, id?: string): Fields {
+  return { type: 'function_call', id, call_id, name: legalName(call.name), arguments: call.arguments };
 }

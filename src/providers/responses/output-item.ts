@@ -1,4 +1,4 @@
-import { defined, type Fields, isRecord } from '../../internal/json.js';
+import { type Fields, fieldsOf } from '../../internal/json.js';
 import { JsonScanner } from '../json-scanner.js';
 import { argumentsText, enforceArguments, type Limits } from '../limits.js';
 
@@ -61,13 +61,13 @@ export class OutputItem {
     const { status: _, summary, content, ...rest } = thought ?? {};
     const parts = (stated: unknown, type: string, text: string): unknown[] | undefined =>
       joinParts(stated, 'text') ? (stated as unknown[]) : text ? [{ type, text }] : undefined;
-    return defined({
+    return {
       id: this.id || undefined,
       ...Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== null && value !== '')),
       type: 'reasoning',
       summary: parts(summary, 'summary_text', this.summary) ?? [],
       content: parts(content, 'reasoning_text', this.text),
-    });
+    };
   }
 
   /** Takes the item as `output_item.added` gives it. */
@@ -170,6 +170,6 @@ export function textOf(value: unknown): string {
 
 function joinParts(parts: unknown, field: string, separator = ''): string {
   if (!Array.isArray(parts)) return textOf(parts);
-  const texts = parts.map((part: unknown) => (isRecord(part) ? textOf(part[field]) : ''));
+  const texts = parts.map((part: unknown) => textOf(fieldsOf(part)[field]));
   return texts.filter(Boolean).join(separator);
 }

@@ -3,7 +3,7 @@ import { enforce } from '../limits.js';
 import { type ItemContext, type ItemType, OutputItem, textOf } from './output-item.js';
 
 /** Where an event says that it belongs. Servers omit, repeat or change either. */
-export interface Address {
+interface Address {
   id: string;
   index: unknown;
 }

@@ -1,4 +1,4 @@
-import { defined, type Fields, isRecord } from '../../internal/json.js';
+import { type Fields, fieldsOf, isRecord } from '../../internal/json.js';
 import type { MessageToolCall } from '../../transcript/message.js';
 import type { ModelReply, Usage } from '../../transcript/reply.js';
 import { argumentsText } from '../limits.js';
@@ -48,7 +48,7 @@ export class ResponsesReader implements ReplyReader {
   }
 
   readUsage({ usage, response }: Fields): void {
-    const counts = usage ?? (isRecord(response) ? response.usage : undefined);
+    const counts = usage ?? fieldsOf(response).usage;
     if (isRecord(counts)) this.usage = openaiUsage(counts);
   }
 
@@ -76,7 +76,7 @@ export class ResponsesReader implements ReplyReader {
     const ending = END.exec(type)?.[1];
     if (ending) {
       // Either the event's name or the response's status may be the one to tell that all is not well.
-      const response = isRecord(event.response) ? event.response : {};
+      const response = fieldsOf(event.response);
       const isPlain = ending === 'completed' || ending === 'done';
       const status = isPlain ? (response.status === 'in_progress' ? undefined : response.status) : ending;
       this.#end({ ...response, status });
@@ -100,16 +100,13 @@ export class ResponsesReader implements ReplyReader {
         .join(PARAGRAPH);
     const calls = items.filter((item) => item.type === 'function_call').map(toCall);
     const refusal = items.map((item) => item.refusal).join('');
-    return defined({
-      message: {
-        role: 'assistant',
-        content: textsOf('message') || refusal || null,
-        ...(calls.length > 0 && { tool_calls: calls }),
-      },
+    return {
+      message: { role: 'assistant', content: textsOf('message') || refusal || null, tool_calls: calls },
       ...ending,
+      usage: this.usage,
       reasoning: textsOf('reasoning') || undefined,
       native: layoutOf(items),
-    });
+    };
   }
 
   #end(response: Fields): void {
