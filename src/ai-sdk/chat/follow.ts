@@ -43,9 +43,9 @@ export async function* follow(
   const past = exchanges[at]?.events;
   const later = past && exchanges[at + 1]?.events;
   const writer = new ReplyWriter(host.version);
-  const opening = [...writer.start(messageId), ...(past ?? []).flatMap((event) => writer.write(event))];
+  const opening = writer.start(messageId, past, later);
   if (later || writer.isOver || !(isBusy || act)) {
-    yield [...opening, ...(later ? writer.handOver(later) : []), ...writer.finish()];
+    yield [...opening, ...writer.finish()];
     return;
   }
 

@@ -1,8 +1,7 @@
 import { readUIMessageStream } from 'ai';
 import { defined } from '../../internal/json.js';
-import type { ThreadEvent } from '../../threads/events.js';
 import type { Thread } from '../../threads/thread.js';
-import { type Chunk, type ClientVersion, installedVersion } from './chunks.js';
+import { type Chunk, installedVersion } from './chunks.js';
 import { type Exchange, readConversation } from './conversation.js';
 import type { ChatMessage } from './data.js';
 import { ReplyWriter } from './reply-writer.js';
@@ -15,9 +14,12 @@ export async function chatMessages(thread: Thread): Promise<ChatMessage[]> {
   const [{ exchanges, isBusy }, version] = await Promise.all([readConversation(thread), installedVersion()]);
   const messages: ChatMessage[] = [];
   for (const [at, exchange] of exchanges.entries()) {
-    messages.push(userMessage(exchange));
+    const { id, events } = exchange;
     const next = exchanges[at + 1];
-    if (exchange.events && (next || !isBusy)) messages.push(await replyTo(exchange, next?.events, version));
+    messages.push(userMessage(exchange));
+    if (events && (next || !isBusy)) {
+      messages.push(await replyOf(new ReplyWriter(version).start(id, events, next?.events)));
+    }
   }
   return messages;
 }
@@ -36,14 +38,7 @@ function userMessage({ id, prompt }: Exchange): ChatMessage {
 }
 
 /** The AI SDK's own reader adds the chunks up, so a reply looks the same after a reload. */
-async function replyTo(
-  { id, events = [] }: Exchange,
-  later: ThreadEvent[] | undefined,
-  version: ClientVersion,
-): Promise<ChatMessage> {
-  const writer = new ReplyWriter(version);
-  const chunks = [...writer.start(id), ...events.flatMap((event) => writer.write(event))];
-  if (later) chunks.push(...writer.handOver(later));
+async function replyOf(chunks: readonly Chunk[]): Promise<ChatMessage> {
   const stream = new ReadableStream<Chunk>({
     start(controller) {
       for (const chunk of withoutDiscarded(chunks)) controller.enqueue(chunk);

@@ -29,9 +29,14 @@ export class ReplyWriter {
     return this.isAtRest && this.#rest?.status !== 'pending' && this.#rest?.status !== 'interrupted';
   }
 
-  /** The reply's id follows from the message's, so a page that gets it twice keeps one. */
-  start(messageId: string): Chunk[] {
-    return [{ type: 'start', messageId: `${messageId}.reply` }, stateChunk('running')];
+  /** The reply so far. Its id follows from the message's, so a page that gets it twice keeps one. */
+  start(messageId: string, past: readonly ThreadEvent[] = [], later?: readonly ThreadEvent[]): Chunk[] {
+    return [
+      { type: 'start', messageId: `${messageId}.reply` },
+      stateChunk('running'),
+      ...past.flatMap((event) => this.write(event)),
+      ...(later ? this.#handOver(later) : []),
+    ];
   }
 
   write(event: ThreadEvent): Chunk[] {
@@ -42,7 +47,7 @@ export class ReplyWriter {
   }
 
   /** Ends a reply whose run has gone on with a later message. `later` may hold the results of its calls. */
-  handOver(later: readonly ThreadEvent[]): Chunk[] {
+  #handOver(later: readonly ThreadEvent[]): Chunk[] {
     if (this.isOver) return [];
     this.#rest = undefined;
     const results = later.flatMap((event) => (event.type === 'toolResult' ? this.#tools.result(event) : []));
