@@ -27,7 +27,14 @@ export {
   type Status,
   type ToolCallRecord,
 } from './domain/outcome.js';
-export { type Answer, type Need, type PendingRequest, pending, type Suspension } from './domain/pending.js';
+export {
+  type Answer,
+  type Approval,
+  type Need,
+  type PendingRequest,
+  pending,
+  type Suspension,
+} from './domain/pending.js';
 export type { ToolResult } from './domain/tool-result.js';
 export {
   asyncGuardrail,
@@ -91,4 +98,11 @@ export type { Register, Run, RunContext } from './transcript/run.js';
 export { allOf } from './verifiers/all-of.js';
 export { allTodosDone } from './verifiers/all-todos-done.js';
 export { matchesSchema } from './verifiers/matches-schema.js';
-export type { Completion, SignOffVerifier, Verdict, Verifier, VerifierContext } from './verifiers/verifier.js';
+export type {
+  Completion,
+  Judgement,
+  SignOffVerifier,
+  Verdict,
+  Verifier,
+  VerifierContext,
+} from './verifiers/verifier.js';

@@ -2,22 +2,22 @@ import { isGranted, isSuspension, MAX_REQUESTS } from '../domain/pending.js';
 import { toFault } from '../internal/fault.js';
 import { copy, toJson } from '../internal/json.js';
 import { scrub, scrubFault } from '../internal/secrets.js';
-import type { ParsedOutput, VerifyInput, VerifyOutput } from '../machines/actor-types.js';
+import type { ParsedOutput, VerifyInput } from '../machines/actor-types.js';
 import { inexactNumberIn } from '../machines/calls/inexact-numbers.js';
 import { jsonIn, readJsonReply } from '../verifiers/read-json-reply.js';
-import { toVerdict } from '../verifiers/verifier.js';
+import { type Judgement, toVerdict } from '../verifiers/verifier.js';
 import type { Services, Step } from './services.js';
 import { wrapped } from './step.js';
 
 const FENCES = /```[\w-]*[ \t]*\r?\n([\s\S]*?)```/g;
 
 /** Asks the completion for its verdict. With no verifier, every final reply passes. */
-export function verify(input: VerifyInput, step: Step): Promise<VerifyOutput> {
+export function verify(input: VerifyInput, step: Step): Promise<Judgement> {
   if (!step.services.verify) return Promise.resolve({ ok: true });
   return hidingSecrets(step, () => wrapped('verifier', input, step, () => askVerifier(input, step)));
 }
 
-async function askVerifier({ grants = [], ...given }: VerifyInput, step: Step): Promise<VerifyOutput> {
+async function askVerifier({ grants = [], ...given }: VerifyInput, step: Step): Promise<Judgement> {
   const { scope, services, secrets, signal, run } = step;
   const result = copy('output' in given && scope.output ? { ...given, output: scope.output.value } : given);
   const granted = grants.length > 0 && copy({ ...grants.at(-1), grants });

@@ -27,7 +27,7 @@ export type HookResult = string | (Partial<ToolResult> & { output: string });
 
 /**
  * The host's own code around each model call and tool call. One that throws ends the run in `error`.
- * Each event has the `run`, unless a test calls the hook by hand.
+ * Each event has the `run`, unless a test calls the hook by hand. `Hooks<{ run: Run }>` rules that out.
  */
 export interface Hooks<With = { run?: Run }> {
   /** May change the messages, the tools, the model or the tool choice of this one model call. The log stays as it is. */
@@ -47,12 +47,15 @@ export interface Hooks<With = { run?: Run }> {
   afterTool?(event: ToolCall & { result: ToolResult } & With): Returns<{ result?: HookResult }>;
 }
 
+/** What a loop adds to the event of each hook. */
+export type WithRun = { run: Run };
+
 /** Hooks as a loop calls them. */
-export type RunHooks = Hooks<{ run: Run }>;
+export type RunHooks = Hooks<WithRun>;
 
 /** Hooks often log their event whole, so the run, with its `context`, is a field that is not listed. */
-export function withRun<Event extends object>(event: Event, run: Run): Event & { run: Run } {
-  return Object.defineProperty(event, 'run', { value: run }) as Event & { run: Run };
+export function withRun<Event extends object>(event: Event, run: Run): Event & WithRun {
+  return Object.defineProperty(event, 'run', { value: run }) as Event & WithRun;
 }
 
 const aToolChoice: Check = (value, path) =>

@@ -22,13 +22,13 @@ export type Metric = { ms: number; runId?: string } & (
 );
 
 /** Takes a run's metrics. */
-export type OnMetric = (metric: Metric & { runId: string }) => unknown;
+export type OnMetric = (metric: Metric) => unknown;
 
 export function measuring(onMetric: OnMetric): Watcher {
   return { wrapper: measuringModel(onMetric), observer: metricsObserver(onMetric) };
 }
 
-function report(onMetric: OnMetric, metric: Parameters<OnMetric>[0]): void {
+function report(onMetric: OnMetric, metric: Metric & { runId: string }): void {
   ignoreFailure(() => onMetric(copy(metric)));
 }
 

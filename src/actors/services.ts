@@ -1,7 +1,7 @@
 import type { Answer, PendingRequest, Suspension } from '../domain/pending.js';
 import type { ToolResult } from '../domain/tool-result.js';
 import type { InputGuardrail } from '../guards/guardrails.js';
-import type { CallModelInput, PausedMember, RunToolInput, VerifyInput, VerifyOutput } from '../machines/actor-types.js';
+import type { CallModelInput, PausedMember, RunToolInput, VerifyInput } from '../machines/actor-types.js';
 import type { Observer } from '../machines/policy.js';
 import type { RunScope } from '../machines/scope.js';
 import type { Limits } from '../providers/limits.js';
@@ -12,7 +12,7 @@ import type { ToolIndex } from '../tools/execute.js';
 import type { Checked } from '../tools/schema.js';
 import type { ModelReply } from '../transcript/reply.js';
 import type { Run } from '../transcript/run.js';
-import type { SpecCompletion } from '../verifiers/verifier.js';
+import type { Judgement, SpecCompletion } from '../verifiers/verifier.js';
 import type { Summarize } from './compaction.js';
 import type { RunHooks } from './hooks.js';
 
@@ -56,7 +56,7 @@ export interface Step {
 export interface Work {
   model: { input: CallModelInput; output: ModelReply };
   tool: { input: RunToolInput; output: ToolResult | Suspension | { paused: PausedMember } };
-  verifier: { input: VerifyInput; output: VerifyOutput };
+  verifier: { input: VerifyInput; output: Judgement };
 }
 
 /** Code that runs around that work, as metrics and tracing do. */

@@ -1,4 +1,4 @@
-import type { Hooks } from '../actors/hooks.js';
+import type { Hooks, WithRun } from '../actors/hooks.js';
 import { MEMBER, type MemberTool, reachOf, resultOf } from '../actors/team.js';
 import type { Outcome } from '../domain/outcome.js';
 import { anObject } from '../internal/check.js';
@@ -26,6 +26,7 @@ export interface AgentSpec<Output = unknown> extends AgentConfig<Output> {
   soul?: string;
   completion?: Completion;
   hooks?: Hooks;
+  uses?: { tools?: readonly (Tool | string)[] };
 }
 
 /** A name, and a spec of what the agent may do. It holds no run, so one agent can serve many at once. */
@@ -40,7 +41,7 @@ export class Agent<Output = unknown> {
   }
 
   /** A loop that runs this agent with these options and tools. */
-  loop(options?: LoopOptions, toolkit?: Toolkit): Loop<Output> {
+  loop(options?: LoopOptions<WithRun>, toolkit?: Toolkit): Loop<Output> {
     return new Loop(this, options, toolkit);
   }
 
@@ -50,7 +51,7 @@ export class Agent<Output = unknown> {
    * @example
    * const outcome = await editor.run('Check the release notes.', { model, toolkit });
    */
-  async run(prompt: Prompt, options: AgentOptions & RunOptions = {}): Promise<Outcome<Output>> {
+  async run(prompt: Prompt, options: AgentOptions<WithRun> & RunOptions = {}): Promise<Outcome<Output>> {
     const { signal, history, runId, ...rest } = options;
     return this.#wholeLoop(rest).run(prompt, { signal, history, runId });
   }
@@ -61,13 +62,16 @@ export class Agent<Output = unknown> {
    * @example
    * for await (const event of editor.stream('Check them.', options)) if (event.type === 'text') show(event.text);
    */
-  stream(prompt: Prompt, options: AgentOptions & RunOptions = {}): AsyncIterableIterator<LoopEvent<Output>> {
+  stream(prompt: Prompt, options: AgentOptions<WithRun> & RunOptions = {}): AsyncIterableIterator<LoopEvent<Output>> {
     const { signal, history, runId, ...rest } = options;
     return this.#wholeLoop(rest).stream(prompt, { signal, history, runId });
   }
 
   /** Goes on with a run that `run` began, as `loop.resume` does. */
-  async resume(from: Checkpoint | string, options: AgentOptions & ResumeOptions = {}): Promise<Outcome<Output>> {
+  async resume(
+    from: Checkpoint | string,
+    options: AgentOptions<WithRun> & ResumeOptions = {},
+  ): Promise<Outcome<Output>> {
     const { signal, answers, retry, budget, ...rest } = options;
     return this.#wholeLoop(rest).resume(from, { signal, answers, retry, budget });
   }
@@ -78,7 +82,7 @@ export class Agent<Output = unknown> {
    * @example
    * await editor.fork(outcome.runId, { model, store, turn: 3, prompt: 'Leave the headings as they are.' });
    */
-  async fork(from: Checkpoint | string, options: AgentOptions & ForkOptions): Promise<Outcome<Output>> {
+  async fork(from: Checkpoint | string, options: AgentOptions<WithRun> & ForkOptions): Promise<Outcome<Output>> {
     anObject(options, 'forkOptions');
     const { signal, turn, prompt, runId, ...rest } = options;
     return this.#wholeLoop(rest).fork(from, { signal, turn, prompt, runId });
@@ -101,7 +105,7 @@ export class Agent<Output = unknown> {
    * @example
    * const toolkit = await createToolkit({ extraTools: [reviewer.asTool({ model })] });
    */
-  asTool(options: AgentOptions = {}): Tool {
+  asTool(options: AgentOptions<WithRun> = {}): Tool {
     const assembly = { ...assembleWhole(this, options), spec: this.spec, sharesActors: false };
     if (options.store)
       throw new TypeError("options.store has no effect in asTool; give it to the calling agent's loop.");

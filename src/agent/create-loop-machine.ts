@@ -1,3 +1,4 @@
+import type { WithRun } from '../actors/hooks.js';
 import type { LoopMachine } from '../machines/loop-machine.js';
 import { asLoopMachine } from '../machines/public-view.js';
 import { buildMachine } from '../runtime/machine.js';
@@ -16,7 +17,7 @@ import type { Agent } from './agent.js';
  */
 export function createLoopMachine<Output = unknown>(
   agent: Agent<Output>,
-  options: LoopOptions = {},
+  options: LoopOptions<WithRun> = {},
   toolkit?: Toolkit,
 ): LoopMachine<Output> {
   return asLoopMachine(buildMachine(assembleWhole(agent, { ...options, toolkit: toolkit ?? toolkitOf([]) })));

@@ -1,4 +1,4 @@
-import type { AgentConfig } from './agent.js';
+import type { AgentConfig, AgentSpec } from './agent.js';
 
 /**
  * Gives a spec its type and returns the same object, so that it can be declared apart from an agent.
@@ -6,7 +6,9 @@ import type { AgentConfig } from './agent.js';
  * @example
  * const careful = harness({ guardrails: [noShell], completion: { verify: allTodosDone, maxAttempts: 3 } });
  */
-export function harness<Spec extends AgentConfig>(spec: Spec): Spec {
+export function harness<Spec extends AgentSpec>(spec: Spec): Spec;
+export function harness<Spec extends AgentConfig>(spec: Spec): Spec;
+export function harness(spec: AgentConfig): AgentConfig {
   return spec;
 }
 

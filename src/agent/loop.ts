@@ -1,3 +1,4 @@
+import type { WithRun } from '../actors/hooks.js';
 import type { Outcome, Status } from '../domain/outcome.js';
 import { warnOnce } from '../internal/warn.js';
 import type { LoopEvent } from '../machines/events.js';
@@ -35,7 +36,7 @@ export class Loop<Output = unknown> {
 
   constructor(
     agent: AgentDefinition & { spec: Pick<Spec<unknown, Output>, 'output'> },
-    options: LoopOptions = {},
+    options: LoopOptions<WithRun> = {},
     toolkit?: Toolkit,
   ) {
     this.#agent = agent;

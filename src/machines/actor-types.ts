@@ -10,7 +10,7 @@ import type { Consultation, RuleDenial, Ruling, Standing } from '../rules/consul
 import type { Message, ToolChoice, ToolDeclaration } from '../transcript/message.js';
 import type { Prompt } from '../transcript/prompt.js';
 import type { ModelReply, Usage } from '../transcript/reply.js';
-import type { Judgement } from '../verifiers/verifier.js';
+import type { Judgement, Verdict } from '../verifiers/verifier.js';
 import type { SavedRun } from './saving/to-checkpoint.js';
 import type { Member } from './team/context.js';
 
@@ -102,8 +102,8 @@ export type VerifyInput = RunResult & {
   grants?: Grant[];
 };
 
-/** The output of the `verify` actor. */
-export type VerifyOutput = Judgement;
+/** The output of the `verify` actor. One that asks for a sign-off has a `Judgement` as its output. */
+export type VerifyOutput = Verdict;
 
 /** Marks the loop's own `verify` actor, which checks nothing if the spec has no verifier. A provided one always may. */
 export const OWN_VERIFY: unique symbol = Symbol('loopchart.verify');
@@ -158,7 +158,7 @@ export type LoopActors = {
   runMember: PromiseActorLogic<RunMemberOutput, RunMemberInput>;
   superviseJobs: CallbackActorLogic<{ type: 'startJob'; job: Job }>;
   runJob: PromiseActorLogic<Required<Job>, Job>;
-  verify: PromiseActorLogic<VerifyOutput, VerifyInput>;
+  verify: PromiseActorLogic<Judgement, VerifyInput>;
   journal: CallbackActorLogic<EventObject>;
   waitFor: CallbackActorLogic<EventObject>;
 };

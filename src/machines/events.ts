@@ -12,7 +12,7 @@ import type { Prompt } from '../transcript/prompt.js';
 import type { Delta, Usage } from '../transcript/reply.js';
 import type { RunContext } from '../transcript/run.js';
 import type { Compaction } from '../transcript/view.js';
-import type { Verdict } from '../verifiers/verifier.js';
+import type { Judgement, Verdict } from '../verifiers/verifier.js';
 import type {
   CallModelOutput,
   ConsultRulesOutput,
@@ -21,7 +21,6 @@ import type {
   RunMemberOutput,
   SummarizeOutput,
   Validation,
-  VerifyOutput,
 } from './actor-types.js';
 import type { Budget } from './budgets/context.js';
 import type { Provisions } from './scope.js';
@@ -78,7 +77,7 @@ export type MachineEvent =
   | Ended<'validateCalls', Validation[]>
   | Ended<'tool.*', RunMemberOutput | undefined>
   | Ended<'job', Required<Job>>
-  | Ended<'verify', VerifyOutput | undefined>
+  | Ended<'verify', Judgement | undefined>
   | Ended<'screenPrompt', Denial>
   | Ended<'judgeCall', Denial>
   | Ended<'parseOutput', ParsedOutput>

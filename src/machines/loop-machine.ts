@@ -3,6 +3,7 @@ import type { Outcome, ToolCallRecord } from '../domain/outcome.js';
 import type { Fields } from '../internal/json.js';
 import type { Message } from '../transcript/message.js';
 import type { Usage } from '../transcript/reply.js';
+import type { Judgement } from '../verifiers/verifier.js';
 import type {
   CallModelInput,
   CallModelOutput,
@@ -30,10 +31,13 @@ type PublicContext = {
   attempts: number;
 };
 
+// XState takes an actor only if its output is exactly the declared one, so each output is listed.
+type VerifyLogic<Output> = PromiseActorLogic<Output, VerifyInput>;
+
 type ReplaceableActor =
   | { src: 'callModel'; logic: PromiseActorLogic<CallModelOutput, CallModelInput>; id: string | undefined }
   | { src: 'runTool'; logic: PromiseActorLogic<RunToolOutput, RunToolInput>; id: string | undefined }
-  | { src: 'verify'; logic: PromiseActorLogic<VerifyOutput, VerifyInput>; id: string | undefined };
+  | { src: 'verify'; logic: VerifyLogic<VerifyOutput> | VerifyLogic<Judgement>; id: string | undefined };
 
 type PublicMachine<Output> = StateMachine<
   PublicContext,

@@ -24,7 +24,7 @@ export type ChartKeepsItsPromises = [
   Fits<OutputFrom<LoopChart>, OutputFrom<LoopMachine>>,
   Fits<EventFromLogic<LoopMachine>, EventFromLogic<LoopChart>>,
   Fits<InputFrom<LoopMachine>, InputFrom<LoopChart>>,
-  Fits<Provided<LoopMachine>['actors'], Provided<LoopChart>['actors']>,
+  Fits<Pick<Provided<LoopChart>['actors'], keyof Provided<LoopMachine>['actors']>, Provided<LoopMachine>['actors']>,
   Fits<keyof Provided<LoopMachine>['delays'], keyof Provided<LoopChart>['delays']>,
 ];
 

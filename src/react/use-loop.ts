@@ -29,8 +29,8 @@ export interface UseLoopResult<Output = unknown> extends LoopView<Output> {
   run: (prompt: Prompt, options?: Omit<RunInput, 'prompt'>) => void;
   /** Answers one of `requests`. It throws for a malformed answer or an unknown id. */
   answer: (answer: Answer) => void;
-  /** Sends a message to the run that is under way or pending. It throws if there is none. */
-  steer: (prompt: Prompt) => void;
+  /** Sends a message to the run that is under way or pending. It throws if there is none. Only a test's double lacks it. */
+  steer?: (prompt: Prompt) => void;
   /** Ends the run as `incomplete`, and aborts its request and tools. With no run under way it does nothing. */
   cancel: () => void;
 }
@@ -51,8 +51,11 @@ const someOptions = shape({ checkpoint: anything, inspect: anInspector, context:
  */
 export function useLoop<Output = unknown>(
   machine: LoopMachine<Output>,
-  options: UseLoopOptions = {},
-): UseLoopResult<Output> {
+  options?: UseLoopOptions,
+): UseLoopResult<Output> & { steer: (prompt: Prompt) => void };
+// A mock takes its type from the last signature, so it need not have `steer`.
+export function useLoop(machine: LoopMachine, options?: UseLoopOptions): UseLoopResult;
+export function useLoop(machine: LoopMachine, options: UseLoopOptions = {}): UseLoopResult {
   aMachine(machine, 'machine');
   someOptions(options, 'options');
   const setup = { machine: asLoopChart(machine), inspect: options.inspect, context: options.context };
@@ -67,5 +70,5 @@ export function useLoop<Output = unknown>(
   if (failure) throw failure.error;
   const { run, answer, steer, cancel } = session;
   const output = view.outcome?.output;
-  return { ...view, ...(output !== undefined && { output }), run, answer, steer, cancel } as UseLoopResult<Output>;
+  return { ...view, ...(output !== undefined && { output }), run, answer, steer, cancel };
 }

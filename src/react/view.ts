@@ -16,7 +16,7 @@ export type LoopSnapshot = SnapshotFrom<LoopChart>;
 /** What a component shows of the latest run. */
 export interface LoopView<Output = unknown> {
   /** The chart's state, such as `idle`, `running.callingModel` or `done`. */
-  state: StateName;
+  state: StateName | (string & {});
   /** The transcript. A reply joins it once it is whole. */
   messages: readonly Message[];
   /** The latest reply as far as it has streamed, and at the end the outcome's text. It is not verified until `done`. */

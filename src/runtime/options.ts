@@ -1,5 +1,5 @@
 import type { ActorOptions, AnyActorLogic } from 'xstate';
-import { type RunHooks, someHooks } from '../actors/hooks.js';
+import { type Hooks, someHooks } from '../actors/hooks.js';
 import type { OnMetric } from '../actors/metrics.js';
 import type { WaitFor } from '../actors/services.js';
 import {
@@ -28,11 +28,14 @@ import type { Provider } from '../providers/provider.js';
 import { aClient } from '../providers/send/client.js';
 import { STYLES, type Style } from '../providers/styles.js';
 import type { Store } from '../stores/store.js';
-import type { RunContext } from '../transcript/run.js';
+import type { Run, RunContext } from '../transcript/run.js';
 import { aCompaction, type CompactionOptions } from './compaction.js';
 
-/** With what an agent runs. Where the spec has a like field, the option wins; `hooks` is the exception. */
-export interface LoopOptions extends EndpointOptions {
+/**
+ * With what an agent runs. Where the spec has a like field, the option wins; `hooks` is the exception.
+ * `With` is as for `Hooks`.
+ */
+export interface LoopOptions<With = { run?: Run }> extends EndpointOptions {
   /** The wire protocol. `'openai'`, the default, is Chat Completions. */
   style?: Style;
   /** A provider of your own, in place of `style` and the endpoint's options. */
@@ -52,7 +55,7 @@ export interface LoopOptions extends EndpointOptions {
   /** Model round trips in each attempt; 10 by default. */
   maxTurns?: number;
   /** Used unless the spec has hooks of its own. */
-  hooks?: RunHooks;
+  hooks?: Hooks<With>;
   /** Any value that tools, guardrails, hooks and the verifier need, such as a user. They get it as `run.context`. */
   context?: RunContext;
   /** No text is emitted until its verdict passes, and rejected text never is. */

@@ -3,6 +3,7 @@ import type { AnyStateMachine } from 'xstate';
 import { type RunHooks, someHooks } from '../actors/hooks.js';
 import type { OnMetric } from '../actors/metrics.js';
 import type { WaitFor } from '../actors/services.js';
+import type { Approval } from '../domain/pending.js';
 import type { Guardrail, InputGuardrail } from '../guards/guardrails.js';
 import {
   aFunction,
@@ -52,7 +53,7 @@ export interface Spec<Member = AgentDefinition, Output = unknown> {
   /** These replace the hooks in the loop's options. */
   hooks?: RunHooks;
   /** Its tools, or their names in `options.toolkit`. A `Loop` ignores this; `agent.run` does not. */
-  uses?: { tools?: readonly (Tool | string)[] };
+  uses?: { tools?: readonly (Tool<boolean | Approval> | string)[] };
   /** The agents that its `task` tool reaches. A `Loop` ignores this; `agent.run` does not. */
   team?: readonly Member[];
   /** Answers its requests, unless the options do. A `Loop` ignores this; `agent.run` does not. */

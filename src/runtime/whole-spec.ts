@@ -6,13 +6,14 @@ import { copy, defined } from '../internal/json.js';
 import { requirePrices } from '../machines/budgets/prices.js';
 import { checkDefinition, type Tool } from '../tools/define-tool.js';
 import { BUILTINS, compiled, type Toolkit, toolkitOf } from '../tools/toolkit.js';
+import type { Run } from '../transcript/run.js';
 import { type Assembly, assemble, aToolkit } from './assemble.js';
 import type { LoopOptions } from './options.js';
 import { type AgentDefinition, anAgent } from './spec.js';
 import { TASK, taskTool } from './task-tool.js';
 
 /** A loop's options, and the toolkit in which `uses.tools` looks names up. */
-export interface AgentOptions extends LoopOptions {
+export interface AgentOptions<With = { run?: Run }> extends LoopOptions<With> {
   /** The tools that names in the spec's `uses.tools` refer to. Without `uses.tools`, the agent gets them all. */
   toolkit?: Toolkit;
 }

@@ -1,3 +1,4 @@
+import type { WithRun } from '../actors/hooks.js';
 import { stepIn } from '../actors/step.js';
 import type { Agent } from '../agent/agent.js';
 import { aFunction } from '../internal/check.js';
@@ -26,7 +27,7 @@ const REPLACED = { store: "the workflow's history", waitFor: 'answerRequest', in
 type Eventual<Value> = Value | Promise<Value>;
 
 /** A loop's options, and how a worker gives each run its own `context`. */
-export interface LoopActivitiesOptions extends LoopOptions {
+export interface LoopActivitiesOptions extends LoopOptions<WithRun> {
   /** Builds a run's `context` from the `contextData` that its workflow was started with. It is called for each activity. */
   contextFor?(contextData: unknown, run: { runId: string }): Eventual<RunContext>;
 }

@@ -10,15 +10,10 @@ import { deniedOutput } from '../guards/guardrails.js';
 import { isSameJson } from '../internal/json.js';
 import { randomId } from '../internal/random-id.js';
 import { scrub } from '../internal/secrets.js';
-import type {
-  ConsultRulesOutput,
-  RunToolOutput,
-  SummarizeInput,
-  VerifyInput,
-  VerifyOutput,
-} from '../machines/actor-types.js';
+import type { ConsultRulesOutput, RunToolOutput, SummarizeInput, VerifyInput } from '../machines/actor-types.js';
 import type { Transcript } from '../transcript/log.js';
 import { viewOf } from '../transcript/view.js';
+import type { Judgement } from '../verifiers/verifier.js';
 import type { ChartStep, ModelStep, RulesStep, ToolStep } from './contract.js';
 import { standingsReader } from './standings.js';
 import { admit, judge } from './vetting.js';
@@ -56,7 +51,7 @@ export function chartSteps({ rulebook }: Services): Record<ChartStep, StepWork> 
     return runTool({ ...call, args: admission.args }, step) as Promise<RunToolOutput>;
   }
 
-  async function judgeReply(input: VerifyInput, step: WorkerStep): Promise<VerifyOutput> {
+  async function judgeReply(input: VerifyInput, step: WorkerStep): Promise<Judgement> {
     const reason = rulebook && askRules({ read: 0, isAnswered: true }, step).objection;
     if (reason) return { ok: false, reason };
     if (step.services.validateOutput) {

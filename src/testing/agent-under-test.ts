@@ -1,4 +1,5 @@
 import type { AnyStateMachine } from 'xstate';
+import type { WithRun } from '../actors/hooks.js';
 import type { Agent } from '../agent/agent.js';
 import { aFunction, anything, aString, type Check, listOf, oneOf, shape, someText } from '../internal/check.js';
 import { aMachine } from '../rules/rule.js';
@@ -15,7 +16,7 @@ export interface AgentUnderTest {
   agent: Agent | (() => Agent | Promise<Agent>);
   toolkit?: Toolkit;
   /** The options that the agent runs with. The server that they name is replaced by a scripted model. */
-  options?: LoopOptions;
+  options?: LoopOptions<WithRun>;
   /** What your callbacks get as `run.context`; `options.context` by default. */
   context?: RunContext;
   /** What the scripted person writes, to start a run and to steer it. */

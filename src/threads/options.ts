@@ -1,3 +1,4 @@
+import type { WithRun } from '../actors/hooks.js';
 import type { Outcome } from '../domain/outcome.js';
 import { aDuration, anIntegerFrom, anObject, anything, type Check, oneOf, shape, someText } from '../internal/check.js';
 import type { Assembly } from '../runtime/assemble.js';
@@ -8,7 +9,7 @@ import type { Prompt } from '../transcript/prompt.js';
 import type { RunContext } from '../transcript/run.js';
 
 /** An agent's options, and what a thread adds to them. */
-export interface ThreadOptions extends AgentOptions {
+export interface ThreadOptions extends AgentOptions<WithRun> {
   /** Where the thread is kept. It needs only `append` and `load`. */
   store: Store;
   /** How long a worker may be silent before another process takes its thread; 30,000 by default. */

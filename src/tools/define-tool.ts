@@ -35,8 +35,13 @@ export interface ToolContext {
   run?: Run;
 }
 
-/** What `defineTool` takes. */
-export interface ToolDefinition<Args = Fields, InputSchema extends Schema = Schema, Context = ToolContext> {
+/** What `defineTool` takes. `Asks` is what a `needsApproval` function gives; `defineTool` also takes an `Approval`. */
+export interface ToolDefinition<
+  Args = Fields,
+  InputSchema extends Schema = Schema,
+  Context = ToolContext,
+  Asks = boolean,
+> {
   /** Up to 64 letters, digits, `_` and `-`, which is what every provider accepts. */
   name: string;
   description: string;
@@ -47,7 +52,7 @@ export interface ToolDefinition<Args = Fields, InputSchema extends Schema = Sche
   /** A call that takes longer gets an error result. It wins over the loop's `toolTimeoutMs`. */
   timeoutMs?: number;
   /** Suspends the run for an approval before the tool runs: always, or as a function of the arguments and the run says. */
-  needsApproval?: boolean | ((args: Args, ...run: Run[]) => boolean | Approval | Promise<boolean | Approval>);
+  needsApproval?: boolean | ((args: Args, ...run: Run[]) => Asks | Promise<Asks>);
   /** Running it twice does no harm, so a call that a crash interrupted runs again. */
   idempotent?: boolean;
   /** It is meant to be called again and again, as to wait for a build, so `budget.maxRepeats` does not count it. */
@@ -59,8 +64,12 @@ export interface ToolDefinition<Args = Fields, InputSchema extends Schema = Sche
   run(args: Args, ctx: Context): unknown;
 }
 
-/** A tool, ready for a toolkit. */
-export interface Tool extends Omit<ToolDefinition, 'inputSchema' | 'parameters'> {
+/** A definition in every form that `defineTool` takes. */
+type ToolConfig<Args, S extends Schema> = ToolDefinition<Args, S, ToolContext & { run: Run }, boolean | Approval>;
+
+/** A tool, ready for a toolkit. If you call its `needsApproval`, take any truthy result as a yes: it may be an `Approval`. */
+export interface Tool<Asks = boolean>
+  extends Omit<ToolDefinition<Fields, Schema, ToolContext, Asks>, 'inputSchema' | 'parameters'> {
   /** The JSON Schema of its arguments. The model is shown a portable form of it. */
   inputSchema: Fields;
   /** Gives the arguments that the tool will get, repaired if they need it and have one reading, or says what is wrong with them. */
@@ -104,13 +113,11 @@ export const checkDefinition: Check = shape(
  * });
  */
 export function defineTool<S extends StandardSchemaV1>(
-  definition: ToolDefinition<StandardSchemaV1.InferOutput<S>, S, ToolContext & { run: Run }> & { inputSchema: S },
+  definition: ToolConfig<StandardSchemaV1.InferOutput<S>, S> & { inputSchema: S },
 ): TypedTool<StandardSchemaV1.InferOutput<S>>;
 // The default is spelt out, since a user's declarations could not name `Fields`.
-export function defineTool<Args = Record<string, unknown>>(
-  definition: ToolDefinition<Args, Fields, ToolContext & { run: Run }>,
-): TypedTool<Args>;
-export function defineTool(definition: ToolDefinition): Tool {
+export function defineTool<Args = Record<string, unknown>>(definition: ToolConfig<Args, Fields>): TypedTool<Args>;
+export function defineTool(definition: ToolConfig<Fields, Schema>): Tool<boolean | Approval> {
   checkDefinition(definition, 'tool');
   const { inputSchema = { type: 'object', properties: {} }, parameters, ...rest } = definition;
   const path = `The inputSchema of tool "${definition.name}"`;

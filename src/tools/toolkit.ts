@@ -1,4 +1,4 @@
-import { isSuspension } from '../domain/pending.js';
+import { type Approval, isSuspension } from '../domain/pending.js';
 import { errorResult, type ToolResult } from '../domain/tool-result.js';
 import { aBoolean, anObject, type Check, listOf, shape } from '../internal/check.js';
 import type { Fields } from '../internal/json.js';
@@ -12,11 +12,11 @@ import { question } from './question.js';
 import { todowrite } from './todowrite.js';
 
 /** What `createToolkit` takes. */
-export interface ToolkitOptions {
+export interface ToolkitOptions<Asks = boolean> {
   /** `false` turns every built-in tool off, and `{ tools: { NAME: false } }` turns one off. */
   builtins?: boolean | { tools?: Record<string, boolean> };
   /** Your own tools. */
-  extraTools?: readonly Tool[];
+  extraTools?: readonly Tool<Asks>[];
 }
 
 /** The tools that a loop may call. */
@@ -43,7 +43,7 @@ const someOptions = shape({ builtins: aBuiltinChoice, extraTools: listOf(checkDe
  * @example
  * const toolkit = await createToolkit({ extraTools: [search] });
  */
-export async function createToolkit(options: ToolkitOptions = {}): Promise<Toolkit> {
+export async function createToolkit(options: ToolkitOptions<boolean | Approval> = {}): Promise<Toolkit> {
   someOptions(options, 'createToolkit: options');
   return toolkitOf([...chooseBuiltins(options.builtins ?? true), ...(options.extraTools ?? []).map(compiled)]);
 }
@@ -85,8 +85,8 @@ export function declare({ name, description, inputSchema }: Tool): ToolDeclarati
   return { type: 'function', function: { name, description, parameters: portableSchema(inputSchema) } };
 }
 
-export function compiled(tool: Tool): Tool {
-  return Object.hasOwn(tool, 'validate') ? tool : defineTool(tool as ToolDefinition<Fields, Fields>);
+export function compiled(tool: Tool<boolean | Approval>): Tool {
+  return Object.hasOwn(tool, 'validate') ? (tool as Tool) : defineTool(tool as ToolDefinition<Fields, Fields>);
 }
 
 function chooseBuiltins(choice: NonNullable<ToolkitOptions['builtins']>): readonly Tool[] {
