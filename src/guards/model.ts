@@ -1,10 +1,10 @@
 import { isTransientStatus, toFault } from '../internal/fault.js';
-import { type Fields, isRecord } from '../internal/json.js';
+import { fieldsOf } from '../internal/json.js';
 import type { CallModelOutput } from '../machines/actor-types.js';
-import type { LoopContext } from '../machines/context.js';
 import type { MachineEvent } from '../machines/events.js';
 import type { ModelReply } from '../transcript/reply.js';
 import type { GuardArgs } from './guard-args.js';
+import { errorIn, isHookFault } from './stopping.js';
 
 /** A server that asks for a longer wait is out of service, and the caller should hear of it now. */
 const MAX_RETRY_AFTER_MS = 600_000;
@@ -24,42 +24,40 @@ export function hasText({ message }: ModelReply): boolean {
 }
 
 /** Calls that were cut off can be sent again in smaller pieces, a few times. A text that was cut off cannot. */
-function wasCutOffForGood({ cutOffs, bounds }: LoopContext, reply: ModelReply): boolean {
-  return reply.finishReason === 'length' && (!hasToolCalls(reply) || cutOffs >= bounds.retries);
+function wasCutOffForGood({ context, event }: GuardArgs): boolean {
+  const reply = replyIn(event);
+  return reply.finishReason === 'length' && (!hasToolCalls(reply) || context.cutOffs >= context.bounds.retries);
 }
 
-function hasRetriesLeft({ retries, bounds }: LoopContext): boolean {
-  return retries < bounds.retries;
+function hasRetriesLeft({ context }: GuardArgs): boolean {
+  return context.retries < context.bounds.retries;
 }
 
-function isTransient(error: unknown): boolean {
-  if (!isRecord(error) || error.hook !== undefined || (retryAfterMsOf(error) ?? 0) > MAX_RETRY_AFTER_MS) return false;
-  return isRetryable(error);
+export function isRetryable(error: unknown): boolean {
+  const { retryable } = fieldsOf(error);
+  return typeof retryable === 'boolean' ? retryable : isTransientStatus(toFault(error).status);
 }
 
-export function isRetryable(error: Fields): boolean {
-  return typeof error.retryable === 'boolean' ? error.retryable : isTransientStatus(toFault(error).status);
-}
-
-export function canRetry(context: LoopContext, error: unknown): boolean {
-  return hasRetriesLeft(context) && isTransient(error);
+function canRetry(args: GuardArgs): boolean {
+  const error = errorIn(args.event);
+  if (isHookFault(error) || (retryAfterMsOf(error) ?? 0) > MAX_RETRY_AFTER_MS) return false;
+  return hasRetriesLeft(args) && isRetryable(error);
 }
 
 export function retryAfterMsOf(error: unknown): number | undefined {
-  const ms = isRecord(error) ? error.retryAfterMs : undefined;
+  const ms = fieldsOf(error).retryAfterMs;
   return typeof ms === 'number' && ms >= 0 ? ms : undefined;
 }
 
 export const modelGuards = {
   wasFiltered: ({ event }: GuardArgs): boolean => replyIn(event).finishReason === 'contentFilter',
-  wasCutOffForGood: ({ context, event }: GuardArgs): boolean => wasCutOffForGood(context, replyIn(event)),
+  wasCutOffForGood,
   hasToolCalls: ({ event }: GuardArgs): boolean => hasToolCalls(replyIn(event)),
   wroteCallAsText: ({ event }: GuardArgs): boolean => replyIn(event).isCallAsText === true,
   keepsWritingCallsAsText: ({ context, event }: GuardArgs): boolean =>
     replyIn(event).isCallAsText === true && context.callsAsText >= context.bounds.retries,
   isFinalReply: ({ event }: GuardArgs): boolean => hasText(replyIn(event)),
   isFinalReplyWithJobs: ({ context, event }: GuardArgs): boolean => context.jobs.length > 0 && hasText(replyIn(event)),
-  hasRetriesLeft: ({ context }: GuardArgs): boolean => hasRetriesLeft(context),
-  canRetry: ({ context, event }: GuardArgs): boolean =>
-    event.type === 'xstate.error.actor.callModel' && canRetry(context, event.error),
+  hasRetriesLeft,
+  canRetry,
 };

@@ -80,9 +80,9 @@ export function running(shape: Shape) {
             input: ({ context }: Args) => summaryCall(context),
             onDone: { target: 'ready', actions: 'recordSummary' },
             onError: [
-              { guard: 'canRetrySummary', target: 'backingOff', actions: 'retrySummary' },
+              { guard: 'canRetry', target: 'backingOff', actions: 'scheduleRetry' },
               { guard: 'wasSummaryTooLarge', target: 'ready', actions: 'shrinkSummaryCall' },
-              ...only(hasFallbacks, { guard: 'canSummaryFallBack', target: 'ready', actions: 'fallBackOnSummary' }),
+              ...only(hasFallbacks, { guard: 'canSummaryFallBack', target: 'ready', actions: 'fallBack' }),
               { guard: 'fitsWithoutSummary', target: 'ready', actions: 'skipSummary' },
               { target: 'stopping', actions: 'stopOnSummaryFault' },
             ],

@@ -1,4 +1,5 @@
 import { type ActionFunction, assertEvent, enqueueActions, type ParameterizedObject, type ProvidedActor } from 'xstate';
+import { errorIn } from '../guards/stopping.js';
 import { ignoreFailure } from '../internal/ignore-failure.js';
 import { copy } from '../internal/json.js';
 import type { LoopContext } from './context.js';
@@ -14,17 +15,31 @@ export interface Update {
 
 export const UNCHANGED: Update = { set: {} };
 
-/** Runs updates in order, each on the context that the one before left. */
-export function inSequence(context: LoopContext, steps: readonly ((context: LoopContext) => Update)[]): Update {
-  if (steps.length === 0) return UNCHANGED;
+/** Updates that were worked out from the same context, as one. */
+export function together(...updates: Update[]): Update {
+  return { set: Object.assign({}, ...updates.map(({ set }) => set)), emit: updates.flatMap(({ emit = [] }) => emit) };
+}
+
+/** Updates for each item in order, on the context that the one before left. */
+export function forEach<Item>(
+  context: LoopContext,
+  items: readonly Item[],
+  update: (context: LoopContext, item: Item) => Update,
+): Update {
+  if (items.length === 0) return UNCHANGED;
   const set: Partial<LoopContext> = {};
   const emit: LoopEvent[] = [];
-  for (const step of steps) {
-    const update = step({ ...context, ...set });
-    Object.assign(set, update.set);
-    emit.push(...(update.emit ?? []));
+  for (const item of items) {
+    const next = update({ ...context, ...set }, item);
+    Object.assign(set, next.set);
+    emit.push(...(next.emit ?? []));
   }
   return { set, emit };
+}
+
+/** The same for a list of different updates. */
+export function inSequence(context: LoopContext, steps: readonly ((context: LoopContext) => Update)[]): Update {
+  return forEach(context, steps, (before, step) => step(before));
 }
 
 type AnyParams = ParameterizedObject['params'];
@@ -44,7 +59,7 @@ export type LoopAction<Params extends AnyParams = undefined> = ActionFunction<
 type Collect<Params extends AnyParams> = Parameters<
   typeof enqueueActions<LoopContext, MachineEvent, Params, MachineEvent, ProvidedActor, never, never, never, LoopEvent>
 >[0];
-export type Enqueue = Parameters<Collect<undefined>>[0]['enqueue'];
+type Enqueue = Parameters<Collect<undefined>>[0]['enqueue'];
 
 /** An action that does more than update: it starts or stops actors, or sets timers. */
 export function act<Params extends AnyParams = undefined>(collect: Collect<Params>): LoopAction<Params> {
@@ -53,20 +68,25 @@ export function act<Params extends AnyParams = undefined>(collect: Collect<Param
 
 /** An action made of a pure update. */
 export function apply<Params extends AnyParams = undefined>(
-  update: (context: LoopContext, params: Params) => Update,
+  update: (context: LoopContext, event: MachineEvent, params: Params) => Update,
 ): LoopAction<Params> {
-  return act<Params>(({ context, enqueue }, params) => commit(context, update(context, params), enqueue));
+  return act<Params>(({ context, event, enqueue }, params) => commit(context, update(context, event, params), enqueue));
 }
 
-/** The same, for an update that reads the event. */
+/** The same, for an update that takes one type of event. */
 export function applyOn<Type extends MachineEvent['type']>(
   type: Type,
   update: (context: LoopContext, event: Extract<MachineEvent, { type: Type }>) => Update,
 ): LoopAction {
-  return act(({ context, event, enqueue }) => {
+  return apply((context, event) => {
     assertEvent(event, type);
-    commit(context, update(context, event as never), enqueue);
+    return update(context, event as never);
   });
+}
+
+/** The same, for an update that takes the error of whatever has failed. */
+export function applyOnError(update: (context: LoopContext, error: unknown) => Update): LoopAction {
+  return apply((context, event) => update(context, errorIn(event)));
 }
 
 /** Assigns an update and emits its events. Every change goes through here, so none can be left unsaved. */

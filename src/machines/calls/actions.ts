@@ -1,4 +1,3 @@
-import { assertEvent } from 'xstate';
 import { type ToolResult, toToolResult } from '../../domain/tool-result.js';
 import { messageOf } from '../../internal/fault.js';
 import { defined } from '../../internal/json.js';
@@ -12,13 +11,12 @@ import { denialEvent } from '../rules/actions.js';
 import { policyIn } from '../scope.js';
 import { stopOnFault } from '../stopping/actions.js';
 import { memberToResume, suspendMember } from '../team/actions.js';
-import { act, apply, applyOn, commit, inSequence, UNCHANGED, type Update } from '../update.js';
+import { act, apply, applyOn, commit, forEach, inSequence, together, UNCHANGED, type Update } from '../update.js';
 import { callKeyOf, turnOfCalls } from './context.js';
 import { fail, settle } from './settle.js';
 import { allAt, type Call, type CallAt, firstAt, isCounted, isIn, moved } from './stages.js';
 
 const TOOL_DONE = 'xstate.done.actor.tool.*';
-const TOOL_FAILED = 'xstate.error.actor.tool.*';
 
 /** A tool's actor is named for its call's position, because an id from a model may hold any character. */
 const actorIdOf = ({ index }: Call): string => `tool.${index}`;
@@ -56,12 +54,7 @@ function recordResult(context: LoopContext, call: Call, output: FinishedCall | u
   const given = toToolResult(
     output?.output === undefined
       ? output
-      : defined({
-          output: output.output,
-          isError: output.isError === true,
-          metadata: output.metadata,
-          parts: output.parts,
-        }),
+      : { output: output.output, isError: output.isError === true, metadata: output.metadata, parts: output.parts },
   );
   const result = given.parts ? withValidParts(given) : given;
   const { set, emit } = settle(context, output?.args ? { ...call, args: output.args } : call, result, !output?.skipped);
@@ -86,9 +79,8 @@ function reportResults(context: LoopContext): Update {
 /** A call without a result would make the next model call invalid. */
 function closeOpenCalls(context: LoopContext): Update {
   const open = context.calls.filter((call) => !isIn('over', call));
-  const closings = open.map((call) => (before: LoopContext) => fail(before, call, whyUnfinished(call)));
   return inSequence(context, [
-    ...closings,
+    (before) => forEach(before, open, (each, call) => fail(each, call, whyUnfinished(call))),
     reportResults,
     () => ({ set: { signOff: undefined, ...keptForRetry(context) } }),
   ]);
@@ -125,18 +117,17 @@ export const callsActions = {
   recordResult: applyOn(TOOL_DONE, (context, event) =>
     recordResult(context, callOf(context, event), event.output as FinishedCall | undefined),
   ),
-  recordToolFailure: applyOn(TOOL_FAILED, (context, event) => {
+  recordToolFailure: applyOn('xstate.error.actor.tool.*', (context, event) => {
     const call = callOf(context, event);
     return fail(context, call, `${call.name} failed: ${messageOf(event.error)}`);
   }),
-  suspendCall: act(({ context, event, enqueue }) => {
-    assertEvent(event, TOOL_DONE);
+  suspendCall: applyOn(TOOL_DONE, (context, event) => {
     const [call, output] = [callOf(context, event), event.output];
-    if (!output || 'output' in output) return;
-    if ('paused' in output) return commit(context, suspendMember(context, call, output.paused), enqueue);
-    const { set, emit } = suspend(context, output.args ? { ...call, args: output.args } : call, output.pending);
+    if (!output || 'output' in output) return UNCHANGED;
+    if ('paused' in output) return suspendMember(context, call, output.paused);
+    const suspended = suspend(context, output.args ? { ...call, args: output.args } : call, output.pending);
     // The call gives its place in the budget back, since it takes one when it is allowed again.
-    commit(context, { set: { callsRun: context.callsRun - Number(!isCounted(call)), ...set }, emit }, enqueue);
+    return together(suspended, { set: { callsRun: context.callsRun - Number(!isCounted(call)) } });
   }),
   stopOnHookFault: applyOn(TOOL_DONE, (_, { output }) => stopOnFault('hook', (output as FinishedCall).fault)),
   reportResults: apply(reportResults),

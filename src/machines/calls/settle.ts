@@ -31,13 +31,8 @@ export function settle(
   const { parts, ...result } = { ...given, output: given.output.toWellFormed() + edited + (earlier && `\n${earlier}`) };
   const ms = call.stage === 'started' ? Math.max(0, policyIn(context).now() - call.startedAt) : 0;
   const { calls } = withCall(context, { id, name, index, arguments: call.arguments, args, stage: 'settled', result });
-  return {
-    set: {
-      calls,
-      log: context.log.concat([resultEntry(call, { parts, ...result }, ran || earlier !== '')]),
-    },
-    emit: [{ type: 'toolResult', id, name, ms, ...result, ...(parts && { parts }) }],
-  };
+  const log = context.log.concat([resultEntry(call, { parts, ...result }, ran || earlier !== '')]);
+  return { set: { calls, log }, emit: [{ type: 'toolResult', id, name, ms, ...result, ...(parts && { parts }) }] };
 }
 
 export function fail(context: LoopContext, call: Call, why: string): Required<Update> {

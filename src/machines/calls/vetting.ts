@@ -2,13 +2,14 @@ import { callToVet, denialOf } from '../../guards/calls.js';
 import { deniedOutput } from '../../guards/guardrails.js';
 import { defined } from '../../internal/json.js';
 import { scrub } from '../../internal/secrets.js';
-import type { JudgeCallInput, ValidateCallsInput, Validation } from '../actor-types.js';
+import type { JudgeCallInput, ValidateCallsInput } from '../actor-types.js';
 import { expireRequests } from '../approvals/actions.js';
 import { givenArgs, withEditJudged } from '../approvals/edits.js';
 import type { LoopContext } from '../context.js';
+import type { MachineEvent } from '../events.js';
 import { policyIn } from '../scope.js';
 import { whyNoMember } from '../team/actions.js';
-import { act, apply, applyOn, commit, inSequence, UNCHANGED, type Update } from '../update.js';
+import { apply, applyOn, inSequence, type LoopAction, together, UNCHANGED, type Update } from '../update.js';
 import { turnOfCalls } from './context.js';
 import { inexactNumberIn } from './inexact-numbers.js';
 import { fail, withCall } from './settle.js';
@@ -39,18 +40,16 @@ function recordJudgement(context: LoopContext, reason: string | undefined): Upda
 /** A deferred call is vetted from the start, since policy and schemas may have changed while it waited. */
 function reopenDeferred({ calls }: LoopContext): Update {
   if (!firstAt(calls, 'deferred')) return UNCHANGED;
-  const reopened = (call: Call): Call =>
-    call.stage === 'deferred'
-      ? moved(call as CallAt<'deferred'>, {
-          stage: 'new',
-          args: givenArgs(call),
-          ...(call.hasNewEdit && { hasNewEdit: true }),
-        })
-      : call;
+  const reopened = (call: Call): Call => {
+    if (call.stage !== 'deferred') return call;
+    const edited = call.hasNewEdit && { hasNewEdit: true };
+    return moved(call as CallAt<'deferred'>, { stage: 'new', args: givenArgs(call), ...edited });
+  };
   return { set: { calls: calls.map(reopened) } };
 }
 
-function recordValidation({ calls }: LoopContext, validations: Validation[]): Update {
+function recordValidation({ calls }: LoopContext, event: MachineEvent): Update {
+  const validations = event.type === 'xstate.done.actor.validateCalls' ? event.output : [];
   const byId = new Map(validations.map((validation) => [validation.id, validation]));
   const validated = (call: CallAt<'new'>): Call => {
     const validation = byId.get(call.id) ?? { id: call.id, problem: 'The arguments could not be validated.' };
@@ -64,19 +63,15 @@ function recordValidation({ calls }: LoopContext, validations: Validation[]): Up
 }
 
 /** An action on the valid call that its guard has just judged. */
-export function onVetted<Params extends object | undefined = undefined>(
+export function applyToVetted<Params extends object | undefined = undefined>(
   update: (context: LoopContext, call: CallAt<'valid'>, params: Params) => Update,
-): (context: LoopContext, params: Params) => Update {
-  return (context, params) => update(context, callToVet(context, 'valid') as CallAt<'valid'>, params);
+): LoopAction<Params> {
+  return apply((context, _, params) => update(context, callToVet(context, 'valid') as CallAt<'valid'>, params));
 }
 
 function refuseSurplusCall(context: LoopContext, call: Call): Update {
-  const { set, emit } = fail(
-    context,
-    call,
-    `The call was not run: maxToolCalls (${context.bounds.maxToolCalls}) is spent.`,
-  );
-  return { set: { callsRefused: context.callsRefused + 1, ...set }, emit };
+  const why = `The call was not run: maxToolCalls (${context.bounds.maxToolCalls}) is spent.`;
+  return together(fail(context, call, why), { set: { callsRefused: context.callsRefused + 1 } });
 }
 
 function denyCall(context: LoopContext, call: Call, { index, label }: { index: number; label: string }): Update {
@@ -97,16 +92,13 @@ function allowCall(context: LoopContext, call: CallAt<'valid'>): Update {
 }
 
 export const vettingActions = {
-  reopenCalls: act(({ context, event, enqueue }) => {
-    if (context.calls.every(({ stage }) => stage === 'new')) return;
+  reopenCalls: apply((context, event) => {
+    if (context.calls.every(({ stage }) => stage === 'new')) return UNCHANGED;
     // A timer may fire a little early.
     const now = Math.max(policyIn(context).now(), event.type === 'expiry' ? event.at : 0);
-    commit(context, inSequence(context, [(before) => expireRequests(before, now), reopenDeferred]), enqueue);
+    return inSequence(context, [(before) => expireRequests(before, now), reopenDeferred]);
   }),
-  recordValidation: act(({ context, event, enqueue }) => {
-    const validations = event.type === 'xstate.done.actor.validateCalls' ? event.output : [];
-    commit(context, recordValidation(context, validations), enqueue);
-  }),
+  recordValidation: apply(recordValidation),
   recordJudgement: applyOn('xstate.done.actor.judgeCall', (context, { output }) =>
     recordJudgement(context, output.reason),
   ),
@@ -115,8 +107,8 @@ export const vettingActions = {
     const call = callToVet(context, 'invalid') as CallAt<'invalid'>;
     return fail(context, call, call.problem);
   }),
-  deferCall: apply(onVetted((context, call) => ({ set: withCall(context, moved(call, { stage: 'deferred' })) }))),
-  refuseSurplusCall: apply(onVetted(refuseSurplusCall)),
-  denyCall: apply(onVetted(denyCall)),
-  allowCall: apply(onVetted(allowCall)),
+  deferCall: applyToVetted((context, call) => ({ set: withCall(context, moved(call, { stage: 'deferred' })) })),
+  refuseSurplusCall: applyToVetted(refuseSurplusCall),
+  denyCall: applyToVetted(denyCall),
+  allowCall: applyToVetted(allowCall),
 };

@@ -1,28 +1,26 @@
 import { openTodos } from '../../domain/todos.js';
 import { replyIn } from '../../guards/model.js';
+import { isHookFault } from '../../guards/stopping.js';
 import { type Fault, toFault } from '../../internal/fault.js';
-import { defined, isRecord } from '../../internal/json.js';
+import { defined } from '../../internal/json.js';
 import { recordOf } from '../../transcript/log.js';
-import type { Usage } from '../../transcript/reply.js';
 import { cutText } from '../../transcript/shorten.js';
 import type { Compaction } from '../../transcript/view.js';
 import type { SummarizeInput, SummarizeOutput } from '../actor-types.js';
 import type { LoopContext } from '../context.js';
 import type { MachineEvent } from '../events.js';
-import { afterFailure, modelCall, scheduleRetry, spend } from '../model/actions.js';
+import { afterFailure, modelCall, spend } from '../model/actions.js';
 import { policyIn } from '../scope.js';
 import { stopOnFault } from '../stopping/actions.js';
-import { act, apply, applyOn, commit, inSequence, UNCHANGED, type Update } from '../update.js';
+import { apply, applyOn, applyOnError, inSequence, UNCHANGED, type Update } from '../update.js';
 import { materialFor } from './material.js';
 import { overflowIn, readOverflow } from './overflow.js';
 import { draftFor, type Plan, planFor } from './plan.js';
 import { afterCount, afterOverflow, gaugeOf, tokensInView, windowOf, withGauge } from './window.js';
 
-const SUMMARIZED = 'xstate.done.actor.summarize';
-const FAILED = 'xstate.error.actor.summarize';
-const REFUSED = 'xstate.error.actor.callModel';
 const SHRINK = 0.7;
 
+const SUMMARY_FAILED = 'the conversation does not fit the context window without a summary, which failed';
 const NOTHING_CAN_GO =
   'nothing more can be left out of the conversation; shorten the prompt, the system prompt or the tools, ' +
   'or use a model with a larger window';
@@ -75,8 +73,8 @@ function recordSummary(context: LoopContext, { summary, usage, model }: Summariz
 }
 
 function skipSummary(context: LoopContext, error: unknown): Update {
-  const { set, emit } = record(context, planIn(context).compaction, toFault(error));
-  return afterFailure(context, error, { set: { ...set, retries: 0 }, emit });
+  const recorded = record(context, planIn(context).compaction, toFault(error));
+  return afterFailure(context, error, recorded, { set: { retries: 0 } });
 }
 
 /** A reply that the window cut off is thrown away, like one that failed. */
@@ -95,25 +93,21 @@ function shrinkSummaryCall(context: LoopContext, error: unknown): Update {
 
 function stopWith(context: LoopContext, error: unknown, reason: string): Update {
   const fault = toFault(error);
-  const isHook = isRecord(error) && error.hook !== undefined;
-  const { set } = stopOnFault('model', isHook ? error : { ...fault, message: `${reason}: ${fault.message}` });
+  const stop = stopOnFault('model', isHookFault(error) ? error : { ...fault, message: `${reason}: ${fault.message}` });
   // No call has fitted the window that was learnt, so the refusal may have had another cause.
-  return afterFailure(context, error, { set: { ...set, ...withGauge(context, { model: gaugeOf(context).model }) } });
+  return afterFailure(context, error, stop, { set: withGauge(context, { model: gaugeOf(context).model }) });
 }
 
 export const compactionActions = {
-  measureView: act(({ context, event, enqueue }) => {
-    const usage: Usage | undefined = event.type === 'xstate.done.actor.callModel' ? event.output?.usage : undefined;
-    if (usage) commit(context, { set: withGauge(context, afterCount(context, usage.promptTokens)) }, enqueue);
+  measureView: apply((context, event) => {
+    const { usage } = replyIn(event);
+    return usage ? { set: withGauge(context, afterCount(context, usage.promptTokens)) } : UNCHANGED;
   }),
-  learnWindow: act(({ context, event, enqueue }) => commit(context, learnWindow(context, event), enqueue)),
+  learnWindow: apply(learnWindow),
   shortenView: apply((context) => record(context, planIn(context).compaction)),
-  recordSummary: applyOn(SUMMARIZED, (context, { output }) => recordSummary(context, output)),
-  retrySummary: applyOn(FAILED, (context, { error }) => scheduleRetry(context, error)),
-  shrinkSummaryCall: applyOn(FAILED, (context, { error }) => shrinkSummaryCall(context, error)),
-  skipSummary: applyOn(FAILED, (context, { error }) => skipSummary(context, error)),
-  stopOnSummaryFault: applyOn(FAILED, (context, { error }) =>
-    stopWith(context, error, 'the conversation does not fit the context window without a summary, which failed'),
-  ),
-  stopOnOverflow: applyOn(REFUSED, (context, { error }) => stopWith(context, error, NOTHING_CAN_GO)),
+  recordSummary: applyOn('xstate.done.actor.summarize', (context, { output }) => recordSummary(context, output)),
+  shrinkSummaryCall: applyOnError(shrinkSummaryCall),
+  skipSummary: applyOnError(skipSummary),
+  stopOnSummaryFault: applyOnError((context, error) => stopWith(context, error, SUMMARY_FAILED)),
+  stopOnOverflow: applyOnError((context, error) => stopWith(context, error, NOTHING_CAN_GO)),
 };

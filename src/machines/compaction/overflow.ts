@@ -1,5 +1,5 @@
+import { errorIn, isHookFault } from '../../guards/stopping.js';
 import { toFault } from '../../internal/fault.js';
-import { isRecord } from '../../internal/json.js';
 import type { Usage } from '../../transcript/reply.js';
 import type { MachineEvent } from '../events.js';
 
@@ -28,7 +28,9 @@ export function overflowIn(event: MachineEvent, windowTokens: number): Overflow 
     const isCut = finishReason === 'length' ? metWindow(usage, windowTokens) : usage.totalTokens === windowTokens;
     return isCut ? { limit: usage.totalTokens } : undefined;
   }
-  return 'error' in event && isOverflow(event.error) ? readOverflow(toFault(event.error).message) : undefined;
+  const error = errorIn(event);
+  const { code, message } = toFault(error);
+  return code === 'context_overflow' && !isHookFault(error) ? readOverflow(message) : undefined;
 }
 
 /**
@@ -41,17 +43,13 @@ function metWindow({ completionTokens, totalTokens }: Usage, windowTokens: numbe
   return totalTokens + 1 >= windowTokens || (isRoundWindow && !isRoundLimit);
 }
 
-function isOverflow(error: unknown): boolean {
-  return isRecord(error) && error.hook === undefined && toFault(error).code === 'context_overflow';
-}
-
 export function readOverflow(message: string): Overflow {
   const text = message.replace(/(?<=\d),(?=\d{3}\b)/g, '');
   const window = Number(LIMIT.map((pattern) => pattern.exec(text)?.[1]).find(Boolean));
   if (!window) return {};
   const [, completion, added] = RESERVED.exec(text) ?? [];
   const reserved = Number(completion ?? added ?? 0);
-  if (reserved > 0) return reserved < window ? { limit: window - reserved } : { limit: window };
+  if (reserved > 0) return { limit: reserved < window ? window - reserved : window };
   const sent = [...text.matchAll(SENT)].map(([, before, after]) => Number(before ?? after)).find((n) => n > window);
   return sent ? { limit: window, sent } : { limit: window };
 }

@@ -1,4 +1,4 @@
-import { type Answer, expiryOf, type Need, type PendingRequest, toRequest } from '../../domain/pending.js';
+import { type Answer, expiryOf, type PendingRequest, type Suspension, toRequest } from '../../domain/pending.js';
 import { hadPassed } from '../../guards/completion.js';
 import { defined } from '../../internal/json.js';
 import type { Verdict } from '../../verifiers/verifier.js';
@@ -9,7 +9,7 @@ import { tellModel } from '../model/actions.js';
 import { policyIn } from '../scope.js';
 import { stopOnFault } from '../stopping/actions.js';
 import { resultSoFar } from '../stopping/outcome.js';
-import { act, apply, applyOn, UNCHANGED, type Update } from '../update.js';
+import { act, apply, applyOn, applyOnError, UNCHANGED, type Update } from '../update.js';
 
 const JUDGED = 'xstate.done.actor.verify';
 const EXPIRED = 'The sign-off expired before it was answered.';
@@ -33,9 +33,9 @@ function recordVerdict(context: LoopContext, given: Partial<Verdict> | undefined
 }
 
 /** A request always names a call, so a sign-off's stands for the reply that is to be signed. */
-function askForSignOff({ runId, turns, text, signOffs = [] }: LoopContext, need: Need): Update {
+function askForSignOff({ runId, turns, text, signOffs = [] }: LoopContext, { pending }: Suspension): Update {
   const id = `${runId}.${turns - 1}.signOff.${signOffs.length}`;
-  return { set: { signOff: toRequest(need, id, { id, name: 'finalReply', args: { text } }) } };
+  return { set: { signOff: toRequest(pending, id, { id, name: 'finalReply', args: { text } }) } };
 }
 
 export function answerSignOff(context: LoopContext, request: PendingRequest, answer: Answer, now: number): Update {
@@ -63,12 +63,10 @@ export const completionActions = {
   }),
   recordObjection: applyOn('objection', (context, { reason }) => recordVerdict(context, { ok: false, reason })),
   recordVerdict: applyOn(JUDGED, (context, { output }) => recordVerdict(context, output as Verdict | undefined)),
-  askForSignOff: applyOn(JUDGED, (context, { output }) =>
-    askForSignOff(context, (output as { pending: Need }).pending),
-  ),
+  askForSignOff: applyOn(JUDGED, (context, { output }) => askForSignOff(context, output as Suspension)),
   beginNextAttempt: apply(beginNextAttempt),
-  stopOnVerifierFault: applyOn('xstate.error.actor.verify', (_, { error }) => stopOnFault('verifier', error)),
-  stopOnSchemaFault: applyOn('xstate.error.actor.parseOutput', (_, { error }) => stopOnFault('verifier', error)),
+  stopOnVerifierFault: applyOnError((_, error) => stopOnFault('verifier', error)),
+  stopOnSchemaFault: applyOnError((_, error) => stopOnFault('verifier', error)),
 };
 
 export const completionDelays = { retryDelay: 0 };

@@ -4,7 +4,7 @@ import type { LoopContext } from '../context.js';
 import { afterFailure, emptyReplyError, modelNamedBy } from '../model/actions.js';
 import { modelIn } from '../model/context.js';
 import { policyIn } from '../scope.js';
-import { applyOn, type Update } from '../update.js';
+import { apply, applyOnError, type Update } from '../update.js';
 import { modelsGivenUp } from './context.js';
 
 /** The run stays with a model while it answers, which keeps its prompt cache warm. After the last comes the first. */
@@ -19,9 +19,6 @@ function fallBack(context: LoopContext, error: unknown): Update {
 }
 
 export const fallbacksActions = {
-  fallBack: applyOn('xstate.error.actor.callModel', (context, { error }) => fallBack(context, error)),
-  fallBackOnSummary: applyOn('xstate.error.actor.summarize', (context, { error }) => fallBack(context, error)),
-  fallBackOnEmptyReply: applyOn('xstate.done.actor.callModel', (context, event) =>
-    fallBack(context, emptyReplyError(replyIn(event))),
-  ),
+  fallBack: applyOnError(fallBack),
+  fallBackOnEmptyReply: apply((context, event) => fallBack(context, emptyReplyError(replyIn(event)))),
 };

@@ -4,12 +4,12 @@ import { scrub } from '../../internal/secrets.js';
 import { appended } from '../../transcript/log.js';
 import { type Prompt, toUserMessage } from '../../transcript/prompt.js';
 import { fail } from '../calls/settle.js';
-import { type Call, isCounted, isIn } from '../calls/stages.js';
+import { isCounted, isIn } from '../calls/stages.js';
 import { NO_FINAL_REPLY } from '../completion/context.js';
 import type { LoopContext } from '../context.js';
 import { scopeOf } from '../scope.js';
 import { stopShort } from '../stopping/actions.js';
-import { apply, applyOn, inSequence, UNCHANGED, type Update } from '../update.js';
+import { apply, applyOn, forEach, together, UNCHANGED, type Update } from '../update.js';
 import type { Letter } from './context.js';
 
 const OVERTAKEN = 'The call was not run, because the user sent a new message first. Read it before you go on.';
@@ -26,7 +26,7 @@ export function promptToScreen({ inbox }: LoopContext): Prompt {
 /** Moves messages to the log, as far as they are screened. The model gets `maxTurns` afresh to act on them. */
 function readInbox(context: LoopContext): Update {
   const unscreened = context.inbox.findIndex(({ isScreened }) => !isScreened);
-  const read = (letter: Letter) => (before: LoopContext) => ({
+  const read = (before: LoopContext, letter: Letter): Update => ({
     set: {
       inbox: before.inbox.slice(1),
       turnsThisAttempt: 0,
@@ -38,16 +38,15 @@ function readInbox(context: LoopContext): Update {
         ? [defined({ type: 'steered', id: letter.id } as const)]
         : [],
   });
-  return inSequence(context, context.inbox.slice(0, unscreened === -1 ? undefined : unscreened).map(read));
+  return forEach(context, context.inbox.slice(0, unscreened === -1 ? undefined : unscreened), read);
 }
 
 function skipUnstartedCalls(context: LoopContext): Update {
-  const skip = (call: Call) => (before: LoopContext) => {
-    const { set, emit } = fail(before, call, call.stage === 'invalid' ? call.problem : OVERTAKEN);
+  return forEach(context, context.calls.filter(isUnstarted), (before, call) => {
     // An allowed call gives its place in the budget back.
-    return { set: { callsRun: before.callsRun - Number(isIn('active', call) && !isCounted(call)), ...set }, emit };
-  };
-  return inSequence(context, context.calls.filter(isUnstarted).map(skip));
+    const callsRun = before.callsRun - Number(isIn('active', call) && !isCounted(call));
+    return together(fail(before, call, call.stage === 'invalid' ? call.problem : OVERTAKEN), { set: { callsRun } });
+  });
 }
 
 export const inboxActions = {

@@ -2,7 +2,7 @@ import { assertEvent } from 'xstate';
 import type { GuardArgs } from '../../guards/guard-args.js';
 import { hasText, hasToolCalls, replyIn, retryAfterMsOf } from '../../guards/model.js';
 import { toFault } from '../../internal/fault.js';
-import { isRecord } from '../../internal/json.js';
+import { fieldsOf, isRecord } from '../../internal/json.js';
 import { appended, type ReplyEntry } from '../../transcript/log.js';
 import type { AssistantMessage } from '../../transcript/message.js';
 import { addUsage, type Delta, type ModelReply, NO_USAGE, type Usage } from '../../transcript/reply.js';
@@ -16,12 +16,11 @@ import { namesModels } from '../policy.js';
 import { toolsOfPhase } from '../rules/context.js';
 import { policyIn } from '../scope.js';
 import { stopOnFault, stopShort } from '../stopping/actions.js';
-import { act, apply, applyOn, type Update } from '../update.js';
+import { act, apply, applyOn, applyOnError, together, UNCHANGED, type Update } from '../update.js';
 import { modelIn } from './context.js';
 import { readCalls } from './read-calls.js';
 
 const REPLIED = 'xstate.done.actor.callModel';
-const FAILED = 'xstate.error.actor.callModel';
 const MAX_BACKOFF_MS = 30_000;
 
 export const GO_ON = 'Your reply was empty. Go on with the task, or give your final reply.';
@@ -49,8 +48,10 @@ export function modelCall(context: LoopContext): CallModelInput {
   };
 }
 
+type NoteMarks = { isVerdict: true } | { rule: string };
+
 /** Adds a message in the loop's own words, which the model has yet to reply to. */
-export function tellModel(context: LoopContext, text: string, marks?: { isVerdict: true }): Partial<LoopContext> {
+export function tellModel(context: LoopContext, text: string, marks?: NoteMarks): Partial<LoopContext> {
   const message = { role: 'user', content: text.toWellFormed() } as const;
   return { ...NO_FINAL_REPLY, ...appended(context, { type: 'note', message, ...marks }) };
 }
@@ -120,11 +121,11 @@ export function emptyReplyError({ usage = NO_USAGE, streamed, model }: Partial<C
 
 /** Some models fall silent after a tool's result, and would do so again if they were sent the same. */
 function retryEmptyReply(context: LoopContext, reply: CallModelOutput): Update {
-  const { set, emit } = scheduleRetry(context, emptyReplyError(reply));
-  return { set: context.turnsThisAttempt > 0 ? { ...set, ...tellModel(context, GO_ON) } : set, emit };
+  const retry = scheduleRetry(context, emptyReplyError(reply));
+  return context.turnsThisAttempt > 0 ? together(retry, { set: tellModel(context, GO_ON) }) : retry;
 }
 
-export function scheduleRetry(context: LoopContext, error: unknown): Update {
+function scheduleRetry(context: LoopContext, error: unknown): Update {
   const { retries, bounds } = context;
   const backoff = Math.min(bounds.retryBaseMs * 2 ** retries, Math.max(MAX_BACKOFF_MS, bounds.retryBaseMs));
   const delayMs = retryAfterMsOf(error) ?? backoff;
@@ -136,21 +137,19 @@ export function scheduleRetry(context: LoopContext, error: unknown): Update {
 
 function stopOnModelFault(context: LoopContext, error: unknown): Update {
   const stop = stopOnFault('model', error);
-  const { reply, streamed } = (isRecord(error) ? error : {}) as { reply?: ModelReply; streamed?: boolean };
+  const { reply, streamed } = fieldsOf(error) as { reply?: ModelReply; streamed?: boolean };
   if (!reply) return afterFailure(context, error, stop);
   const model = modelNamedBy(error);
   const isEmpty = !hasText(reply) && !hasToolCalls(reply) && reply.finishReason === 'stop';
   if (isEmpty) return afterFailure(context, emptyReplyError({ ...reply, streamed, model }), stop);
-  const { set, emit } = recordReply(context, { ...reply, streamed, model });
-  return { set: { ...set, ...stop.set }, emit };
+  return together(recordReply(context, { ...reply, streamed, model }), stop);
 }
 
 /** A failed model call may have streamed text, and cost tokens. */
-export function afterFailure(context: LoopContext, error: unknown, { set, emit = [] }: Update): Update {
-  const { usage, streamed } = (isRecord(error) ? error : {}) as { usage?: Usage; streamed?: boolean };
-  const spent = usage ? spend(context, usage, modelNamedBy(error)) : { set: {}, emit: [] };
-  const discard: LoopEvent[] = streamed ? [{ type: 'discard' }] : [];
-  return { set: { ...spent.set, ...set }, emit: [...discard, ...spent.emit, ...emit] };
+export function afterFailure(context: LoopContext, error: unknown, ...then: Update[]): Update {
+  const { usage, streamed } = fieldsOf(error) as { usage?: Usage; streamed?: boolean };
+  const discard: Update = streamed ? { set: {}, emit: [{ type: 'discard' }] } : UNCHANGED;
+  return together(discard, usage ? spend(context, usage, modelNamedBy(error)) : UNCHANGED, ...then);
 }
 
 export function modelNamedBy(error: unknown): string | undefined {
@@ -175,11 +174,11 @@ export const modelActions = {
   recordReply: applyOn(REPLIED, (context, event) => recordReply(context, replyIn(event))),
   askForRealCall: apply((context) => ({ set: tellModel(context, CALL_FOR_REAL) })),
   retryEmptyReply: applyOn(REPLIED, (context, event) => retryEmptyReply(context, replyIn(event))),
-  scheduleRetry: applyOn(FAILED, (context, { error }) => scheduleRetry(context, error)),
+  scheduleRetry: applyOnError(scheduleRetry),
   stopOnFilter: applyOn(REPLIED, (_, event) => stopShort('contentFilter', replyIn(event).detail)),
   stopOnCallAsText: apply(() => stopOnFault('model', CALL_AS_TEXT)),
   stopOnEmptyReply: applyOn(REPLIED, (context, event) => stopOnModelFault(context, emptyReplyError(replyIn(event)))),
-  stopOnModelFault: applyOn(FAILED, (context, { error }) => stopOnModelFault(context, error)),
+  stopOnModelFault: applyOnError(stopOnModelFault),
 };
 
 export const modelDelays = { backoff: ({ context }: GuardArgs): number => context.backoffMs };

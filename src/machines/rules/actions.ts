@@ -5,16 +5,15 @@ import { toFault } from '../../internal/fault.js';
 import { defined } from '../../internal/json.js';
 import type { CallRuling, RuleDenial } from '../../rules/consult.js';
 import type { RuledCall } from '../../rules/events.js';
-import { appended } from '../../transcript/log.js';
 import type { ConsultRulesInput, ConsultRulesOutput } from '../actor-types.js';
 import { fail, withCall } from '../calls/settle.js';
 import { type Call, type CallAt, moved } from '../calls/stages.js';
-import { onVetted } from '../calls/vetting.js';
-import { NO_FINAL_REPLY } from '../completion/context.js';
+import { applyToVetted } from '../calls/vetting.js';
 import type { LoopContext } from '../context.js';
 import type { LoopEvent } from '../events.js';
+import { tellModel } from '../model/actions.js';
 import { stopOnFault } from '../stopping/actions.js';
-import { apply, applyOn, inSequence, type Update } from '../update.js';
+import { apply, applyOn, applyOnError, forEach, together, type Update } from '../update.js';
 
 const asRuled = ({ name, args }: Call): RuledCall => ({ name, args });
 
@@ -48,12 +47,12 @@ function withRuling(context: LoopContext, ruling: CallRuling): Call[] {
 /** Each note names its rule, so that the log tells which instructions have been given. */
 function giveInstructions(context: LoopContext): Update {
   const rules = context.rules as Required<LoopContext>['rules'];
-  const notes = rules.instructions.map(({ rule, text }) => (before: LoopContext) => ({
-    set: appended(before, { type: 'note', rule, message: { role: 'user', content: text.toWellFormed() } }),
+  const notes = forEach(context, rules.instructions, (before, { rule, text }) => ({
+    set: tellModel(before, text, { rule }),
   }));
   const standings = rules.standings.map(({ state }) => ({ state, due: [] }));
-  const told = { ...rules, standings, instructions: [], read: context.log.length + notes.length };
-  return { set: { rules: told, ...NO_FINAL_REPLY, ...inSequence(context, notes).set } };
+  const read = context.log.length + rules.instructions.length;
+  return together(notes, { set: { rules: { ...rules, standings, instructions: [], read } } });
 }
 
 function queueCall(context: LoopContext, call: CallAt<'valid'>): Update {
@@ -81,11 +80,9 @@ function denyByRule(context: LoopContext, call: CallAt<'valid'>): Update {
 export const rulesActions = {
   recordRuling: applyOn('xstate.done.actor.consultRules', (context, { output }) => recordRuling(context, output)),
   giveInstructions: apply(giveInstructions),
-  queueCall: apply(onVetted(queueCall)),
+  queueCall: applyToVetted(queueCall),
   reopenQueue: apply(reopenQueue),
-  denyByRule: apply(onVetted(denyByRule)),
+  denyByRule: applyToVetted(denyByRule),
   // A rule that throws only denies, so this takes a host that could not reach the machines at all.
-  stopOnRulesFault: applyOn('xstate.error.actor.consultRules', (_, { error }) =>
-    stopOnFault('hook', { hook: 'rules', ...toFault(error) }),
-  ),
+  stopOnRulesFault: applyOnError((_, error) => stopOnFault('hook', { hook: 'rules', ...toFault(error) })),
 };

@@ -12,7 +12,7 @@ import { toLetter } from '../inbox/actions.js';
 import type { Policy } from '../policy.js';
 import { runIn, scopeOf } from '../scope.js';
 import { stopOnFault } from '../stopping/actions.js';
-import { act, applyOn, commit, inSequence, type Update } from '../update.js';
+import { act, applyOn, commit, forEach, type Update } from '../update.js';
 import { anInput, checkRun, openingEvents } from './input.js';
 
 function startRun(context: LoopContext, run: RunInput): Update {
@@ -20,11 +20,8 @@ function startRun(context: LoopContext, run: RunInput): Update {
   const scope = scopeOf(context);
   const { policy, branch } = scope;
   const { model = context.model, runId = context.runId, stream = context.stream } = run;
-  const history = checkRun(
-    { prompt: run.prompt, history: run.history ?? context.messages, model },
-    policy,
-    branch !== undefined,
-  );
+  const asked = { prompt: run.prompt, history: run.history ?? context.messages, model };
+  const history = checkRun(asked, policy, branch !== undefined);
   if (run.context !== undefined) scope.context = run.context;
   const given = scrub(wellFormed(history), policy.secrets).map((message) => ({ type: 'history', message }) as const);
   const log: LogEntry[] = branch?.log ?? [...(scope.after?.log ?? given), { type: 'run', runId }];
@@ -60,8 +57,7 @@ export const startingActions = {
   begin: act(({ context, event, enqueue }) => {
     assertEvent(event, 'xstate.init');
     const { input = {} } = event;
-    const answering = (input.answers ?? []).map((answer) => (before: LoopContext) => recordAnswer(before, answer));
-    commit(context, inSequence(context, answering), enqueue);
+    commit(context, forEach(context, input.answers ?? [], recordAnswer), enqueue);
     for (const opening of openingEvents(input)) enqueue.raise(opening);
   }),
   startRun: applyOn('run', startRun),

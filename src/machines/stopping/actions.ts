@@ -27,7 +27,7 @@ export function stopOnFault(cause: ErrorCause, error: unknown): Update {
 const announceState: LoopAction<{ state: StateName }> = emit((_, { state }) => ({ type: 'state', state }));
 
 export const stoppingActions = {
-  stop: apply((_, { cause }: { cause: IncompleteCause }) => stopShort(cause)),
+  stop: apply((_context, _event, { cause }: { cause: IncompleteCause }) => stopShort(cause)),
   announceState,
   announceOutcome: act(({ context, self, enqueue }, { state }: { state: StateName }) => {
     // A run that waits for its answers inline has no outcome yet.
