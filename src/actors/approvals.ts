@@ -2,9 +2,8 @@ import { type CallbackActorLogic, type EventObject, fromCallback } from 'xstate'
 import { anAnswer, type PendingRequest } from '../domain/pending.js';
 import { openRequests } from '../guards/approvals.js';
 import { anObject } from '../internal/check.js';
-import { toFault } from '../internal/fault.js';
 import { copy, toJson } from '../internal/json.js';
-import { scrub, scrubFault } from '../internal/secrets.js';
+import { safeFault, scrub } from '../internal/secrets.js';
 import type { LoopContext } from '../machines/context.js';
 import { scopeOf } from '../machines/scope.js';
 import { parentOf } from '../machines/xstate-internals.js';
@@ -26,11 +25,7 @@ export const waitFor: CallbackActorLogic<EventObject> = fromCallback(({ self, se
       sendBack({ type: 'answer', answer: scrub(answer, policy.secrets) });
     } catch (error) {
       if (signal.aborted) return;
-      sendBack({
-        type: 'waitForFailed',
-        id,
-        error: scrubFault({ ...toFault(error), hook: 'waitFor' }, policy.secrets),
-      });
+      sendBack({ type: 'waitForFailed', id, error: { ...safeFault(error, policy.secrets), hook: 'waitFor' } });
     }
   };
   const keepOnly = (requests: PendingRequest[]): void => {

@@ -1,17 +1,18 @@
 import { isGranted, isSuspension, type Need, wereShown } from '../domain/pending.js';
 import { capped, errorResult, type ToolResult, toToolResult } from '../domain/tool-result.js';
 import { deniedOutput } from '../guards/guardrails.js';
-import { copy, defined, type Fields, isRecord, toJson } from '../internal/json.js';
+import { copy, defined, type Fields, isRecord } from '../internal/json.js';
 import { scrub, scrubFault } from '../internal/secrets.js';
 import type { HookFault, RunMemberOutput, RunToolInput } from '../machines/actor-types.js';
 import { argsOf } from '../machines/scope.js';
 import type { Tool, ToolContext } from '../tools/define-tool.js';
 import { executeTool, noBackground } from '../tools/execute.js';
-import { callHook, type HookResult, withRun } from './hooks.js';
+import { callHook, type HookResult } from './hooks.js';
 import { denialOfChange } from './rules.js';
 import type { Step, Work } from './services.js';
 import { wrapped } from './step.js';
 import { memberHookFault } from './team.js';
+import { imageOf } from './validate-calls.js';
 
 /** How a host does a call's own work. By default the tool runs here, and can start no job. */
 export interface Execution {
@@ -33,21 +34,16 @@ async function throughHooks(input: RunToolInput, step: Step, execution: Executio
   const granted = copy(grants.at(-1));
   let hasRun = false;
   try {
-    const event = () => withRun({ name, args: argsOf(scope, input.args), id, turn, ...granted }, run);
-    const returned = hooks.beforeTool ? await callHook('beforeTool', secrets, () => hooks.beforeTool?.(event())) : {};
+    const returned = hooks.beforeTool
+      ? await callHook('beforeTool', { name, args: argsOf(scope, input.args), id, turn, ...granted }, step)
+      : {};
     const suspension = [returned, returned.result].find(isSuspension);
     if (suspension && !isGranted(grants, scrub(suspension.pending, secrets))) return { pending: suspension.pending };
     const before = suspension ? {} : returned;
     if (before.result != null) return { ...toToolResult(before.result), skipped: true };
 
     const args = before.args ?? argsOf(scope, input.args);
-    let hidden: string | undefined;
-    const changed =
-      before.args &&
-      scrub(
-        toJson(before.args, (what) => (hidden = what)),
-        secrets,
-      );
+    const { image: changed, hidden } = before.args ? imageOf(before.args, secrets) : {};
     const denial = changed && denialOfChange(input, changed, step);
     if (denial) return { ...errorResult(deniedOutput(denial.reason)), args: changed, skipped: true, denial };
     const wasApproved = grants.some(({ request }) => request.kind === 'approval');
@@ -72,8 +68,7 @@ async function throughHooks(input: RunToolInput, step: Step, execution: Executio
     const fault = memberHookFault(tool, result);
     if (!hooks.afterTool || signal.aborted) return defined({ args: changed, fault, ...result });
 
-    const finished = withRun({ name, args, id, turn, result: copy(result) }, run);
-    const after = await callHook('afterTool', secrets, () => hooks.afterTool?.(finished));
+    const after = await callHook('afterTool', { name, args, id, turn, result: copy(result) }, step);
     return defined({ args: changed, fault, ...replaced(result, after.result) });
   } catch (error) {
     if (!isRecord(error) || !error.hook) throw error;

@@ -1,7 +1,6 @@
 import { isGranted, isSuspension, MAX_REQUESTS } from '../domain/pending.js';
-import { toFault } from '../internal/fault.js';
 import { copy, toJson } from '../internal/json.js';
-import { scrub, scrubFault } from '../internal/secrets.js';
+import { safeFault, scrub } from '../internal/secrets.js';
 import type { ParsedOutput, VerifyInput } from '../machines/actor-types.js';
 import { inexactNumberIn } from '../machines/calls/inexact-numbers.js';
 import { jsonIn, readJsonReply } from '../verifiers/read-json-reply.js';
@@ -21,12 +20,8 @@ async function askVerifier({ grants = [], ...given }: VerifyInput, step: Step): 
   const { scope, services, secrets, signal, run } = step;
   const result = copy('output' in given && scope.output ? { ...given, output: scope.output.value } : given);
   const granted = grants.length > 0 && copy({ ...grants.at(-1), grants });
-  const returned = await services.verify?.(result as typeof result & { output: unknown }, {
-    signal,
-    secrets,
-    run,
-    ...granted,
-  });
+  const ctx = { signal, secrets, run, ...granted };
+  const returned = await services.verify?.(result as typeof result & { output: unknown }, ctx);
   if (!isSuspension(returned)) return scrub(toVerdict(scrub(returned, secrets)), secrets);
   const need = scrub(returned.pending, secrets);
   if (isGranted(grants, need)) return { ok: true };
@@ -49,5 +44,5 @@ export function parseOutput({ text }: { text: string }, step: Step): Promise<Par
 }
 
 function hidingSecrets<T>({ secrets }: Step, work: () => Promise<T>): Promise<T> {
-  return work().catch((error: unknown) => Promise.reject(scrubFault(toFault(error), secrets)));
+  return work().catch((error: unknown) => Promise.reject(safeFault(error, secrets)));
 }

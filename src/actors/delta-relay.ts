@@ -3,7 +3,7 @@ import { describe } from '../internal/text.js';
 import type { Delta } from '../transcript/reply.js';
 
 /** Carries a request's deltas to the chart, which emits them. */
-export interface DeltaRelay {
+interface DeltaRelay {
   push(this: void, delta: Delta): void;
   /** Sends what is left, and drops deltas that come later. It gives all of the text that was sent, if any delta was. */
   close(): string | undefined;

@@ -1,17 +1,7 @@
 import { type Grant, isSuspension, type Suspension } from '../domain/pending.js';
 import type { ToolResult } from '../domain/tool-result.js';
 import type { ToolCall } from '../guards/guardrails.js';
-import {
-  aFunction,
-  anObject,
-  anything,
-  type Check,
-  exactly,
-  listOf,
-  oneOf,
-  shape,
-  someText,
-} from '../internal/check.js';
+import { aFunction, anObject, type Check, exactly, listOf, oneOf, shape, someText } from '../internal/check.js';
 import { toFault } from '../internal/fault.js';
 import { type Fields, isRecord } from '../internal/json.js';
 import { scrubFault } from '../internal/secrets.js';
@@ -21,6 +11,7 @@ import { readHistory } from '../transcript/history.js';
 import type { Message, ToolChoice, ToolDeclaration } from '../transcript/message.js';
 import type { ModelReply } from '../transcript/reply.js';
 import type { Run } from '../transcript/run.js';
+import type { Step } from './services.js';
 
 type Returns<T> = T | null | undefined | void | Promise<T | null | undefined | void>;
 export type HookResult = string | (Partial<ToolResult> & { output: string });
@@ -53,11 +44,6 @@ export type WithRun = { run: Run };
 /** Hooks as a loop calls them. */
 export type RunHooks = Hooks<WithRun>;
 
-/** Hooks often log their event whole, so the run, with its `context`, is a field that is not listed. */
-export function withRun<Event extends object>(event: Event, run: Run): Event & WithRun {
-  return Object.defineProperty(event, 'run', { value: run }) as Event & WithRun;
-}
-
 const aToolChoice: Check = (value, path) =>
   (isRecord(value) ? exactly({ name: someText }) : oneOf(['auto', 'none', 'required']))(value, path);
 
@@ -69,21 +55,24 @@ export const someHooks: Check = shape({
 });
 
 // A hook may return an event that it has spread, so further fields are let through.
-const RETURNS: Record<keyof Hooks, Record<string, Check>> = {
+const RETURNS: Partial<Record<keyof Hooks, Record<string, Check>>> = {
   beforeLLM: { tools: listOf(anObject), model: someText, toolChoice: aToolChoice },
-  afterLLM: {},
-  beforeTool: { result: anything, args: anObject },
-  afterTool: { result: anything },
+  beforeTool: { args: anObject },
 };
 
+type Hook<Name extends keyof Hooks> = Required<Hooks<unknown>>[Name];
+type Changes<Name extends keyof Hooks> = Partial<Extract<Awaited<ReturnType<Hook<Name>>>, object>>;
+
 /** Calls a hook and checks what it returns. A failure is thrown as a `HookFault`. */
-export async function callHook<T>(
-  hook: keyof Hooks,
-  secrets: readonly string[],
-  call: () => Returns<T>,
-): Promise<Partial<T>> {
+export async function callHook<Name extends keyof Hooks>(
+  hook: Name,
+  event: Parameters<Hook<Name>>[0],
+  { services, secrets, run }: Step,
+): Promise<Changes<Name>> {
+  // Hooks often log their event whole, so the run, with its `context`, is a field that is not listed.
+  Object.defineProperty(event, 'run', { value: run });
   try {
-    const returned = await call();
+    const returned: unknown = await services.hooks[hook]?.(event as never);
     if (hook.endsWith('Tool') && isMistaken(returned)) {
       throw new TypeError(
         `it returned ${describe(scrubFault(returned, secrets))}; ` +
@@ -94,15 +83,14 @@ export async function callHook<T>(
     if ('pending' in returned && !isSuspension(returned)) {
       throw new TypeError('it returned a copy of pending(...), which cannot suspend; return the value itself.');
     }
-    for (const [field, check] of Object.entries(RETURNS[hook])) {
+    for (const [field, check] of Object.entries<Check>(RETURNS[hook] ?? {})) {
       const value = (returned as Fields)[field];
       if (value !== undefined) check(value, field);
     }
     const { messages } = returned as Fields;
+    if (hook !== 'beforeLLM' || messages === undefined) return returned;
     // A copy, since providers remember a message by its identity, and a hook may return it again with new content.
-    return hook === 'beforeLLM' && messages !== undefined
-      ? { ...returned, messages: readHistory(messages, 'messages') }
-      : returned;
+    return { ...returned, messages: readHistory(messages, 'messages') } as object;
   } catch (error) {
     throw { ...toFault(error), hook } satisfies HookFault;
   }

@@ -6,7 +6,6 @@ import {
   type RunMemberOutput,
   type RunToolInput,
   type RunToolOutput,
-  type VerifyInput,
 } from '../machines/actor-types.js';
 import { machineOf, parentOf, stopActor } from '../machines/xstate-internals.js';
 import { waitFor } from './approvals.js';
@@ -17,47 +16,40 @@ import { judgeCall } from './guardrails.js';
 import { screenPrompt } from './inbox.js';
 import { jobStarter, runJob, superviseJobs } from './jobs.js';
 import { callModel } from './model.js';
-import { revivable, type WorkArgs } from './revivable.js';
+import { revivable } from './revivable.js';
 import { consultRules } from './rules.js';
 import { journal } from './saving.js';
 import type { Step } from './services.js';
-import { stepOf } from './step.js';
 import { type MemberTool, runMember, untilLeadsSaved } from './team.js';
 import { validateCalls } from './validate-calls.js';
 
 /** The actors of a run that does its work in this process. Each finds what it needs in its run's scope. */
 export const LOCAL_ACTORS: LoopActors = {
-  callModel: revivable((args) =>
+  callModel: revivable((input, step, { self, emit }) =>
     callModel(
-      args.input,
-      stepOf(args),
+      input,
+      step,
       // What a child emits does not reach its parent's listeners, so the deltas are sent up for the chart to emit.
-      (deltas) => parentOf(args.self)?.send({ type: 'deltas', deltas }),
+      (deltas) => parentOf(self)?.send({ type: 'deltas', deltas }),
       // Only an inspector hears this.
-      (request) => args.emit({ type: 'request', request }),
+      (request) => emit({ type: 'request', request }),
     ),
   ),
-  summarize: revivable((args) => summarize(args.input, stepOf(args), providedModel(args.self))),
-  validateCalls: revivable((args) => validateCalls(args.input, stepOf(args))),
-  runTool: revivable((args) => {
-    const step = stepOf(args);
-    const background = jobStarter(args.input.callKey, step, (job) => tell(args.self, { type: 'startJob', job }));
-    return runCall(args.input, step, { background }) as Promise<RunToolOutput>;
+  summarize: revivable((input, step, { self }) => summarize(input, step, providedModel(self))),
+  validateCalls: revivable(validateCalls),
+  runTool: revivable((input, step, { self }) => {
+    const background = jobStarter(input.callKey, step, (job) => tell(self, { type: 'startJob', job }));
+    return runCall(input, step, { background }) as Promise<RunToolOutput>;
   }),
-  runMember: revivable((args) =>
-    runCall(args.input, stepOf(args), {
-      execute: (tool, given) => runMember(tool as MemberTool, given, args.input, args),
-    }),
+  runMember: revivable((input, step, actor) =>
+    runCall(input, step, { execute: (tool, args) => runMember(tool as MemberTool, args, input, actor) }),
   ),
-  screenPrompt: revivable((args) => screenPrompt(args.input, stepOf(args))),
-  judgeCall: revivable((args) => judgeCall(args.input, stepOf(args))),
-  parseOutput: revivable((args) => parseOutput(args.input, stepOf(args))),
-  consultRules: revivable(async (args) => consultRules(args.input, stepOf(args))),
-  runJob: revivable(async (args) => ({ result: await runJob(args.input, stepOf(args)), ...args.input })),
-  verify: Object.assign(
-    revivable((args: WorkArgs<VerifyInput>) => verify(args.input, stepOf(args))),
-    { [OWN_VERIFY]: true },
-  ),
+  screenPrompt: revivable(screenPrompt),
+  judgeCall: revivable(judgeCall),
+  parseOutput: revivable(parseOutput),
+  consultRules: revivable(async (input, step) => consultRules(input, step)),
+  runJob: revivable(async (job, step) => ({ result: await runJob(job, step), ...job })),
+  verify: Object.assign(revivable(verify), { [OWN_VERIFY]: true }),
   superviseJobs,
   journal,
   waitFor,

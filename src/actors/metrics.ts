@@ -29,7 +29,7 @@ export function measuring(onMetric: OnMetric): Watcher {
 }
 
 function report(onMetric: OnMetric, metric: Metric & { runId: string }): void {
-  ignoreFailure(() => onMetric(copy(metric)));
+  ignoreFailure(() => onMetric(copy(defined(metric))));
 }
 
 /** Times the provider's own work, without the hooks around it. */
@@ -40,19 +40,8 @@ function measuringModel(onMetric: OnMetric): Wrapper {
       let reply: ModelReply | undefined;
       let usage = NO_USAGE;
       const finish = (): void => {
-        report(
-          onMetric,
-          defined({
-            event: 'llm',
-            runId: run.runId,
-            ms: Date.now() - startedAt,
-            model,
-            turn,
-            isError: !reply,
-            usage,
-            purpose,
-          }),
-        );
+        const ms = Date.now() - startedAt;
+        report(onMetric, { event: 'llm', runId: run.runId, ms, model, turn, isError: !reply, usage, purpose });
       };
       // A cancelled model call may never settle.
       signal.addEventListener('abort', finish);
@@ -80,7 +69,7 @@ function metricsObserver(onMetric: OnMetric): Observer {
     } else if (event.type === 'outcome' && !hadEnded) {
       const { status, cause, attempts, turns } = event.outcome;
       const ms = Date.now() - startedAt;
-      report(onMetric, defined({ event: 'run', ms, runId, model, status, cause, attempts, turns, usage }));
+      report(onMetric, { event: 'run', ms, runId, model, status, cause, attempts, turns, usage });
     }
   };
 }

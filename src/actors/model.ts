@@ -1,5 +1,5 @@
 import { type Fault, toFault } from '../internal/fault.js';
-import { copy, defined, isRecord } from '../internal/json.js';
+import { copy, defined, fieldsOf, isRecord } from '../internal/json.js';
 import { scrub, scrubFault } from '../internal/secrets.js';
 import { excerpt } from '../internal/text.js';
 import type { CallModelInput, CallModelOutput } from '../machines/actor-types.js';
@@ -10,7 +10,7 @@ import type { Delta, ModelReply, Usage } from '../transcript/reply.js';
 import { askProvider } from './ask-provider.js';
 import { relayDeltas } from './delta-relay.js';
 import { providerFor } from './fallbacks.js';
-import { callHook, withRun } from './hooks.js';
+import { callHook } from './hooks.js';
 import { isCallAsText, withDeclaredNames } from './misspoken-calls.js';
 import type { Step } from './services.js';
 import { wrapped } from './step.js';
@@ -45,9 +45,7 @@ export async function callModel(
     reply = response;
     signal.throwIfAborted();
     if (hooks.afterLLM) {
-      await callHook('afterLLM', secrets, () =>
-        hooks.afterLLM?.(withRun(defined({ response: copy(response), model: request.model, turn, purpose }), step.run)),
-      );
+      await callHook('afterLLM', defined({ response: copy(response), model: request.model, turn, purpose }), step);
     }
     return {
       streamed: sent !== undefined,
@@ -79,16 +77,15 @@ function ask(request: CallModelInput, { services, scope }: Step, ctx: ProviderCo
 
 /** What was thrown, as plain data that holds no secret. */
 export function modelFailure(error: unknown, secrets: readonly string[]): Fault {
-  const { retryable, retryAfterMs, hook, usage } = isRecord(error) ? error : {};
+  const { retryable, retryAfterMs, hook, usage } = fieldsOf(error);
   const failure = scrubFault(defined({ ...toFault(error), retryable, retryAfterMs, hook, usage }), secrets);
   // Shortened after it is scrubbed, or the cut could leave half of a key.
   return { ...failure, message: excerpt(failure.message, MAX_MESSAGE_CHARS) };
 }
 
-export async function throughHook(input: CallModelInput, { services, secrets, run }: Step): Promise<CallModelInput> {
+export async function throughHook(input: CallModelInput, step: Step): Promise<CallModelInput> {
   const { messages, tools, model, turn, purpose } = input;
-  const event = withRun(copy(defined({ messages, tools, model, turn, purpose })), run);
-  const changed = await callHook('beforeLLM', secrets, () => services.hooks.beforeLLM?.(event));
+  const changed = await callHook('beforeLLM', copy(defined({ messages, tools, model, turn, purpose })), step);
   const { toolChoice } = changed;
   const request = {
     messages: changed.messages ?? messages,

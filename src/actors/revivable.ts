@@ -1,11 +1,8 @@
 import { type AnyActorRef, type AnyEventObject, fromPromise, type PromiseActorLogic } from 'xstate';
+import type { Step } from './services.js';
+import { stepOf } from './step.js';
 
-export interface WorkArgs<Input> {
-  input: Input;
-  self: AnyActorRef;
-  signal: AbortSignal;
-  emit: (event: AnyEventObject) => void;
-}
+type Actor = { self: AnyActorRef; signal: AbortSignal; emit: (event: AnyEventObject) => void };
 
 /**
  * `fromPromise`, for actors that `@xstate/react` may stop and start again, as it does at once under StrictMode.
@@ -13,14 +10,14 @@ export interface WorkArgs<Input> {
  * since the revived actor would take that for the end of its own.
  */
 export function revivable<Output, Input>(
-  work: (args: WorkArgs<Input>) => Promise<Output>,
+  work: (input: Input, step: Step, actor: Actor) => Promise<Output>,
 ): PromiseActorLogic<Output, Input> {
   return fromPromise(
     (args) =>
       new Promise<Output>((resolve, reject) => {
         const { signal } = args;
         Promise.resolve()
-          .then(() => (signal.aborted ? undefined : work(args)))
+          .then(() => (signal.aborted ? undefined : work(args.input, stepOf(args), args)))
           .then(
             (output) => signal.aborted || resolve(output as Output),
             (error: unknown) => signal.aborted || reject(error),

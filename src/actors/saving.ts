@@ -1,7 +1,6 @@
 import { type CallbackActorLogic, type EventObject, fromCallback } from 'xstate';
 import { isSaving, statusOf } from '../guards/saving.js';
-import { toFault } from '../internal/fault.js';
-import { scrubFault } from '../internal/secrets.js';
+import { safeFault } from '../internal/secrets.js';
 import type { LoopContext } from '../machines/context.js';
 import { checkpointOf, type SavedRun } from '../machines/saving/to-checkpoint.js';
 import { policyIn, scopeOf } from '../machines/scope.js';
@@ -51,7 +50,7 @@ export const journal: CallbackActorLogic<EventObject> = fromCallback(({ self, se
       if (at.isBusy || !isSaving(snapshot.context) || isResting(snapshot) || snapshot.hasTag('repeatable')) return;
       at.isBusy = true;
       write(snapshot.context).catch((error: unknown) =>
-        sendBack({ type: 'saveFailed', error: scrubFault(toFault(error), policy.secrets) }),
+        sendBack({ type: 'saveFailed', error: safeFault(error, policy.secrets) }),
       );
     },
     error() {},
@@ -59,7 +58,7 @@ export const journal: CallbackActorLogic<EventObject> = fromCallback(({ self, se
   return () => subscription?.unsubscribe();
 });
 
-/** What the next entry can build on. An older version cannot be built on, so that run is at.written whole, once. */
+/** What the next entry can build on. An older version cannot be built on, so that run is written whole, once. */
 async function storedRun(store: Store, runId: string): Promise<SavedRun | undefined> {
   const run = foldEntries(await inTime(store.load(runId)), runId);
   return run.version === CHECKPOINT_VERSION ? (run as unknown as SavedRun) : undefined;

@@ -76,11 +76,7 @@ export async function runMember(
 export function resultOf(agent: string, { status, cause, stoppedBy, text, turns, attempts }: Outcome): ToolResult {
   const metadata = { agent, status, turns, attempts, ...(cause && { cause }) };
   if (status === 'done') return { output: text, isError: false, metadata };
-  return {
-    output: `${agent} stopped short: ${stoppedBy}${text && `\nIts last words: ${text}`}`,
-    isError: true,
-    metadata,
-  };
+  return { ...errorResult(`${agent} stopped short: ${stoppedBy}${text && `\nIts last words: ${text}`}`), metadata };
 }
 
 /** A hook is the host's own code, so one that fails in a member ends the lead's run too. */

@@ -11,7 +11,7 @@ const HOLDS_MARKER = `The call was not run: its arguments hold ${REDACTED}, whic
 
 type CallToValidate = ValidateCallsInput[number];
 
-/** What a schema made of some arguments, and its JSON image, which is what the context keeps and a person is shown. */
+/** What a schema or a hook made of some arguments, and its JSON image, which the context keeps and a person is shown. */
 interface Made {
   value: Fields;
   image: Fields;
@@ -61,12 +61,13 @@ async function make(name: string, args: Fields, { services, secrets }: Step): Pr
   if (!checked.ok) return checked.problem;
   const { value } = checked;
   if (!isRecord(value)) throw new TypeError('its schema must give an object');
+  return imageOf(value, secrets);
+}
+
+export function imageOf(value: Fields, secrets: readonly string[]): Made {
   let hidden: string | undefined;
-  const image = scrub(
-    toJson(value, (what) => (hidden = what)),
-    secrets,
-  );
-  return { value, image, hidden };
+  const json = toJson(value, (what) => (hidden = what));
+  return { value, image: scrub(json, secrets), hidden };
 }
 
 /**

@@ -1,3 +1,5 @@
+import { attempt } from './attempt.js';
+
 /** An object with string keys, such as a tool's arguments. */
 export type Fields = Record<string, unknown>;
 
@@ -82,11 +84,7 @@ export function isSameJson(a: unknown, b: unknown): boolean {
 
 /** The value of a JSON text, or undefined if it is none. */
 export function tryParse(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  return attempt(() => JSON.parse(text));
 }
 
 /** Drops the keys whose value is undefined, so that the object is equal to itself after a trip through JSON. */

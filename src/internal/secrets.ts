@@ -1,3 +1,4 @@
+import { type Fault, toFault } from './fault.js';
 import { isPlainObject } from './json.js';
 
 /** Stands where a credential was. It is distinct enough for a call that holds it to be refused. */
@@ -27,6 +28,11 @@ export function scrubFault<T>(value: T, secrets: readonly string[]): T {
   if (Array.isArray(value)) return value.map((item: unknown) => scrubFault(item, secrets)) as T;
   if (!isPlainObject(value)) return value;
   return Object.fromEntries(scrubFault(Object.entries(value), secrets)) as T;
+}
+
+/** What was thrown, as plain data that holds no secret. */
+export function safeFault(error: unknown, secrets: readonly string[]): Fault {
+  return scrubFault(toFault(error), secrets);
 }
 
 /** A message that quotes a bad value may have cut it inside the secret, which `excerpt` marks with an ellipsis. */

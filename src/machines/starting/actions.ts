@@ -1,7 +1,7 @@
 import { assertEvent } from 'xstate';
-import { type Fault, toFault } from '../../internal/fault.js';
+import { type Fault } from '../../internal/fault.js';
 import { wellFormed } from '../../internal/json.js';
-import { scrub, scrubFault } from '../../internal/secrets.js';
+import { safeFault, scrub } from '../../internal/secrets.js';
 import { type LogEntry, readLog } from '../../transcript/log.js';
 import { isSystem } from '../../transcript/message.js';
 import type { Run } from '../../transcript/run.js';
@@ -48,7 +48,7 @@ export function soulOf(
   try {
     return { systemPrompt: scrub(wellFormed(typeof soul === 'function' ? soul(run) : soul), secrets) };
   } catch (error) {
-    return { soulFault: scrubFault(toFault(error), secrets) };
+    return { soulFault: safeFault(error, secrets) };
   }
 }
 
