@@ -1,10 +1,13 @@
+import { deadlineOf } from '../machines/budgets/context.js';
 import { streakIn } from '../machines/budgets/repeats.js';
 import type { LoopContext } from '../machines/context.js';
+import { policyIn, scopeOf } from '../machines/scope.js';
 import type { GuardArgs } from './guard-args.js';
 
 /** The deadline's timer is not enough: work that never yields to the event loop keeps a timer from firing. */
-export function isOutOfTime({ deadline, scope }: LoopContext): boolean {
-  return deadline !== null && scope.value.policy.now() >= deadline.at;
+export function isOutOfTime(context: LoopContext): boolean {
+  const deadline = deadlineOf(context);
+  return deadline !== undefined && policyIn(context).now() >= deadline.at;
 }
 
 function hasSpentTokens({ usage, bounds }: LoopContext): boolean {
@@ -17,13 +20,13 @@ function hasSpentMoney({ usage, bounds }: LoopContext): boolean {
 
 /** A run above a member may have spent its budget on the member's siblings. */
 function hasAnyRun(hasSpent: (context: LoopContext) => boolean, context: LoopContext): boolean {
-  const { leads = [] } = context.scope.value;
+  const { leads = [] } = scopeOf(context);
   return hasSpent(context) || leads.some((lead) => hasSpent(lead.getSnapshot().context));
 }
 
-function repeatsOf({ log, bounds, scope }: LoopContext): { surplus: number; sinceWarning?: number } {
-  const { turns, sinceWarning } = streakIn(log, scope.value.policy.shape.pollingTools);
-  return { surplus: turns - (bounds.maxRepeats ?? Infinity), sinceWarning };
+function repeatsOf(context: LoopContext): { surplus: number; sinceWarning?: number } {
+  const { turns, sinceWarning } = streakIn(context.log, policyIn(context).shape.pollingTools);
+  return { surplus: turns - (context.bounds.maxRepeats ?? Infinity), sinceWarning };
 }
 
 export const budgetsGuards = {

@@ -1,5 +1,6 @@
 import { ERROR_CAUSES } from '../domain/outcome.js';
 import { fieldsOf } from '../internal/json.js';
+import { deadlineOf } from '../machines/budgets/context.js';
 import type { LoopContext } from '../machines/context.js';
 import type { MachineEvent } from '../machines/events.js';
 import { hadPassed } from './completion.js';
@@ -25,7 +26,7 @@ export function hasEnded(context: LoopContext): boolean {
 
 export const stoppingGuards = {
   isUnderWay: ({ context }: GuardArgs): boolean => !hasEnded(context),
-  hasDeadline: ({ context }: GuardArgs): boolean => context.deadline !== null && !hasEnded(context),
+  hasDeadline: ({ context }: GuardArgs): boolean => deadlineOf(context) !== undefined && !hasEnded(context),
   hasStopped: ({ context }: GuardArgs): boolean => context.stop !== undefined,
   hasFault: ({ context }: GuardArgs): boolean => hasFault(context),
 };

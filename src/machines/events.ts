@@ -1,3 +1,4 @@
+import type { OutputFrom } from 'xstate';
 import type { Job } from '../domain/job.js';
 import type { Outcome } from '../domain/outcome.js';
 import type { Answer, PendingRequest } from '../domain/pending.js';
@@ -13,15 +14,7 @@ import type { Delta, Usage } from '../transcript/reply.js';
 import type { RunContext } from '../transcript/run.js';
 import type { Compaction } from '../transcript/view.js';
 import type { Judgement, Verdict } from '../verifiers/verifier.js';
-import type {
-  CallModelOutput,
-  ConsultRulesOutput,
-  Denial,
-  ParsedOutput,
-  RunMemberOutput,
-  SummarizeOutput,
-  Validation,
-} from './actor-types.js';
+import type { CallModelOutput, LoopActors, RunMemberOutput } from './actor-types.js';
 import type { Budget } from './budgets/context.js';
 import type { Provisions } from './scope.js';
 import type { StateName } from './state-path.js';
@@ -73,15 +66,10 @@ export type MachineEvent =
   | { type: 'deadline' }
   | { type: 'deltas'; deltas: Delta[] }
   | Ended<'callModel', CallModelOutput | undefined>
-  | Ended<'summarize', SummarizeOutput>
-  | Ended<'validateCalls', Validation[]>
   | Ended<'tool.*', RunMemberOutput | undefined>
-  | Ended<'job', Required<Job>>
   | Ended<'verify', Judgement | undefined>
-  | Ended<'screenPrompt', Denial>
-  | Ended<'judgeCall', Denial>
-  | Ended<'parseOutput', ParsedOutput>
-  | Ended<'consultRules', ConsultRulesOutput>
+  | Ended<'job', Required<Job>>
+  | { [Id in PrivateActor]: Ended<Id, OutputFrom<LoopActors[Id]>> }[PrivateActor]
   | { type: 'objection'; reason: string }
   | { type: 'startJob'; job: Job }
   | { type: 'memberSpent'; usage: Usage; agent: string; model?: string }
@@ -89,6 +77,8 @@ export type MachineEvent =
   | { type: 'waitForFailed'; id: string; error: Fault }
   | { type: 'saved'; revision: number; seq: number }
   | { type: 'saveFailed'; error: Fault };
+
+type PrivateActor = 'summarize' | 'validateCalls' | 'screenPrompt' | 'judgeCall' | 'parseOutput' | 'consultRules';
 
 /** How an actor ends. One that was provided may give nothing. */
 type Ended<Id extends string, Output> =

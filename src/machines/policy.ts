@@ -14,15 +14,15 @@ export interface Shape {
   guardrails: { index: number; label: string; isAsync?: true }[];
   rules: RuleOutline[];
   /** There is a store, and the chart waits for its writes. */
-  isDurable: boolean;
+  isDurable?: boolean;
   /** There is a `waitFor` to answer requests. */
-  waitsInline: boolean;
-  hasMembers: boolean;
-  screensInput: boolean;
-  compacts: boolean;
-  hasOutput: boolean;
+  waitsInline?: boolean;
+  hasMembers?: boolean;
+  screensInput?: boolean;
+  compacts?: boolean;
+  hasOutput?: boolean;
   /** There is a verifier, which may ask for a sign-off. */
-  hasVerifier: boolean;
+  hasVerifier?: boolean;
   /** The system prompt is a function of the run, and so may fail. */
   computesSoul?: true;
   /** The models of `options.fallbacks`, if there are any. */
@@ -47,7 +47,7 @@ export function only<const Items extends unknown[]>(isUsed: boolean | undefined,
 }
 
 /** The same for states. The chart's type has them all. */
-export function onlyStates<const States extends object>(isUsed: boolean, states: States): States {
+export function onlyStates<const States extends object>(isUsed: boolean | undefined, states: States): States {
   return (isUsed ? states : {}) as States;
 }
 
@@ -90,18 +90,7 @@ export function policyOf(
   given: Pick<Policy, 'bounds'> & Partial<Omit<Policy, 'shape'>>,
 ): Policy {
   return {
-    shape: {
-      guardrails: [],
-      rules: [],
-      isDurable: false,
-      waitsInline: false,
-      hasMembers: false,
-      screensInput: false,
-      compacts: false,
-      hasOutput: false,
-      hasVerifier: false,
-      ...shape,
-    },
+    shape: { guardrails: [], rules: [], ...shape },
     stream: false,
     holdsText: false,
     tools: [],

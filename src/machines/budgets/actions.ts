@@ -4,29 +4,21 @@ import { tellModel } from '../model/actions.js';
 import { policyIn } from '../scope.js';
 import { stopShort } from '../stopping/actions.js';
 import { act, apply, commit, tellObservers, type Update } from '../update.js';
-import { workingMs } from './context.js';
+import { deadlineOf, workingMs } from './context.js';
 import { WARNING } from './repeats.js';
 
 function startClock(context: LoopContext): Update {
-  const { bounds, wallMs } = context;
+  const { timeoutMs } = context.bounds;
   const now = policyIn(context).now();
-  const timeoutAt = context.timeoutAt ?? (bounds.timeoutMs === undefined ? null : now + bounds.timeoutMs);
-  const wallAt = now + (bounds.maxWallMs ?? Infinity) - wallMs;
-  return { set: { workingSince: now, timeoutAt, deadline: earliest(wallAt, timeoutAt) } };
+  const timeoutAt = context.timeoutAt ?? (timeoutMs === undefined ? null : now + timeoutMs);
+  return { set: { workingSince: now, timeoutAt } };
 }
 
 /** `timeoutMs` bounds one call of `run` or `resume`, so it goes on only if that call waits for answers inline. */
 function pauseClock(context: LoopContext): Update {
   const { shape, now } = policyIn(context);
   const timeoutAt = shape.waitsInline ? context.timeoutAt : null;
-  return {
-    set: { wallMs: workingMs(context, now()), workingSince: null, timeoutAt, deadline: earliest(Infinity, timeoutAt) },
-  };
-}
-
-function earliest(wallAt: number, timeoutAt: number | null): LoopContext['deadline'] {
-  if (timeoutAt !== null && timeoutAt < wallAt) return { at: timeoutAt, cause: 'timeout' };
-  return wallAt === Infinity ? null : { at: wallAt, cause: 'maxWallMs' };
+  return { set: { wallMs: workingMs(context, now()), workingSince: null, timeoutAt } };
 }
 
 export const budgetsActions = {
@@ -37,10 +29,11 @@ export const budgetsActions = {
   pauseClock: apply(pauseClock),
   watchDeadline: act(({ context, enqueue }) => {
     enqueue.cancel('deadline');
-    if (!context.deadline) return;
-    const delay = Math.min(MAX_TIMER_MS, Math.max(0, context.deadline.at - policyIn(context).now()));
+    const deadline = deadlineOf(context);
+    if (!deadline) return;
+    const delay = Math.min(MAX_TIMER_MS, Math.max(0, deadline.at - policyIn(context).now()));
     enqueue.raise({ type: 'deadline' }, { id: 'deadline', delay });
   }),
   warnOfRepeats: apply((context) => ({ set: tellModel(context, WARNING) })),
-  stopAtDeadline: apply(({ deadline }) => stopShort(deadline?.cause ?? 'timeout')),
+  stopAtDeadline: apply((context) => stopShort(deadlineOf(context)?.cause ?? 'timeout')),
 };

@@ -1,4 +1,3 @@
-import { defined } from '../../internal/json.js';
 import type { Policy, Shape } from '../policy.js';
 import type { Bounds, Budget } from './context.js';
 import { requirePrices } from './prices.js';
@@ -13,14 +12,11 @@ export function transitionsFor({ maxCost, maxRepeats }: Budget = {}): Partial<Sh
 
 /** Refuses bounds that a run of this model could not keep. */
 export function checkBounds(bounds: Bounds, model: string, { shape }: Policy): void {
-  const unkept = defined({
-    maxCost: shape.boundsCost ? undefined : bounds.maxCost,
-    maxRepeats: shape.boundsRepeats ? undefined : bounds.maxRepeats,
-  });
-  for (const name of Object.keys(unkept)) {
-    throw new TypeError(
-      `This machine was built with no budget.${name}, so it cannot keep one; put it in the spec too.`,
-    );
-  }
+  if (bounds.maxCost !== undefined && !shape.boundsCost) throw cannotKeep('maxCost');
+  if (bounds.maxRepeats !== undefined && !shape.boundsRepeats) throw cannotKeep('maxRepeats');
   if (bounds.maxCost !== undefined) requirePrices([model, ...(shape.fallbacks ?? [])], shape.prices);
+}
+
+function cannotKeep(name: keyof Budget): TypeError {
+  return new TypeError(`This machine was built with no budget.${name}, so it cannot keep one; put it in the spec too.`);
 }

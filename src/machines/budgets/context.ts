@@ -37,18 +37,11 @@ export const aBudget: Check = shape({
 });
 
 /** The numbers that bound a run. One that is absent does not apply. */
-export interface Bounds {
+export interface Bounds extends Budget {
   maxAttempts: number;
   maxTurns: number;
-  maxTokens?: number;
-  maxCost?: number;
-  maxRepeats?: number;
-  maxToolCalls?: number;
-  maxWallMs?: number;
-  timeoutMs?: number;
   maxDepth: number;
-  maxChildren?: number;
-  maxConcurrent?: number;
+  timeoutMs?: number;
   retries: number;
   retryBaseMs: number;
   toolConcurrency: number;
@@ -64,7 +57,6 @@ export interface BudgetsContext {
   wallMs: number;
   workingSince: number | null;
   timeoutAt: number | null;
-  deadline: { at: number; cause: 'maxWallMs' | 'timeout' } | null;
 }
 
 export const budgetsPart: ContextPart<BudgetsContext> = {
@@ -74,7 +66,6 @@ export const budgetsPart: ContextPart<BudgetsContext> = {
     wallMs: 0,
     workingSince: null,
     timeoutAt: null,
-    deadline: null,
   }),
   stored: { wallMs: anAmount, budget: optional(aBudget) },
   save: (context, now) => ({ wallMs: workingMs(context, now) }),
@@ -84,4 +75,12 @@ export const budgetsPart: ContextPart<BudgetsContext> = {
 /** The time that counts against `maxWallMs`: all of the run's, less its waits for an answer. */
 export function workingMs({ wallMs, workingSince }: LoopContext, now: number): number {
   return wallMs + Math.max(0, now - (workingSince ?? now));
+}
+
+/** When the run will be out of time, if it ever will, and by which bound. */
+export function deadlineOf(context: LoopContext): { at: number; cause: 'maxWallMs' | 'timeout' } | undefined {
+  const { bounds, wallMs, workingSince, timeoutAt } = context;
+  const wallAt = (workingSince ?? Infinity) + (bounds.maxWallMs ?? Infinity) - wallMs;
+  if (timeoutAt !== null && timeoutAt < wallAt) return { at: timeoutAt, cause: 'timeout' };
+  return wallAt === Infinity ? undefined : { at: wallAt, cause: 'maxWallMs' };
 }

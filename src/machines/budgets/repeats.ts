@@ -7,7 +7,7 @@ export const WARNING: string =
   'your final reply and say what is in the way. If you only repeat them again, the run will be stopped.';
 
 /** The latest turns in a row that only repeated earlier calls, and got the same results. */
-export interface Streak {
+interface Streak {
   turns: number;
   /** How many of them came after the warning, if there was one. */
   sinceWarning?: number;

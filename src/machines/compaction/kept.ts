@@ -3,15 +3,15 @@ import { isSystem, type Message } from '../../transcript/message.js';
 import { sizeOf } from '../../transcript/size.js';
 
 /** The places of the messages that no compaction leaves out. */
-export interface Kept {
+interface Kept {
   /** These are never cut either: a model must not act on half of what it was asked. */
   whole: number[];
   all: number[];
 }
 
 /**
- * The run's task, the person's latest message, any further system prompt and each rule's latest instructions and
- * the run's last failed verdict.
+ * The run's task, the person's latest message, any further system prompt, each rule's latest instructions and the
+ * run's last failed verdict.
  * A conversation's first message often sets the task of every later run, so it stays too, if it is small.
  */
 export function keptOf(log: readonly LogEntry[], conversation: readonly Message[], smallSize: number): Kept {

@@ -10,7 +10,7 @@ import { gaugeOf, summaryWindowOf } from './window.js';
 const MATERIAL = 0.55;
 const ONE_MESSAGE = 0.1;
 
-export interface Material {
+interface Material {
   /** A valid history: the kept messages, the summary so far, and the oldest turns after it. */
   messages: Message[];
   /** The place at which they end. */
