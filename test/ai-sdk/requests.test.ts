@@ -54,6 +54,7 @@ it.each([
   [400, 'id must be a text', { messages: [userSays('go')] }],
   [400, 'id must be a text', { id: 'a\u0000b', messages: [userSays('go')] }],
   [400, 'messages must be a list', { id: 'c', messages: 'go' }],
+  [400, 'messages must be a list', { id: 'c', message: null }],
   [400, 'The last message must be an object', chatWith()],
   [400, 'message.parts must be a list', chatWith({ id: 'm', role: 'user', content: 'go' })],
   [400, 'message.parts[0] must be an object', withParts(null)],

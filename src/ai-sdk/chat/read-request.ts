@@ -80,7 +80,7 @@ function readPost(given: unknown): Ask {
   anObject(given, 'The body');
   const body = given as Fields;
   anId(body.id, 'id');
-  if (body.message === undefined) aList(body.messages, 'messages');
+  if (body.message == null) aList(body.messages, 'messages');
   const last = body.message ?? (body.messages as unknown[]).at(-1);
   anObject(last, 'The last message');
   const { id, role, parts } = last as { id: string; role: unknown; parts: Fields[] };
