@@ -171,6 +171,24 @@ describe.each(['v3', 'v4'])('a scripted model of the version %s', (specification
     expect([(await loop.run('go')).result.usage.totalTokens, ran]).toEqual([78, []]);
   });
 
+  // A package gives "other" for each word of a server's that it does not know.
+  it.each([
+    ['abort', 'done', 'Whole'],
+    ['insufficient_system_resource', 'done', 'Whole'],
+    ['model_length', 'incomplete', 'Hal'],
+    ['sensitive', 'incomplete', 'Hal'],
+    ['eos', 'done', 'Hal'],
+    ['a_word_of_its_own', 'done', 'Hal'],
+  ])('goes by the word "%s" when the package has no name for it', async (raw, status, words) => {
+    const { loop } = await prepare([said([text('Hal')], 'other', raw), said([text('Whole')])]);
+    expect(await loop.run('go')).toMatchObject({ status, text: words });
+  });
+
+  it('runs no call of a reply that the server aborted', async () => {
+    const { loop, ran } = await prepare([said([call], 'other', 'abort'), said([text('Hi')])]);
+    expect([(await loop.run('go')).text, ran]).toEqual(['Hi', []]);
+  });
+
   it('takes a window that filled during the reply for an overflow', async () => {
     const { loop } = await prepare([said([text('Ha')], 'length', 'model_context_window_exceeded')]);
     expect((await loop.run('go')).error.code).toBe('context_overflow');

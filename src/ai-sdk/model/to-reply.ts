@@ -1,13 +1,23 @@
 import type { LanguageModelV4GenerateResult, LanguageModelV4Usage } from '@ai-sdk/provider';
+import { type Ending, kindOf } from '../../providers/chat/ending.js';
 import { brokenReply, overflowDuringReply } from '../../providers/server-error.js';
 import type { MessageToolCall } from '../../transcript/message.js';
 import { type ModelReply, toUsage, type Usage } from '../../transcript/reply.js';
 import { layoutOf } from './layout.js';
 
+const KINDS: Record<string, Ending['kind']> = {
+  length: 'length',
+  'content-filter': 'contentFilter',
+  error: 'failure',
+  interrupted: 'failure',
+};
+
 export function toReply(result: LanguageModelV4GenerateResult, signer: string): ModelReply {
   const { unified, raw } = result.finishReason;
   const usage = usageOf(result.usage);
-  if (unified === 'error' || unified === 'interrupted') {
+  // A package says "other" for any word of the server's that it does not know, even one for a reply that was cut off.
+  const kind = (unified === 'other' ? kindOf(raw ?? '') : KINDS[unified]) ?? 'stop';
+  if (kind === 'failure') {
     throw brokenReply(`the model could not finish its reply (${raw ?? unified})`, 'broken_reply', usage);
   }
   if (raw === 'model_context_window_exceeded') throw overflowDuringReply(usage);
@@ -22,8 +32,8 @@ export function toReply(result: LanguageModelV4GenerateResult, signer: string): 
   );
   return {
     message: { role: 'assistant', content: textOf('text') || null, tool_calls: calls },
-    finishReason: unified === 'length' ? unified : unified === 'content-filter' ? 'contentFilter' : 'stop',
-    detail: unified === 'content-filter' ? raw : undefined,
+    finishReason: kind,
+    detail: kind === 'contentFilter' ? raw : undefined,
     reasoning: textOf('reasoning') || undefined,
     usage,
     native: layoutOf(content, signer),

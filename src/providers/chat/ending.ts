@@ -24,6 +24,7 @@ export function readEnding(choice: Fields): Ending | undefined {
   return reason === '' ? undefined : { kind: kindOf(reason) ?? 'failure', reason };
 }
 
-function kindOf(reason: string): Ending['kind'] | undefined {
+/** What a server's word says of the ending, if the word is known. */
+export function kindOf(reason: string): Ending['kind'] | undefined {
   return reason === '' ? undefined : KINDS.find(([, words]) => words.test(reason))?.[0];
 }
