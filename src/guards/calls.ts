@@ -1,3 +1,4 @@
+import { type Fields, fieldsOf } from '../internal/json.js';
 import { turnOfCalls } from '../machines/calls/context.js';
 import { type CallAt, firstAt, isAnyIn, isCounted, someCall } from '../machines/calls/stages.js';
 import type { LoopContext } from '../machines/context.js';
@@ -37,9 +38,14 @@ function isOverBudget(context: LoopContext): boolean {
   return call !== undefined && !isCounted(call);
 }
 
-function toolOutputIn({ event }: GuardArgs): object {
-  const output: unknown = 'output' in event ? event.output : undefined;
-  return typeof output === 'object' && output !== null ? output : {};
+function toolOutputIn({ event }: GuardArgs): Fields {
+  return fieldsOf('output' in event && event.output);
+}
+
+/** A provided actor's result may have further fields, which do not make it a suspension. */
+function didSuspend(args: GuardArgs): boolean {
+  const given = toolOutputIn(args);
+  return !('output' in given) && (given.pending !== undefined || given.paused !== undefined);
 }
 
 export const callsGuards = {
@@ -61,7 +67,6 @@ export const callsGuards = {
   canStartTools: ({ context }: GuardArgs): boolean =>
     firstAt(context.calls, 'claimed') !== undefined && !isOutOfTime(context),
   haveAllSettled: ({ context }: GuardArgs): boolean => !someCall(context.calls, ({ stage }) => stage !== 'settled'),
-  didHookFail: (args: GuardArgs): boolean => Reflect.get(toolOutputIn(args), 'fault') !== undefined,
-  didSuspend: (args: GuardArgs): boolean =>
-    ['pending', 'paused'].some((field) => Reflect.get(toolOutputIn(args), field) !== undefined),
+  didHookFail: (args: GuardArgs): boolean => toolOutputIn(args).fault !== undefined,
+  didSuspend,
 };

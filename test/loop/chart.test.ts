@@ -219,6 +219,13 @@ describe('with provided actors', () => {
     expect(outcome).toMatchObject({ status: 'error', cause, stoppedBy: expect.stringContaining('broke') });
   });
 
+  it.each(['pending', 'paused'])('takes the result of a provided runTool that also has a field %s', async (field) => {
+    const runTool = fromPromise(async () => ({ output: 'mine', isError: false, [field]: false }));
+    const machine = await chartOf([callAdd(), reply.text('a')]);
+    const { result } = await toPromise(start(machine.provide({ actors: { runTool } })));
+    expect(result.toolCalls).toMatchObject([{ output: 'mine' }]);
+  });
+
   it('gives an error result when a provided runTool rejects', async () => {
     const runTool = fromPromise(() => Promise.reject(new Error('broke')));
     const machine = await chartOf([callAdd(), reply.text('a')]);

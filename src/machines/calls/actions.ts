@@ -3,7 +3,7 @@ import { messageOf } from '../../internal/fault.js';
 import { defined } from '../../internal/json.js';
 import { withResults } from '../../transcript/log.js';
 import { aPrompt } from '../../transcript/prompt.js';
-import type { FinishedCall, RunToolInput } from '../actor-types.js';
+import type { FinishedCall, RunMemberOutput, RunToolInput } from '../actor-types.js';
 import { suspend } from '../approvals/actions.js';
 import type { LoopContext } from '../context.js';
 import { keptForRetry } from '../resuming/context.js';
@@ -122,8 +122,7 @@ export const callsActions = {
     return fail(context, call, `${call.name} failed: ${messageOf(event.error)}`);
   }),
   suspendCall: applyOn(TOOL_DONE, (context, event) => {
-    const [call, output] = [callOf(context, event), event.output];
-    if (!output || 'output' in output) return UNCHANGED;
+    const [call, output] = [callOf(context, event), event.output as Exclude<RunMemberOutput, FinishedCall>];
     if ('paused' in output) return suspendMember(context, call, output.paused);
     const suspended = suspend(context, output.args ? { ...call, args: output.args } : call, output.pending);
     // The call gives its place in the budget back, since it takes one when it is allowed again.
