@@ -15,9 +15,20 @@ export interface ToolResult {
 
 export const aResult: Check = exactly({ output: aString, isError: aBoolean, metadata: optional(anObject) });
 
-export const INTERRUPTED: string =
-  'The call was interrupted by a crash, so its effect is unknown: it may or may not have happened. ' +
-  'Check before you repeat it.';
+/** How a call that had started came to have no result, in the words that the model is told. */
+export type Interruption = 'by a crash' | 'when the run stopped';
+
+/** What a resumed run gives such a call. */
+export function interruptedOutput(how: Interruption): string {
+  const advice = 'it may or may not have happened. Check before you repeat it.';
+  return `The call was interrupted ${how}, so its effect is unknown: ${advice}`;
+}
+
+export const INTERRUPTED: string = interruptedOutput('by a crash');
+
+export function isInterruptedOutput(output: unknown): boolean {
+  return output === INTERRUPTED || output === interruptedOutput('when the run stopped');
+}
 
 export function errorResult(output: string): ToolResult {
   return { output, isError: true };

@@ -1,3 +1,4 @@
+import type { Interruption } from '../domain/tool-result.js';
 import type { Check } from '../internal/check.js';
 import type { Opaque } from '../internal/opaque.js';
 import type { OpenReply, Transcript } from '../transcript/log.js';
@@ -37,6 +38,9 @@ export interface LoopContext
   scope: Opaque<RunScope>;
 }
 
+/** Where a restored run goes on: the reply whose calls lack results, if any, and what interrupted those that ran. */
+export type Resumption = { open?: OpenReply; interrupted: Interruption };
+
 /** A feature's part of the context, and its stored form. */
 export interface ContextPart<Own, Saved = Partial<Own>> {
   /** Its fields as a run begins. */
@@ -45,5 +49,5 @@ export interface ContextPart<Own, Saved = Partial<Own>> {
   stored: Record<string, Check>;
   save?: (context: LoopContext, now: number) => Partial<Saved>;
   /** Its context already has every stored field. */
-  restore?: (saved: Saved, context: LoopContext, open: OpenReply | undefined) => Partial<LoopContext>;
+  restore?: (saved: Saved, context: LoopContext, resumption: Resumption) => Partial<LoopContext>;
 }

@@ -5,7 +5,7 @@ import { recordTo } from 'loopchart/node';
 import { assertInvariants, formatTrace, readTraces, reply, scriptedModel, traceRecorder } from 'loopchart/testing';
 import { describe, expect, it } from 'vitest';
 import { createActor, toPromise, waitFor } from 'xstate';
-import { callAdd, callEach, setUp, tool } from '../support/loop.js';
+import { callAdd, callEach, never, setUp, tool } from '../support/loop.js';
 import { tempFolder } from '../support/temp.js';
 
 const recording = await readFile(new URL('../fixtures/recordings/v1.jsonl', import.meta.url), 'utf8');
@@ -80,6 +80,20 @@ describe('traces', () => {
     });
     const { runId } = await loop.run('go');
     expect(await loop.resume(runId, { retry: true })).toMatchObject({ status: 'done' });
+    assertInvariants(traces());
+  });
+
+  it('sees the result that a retry gives a call which a cancel interrupted', async () => {
+    const cancel = new AbortController();
+    const tools = [tool('pay', () => (cancel.abort(), never()))];
+    const { loop, traces } = await recorded([callEach('pay'), reply.text('ok')], {
+      tools,
+      options: { store: memoryStore() },
+    });
+    const { runId } = await loop.run('go', { signal: cancel.signal });
+    await loop.resume(runId, { retry: true });
+    const results = traces()[0].steps.filter(({ type }) => type === 'toolResult');
+    expect(results.at(-1).output).toContain('Check before you repeat it.');
     assertInvariants(traces());
   });
 

@@ -112,6 +112,25 @@ describe('retry after a cancel', () => {
     expect(await resume('r', { retry })).toEqual(outcome);
   });
 
+  it.each([
+    ['ends', false, /^The call was interrupted when the run stopped, .* Check before you repeat it\.$/],
+    ['may not run again', true, /^denied: frozen\nAn earlier start of this call was interrupted when the run stopped/],
+  ])('blames no crash for an interrupted call that %s', async (_, idempotent, told) => {
+    const { on, store } = await cancelled({ idempotent });
+    const outcome = await (await on(store, { guardrails: [() => 'frozen'] })).resume('r', { retry });
+    expect(toolOutputs(outcome.result.messages)[1]).toMatch(told);
+  });
+
+  it('blames the crash if the run never stopped', async () => {
+    const { on, store } = await cancelled();
+    const told = [];
+    for (const left of await crashesOf(store)) {
+      const outcome = await (await on(left)).resume('r', { retry });
+      told.push(toolOutputs(outcome.result.messages)[1]);
+    }
+    expect(told.slice(-2)).toEqual([expect.stringContaining('by a crash'), expect.stringContaining('the run stopped')]);
+  });
+
   it('runs an interrupted call again if its tool is idempotent', async () => {
     const { ran, on, store } = await cancelled({ idempotent: true });
     await (await on(store)).resume('r', { retry });

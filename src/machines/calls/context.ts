@@ -1,5 +1,5 @@
 import { aGrant, aRequest, type PendingRequest } from '../../domain/pending.js';
-import { errorResult, INTERRUPTED } from '../../domain/tool-result.js';
+import { errorResult, interruptedOutput } from '../../domain/tool-result.js';
 import {
   aBoolean,
   aCount,
@@ -13,9 +13,9 @@ import {
   someText,
 } from '../../internal/check.js';
 import { defined, type Fields } from '../../internal/json.js';
-import { type LogEntry, type OpenReply, resultEntry, resultOf } from '../../transcript/log.js';
+import { type LogEntry, resultEntry, resultOf } from '../../transcript/log.js';
 import { givenArgs } from '../approvals/edits.js';
-import type { ContextPart, LoopContext } from '../context.js';
+import type { ContextPart, LoopContext, Resumption } from '../context.js';
 import { policyIn } from '../scope.js';
 import { aMember } from '../team/context.js';
 import { type Call, type CallFields, isCounted, isIn } from './stages.js';
@@ -80,28 +80,29 @@ export const callsPart: ContextPart<CallsContext, SavedCalls> = {
     // Calls with no result yet are counted again when the run is resumed.
     callsRun: callsRun - calls.filter((call) => isIn('active', call) && !isCounted(call)).length,
   }),
-  restore: ({ calls }, context, open) => (open ? restored(calls, context, open) : { calls: [] }),
+  restore: restored,
 };
 
 function saved(call: Call, hasRules: boolean): SavedCall {
   const { id, name, asked, grants, member } = call;
   const kept = defined({ id, name, asked, grants, member });
   if (call.stage === 'suspended') return { progress: 'suspended', request: call.request, ...kept };
-  if (call.stage === 'claimed' || call.stage === 'started' || call.wasInterrupted)
+  if (call.stage === 'claimed' || call.stage === 'started' || call.interrupted)
     return { progress: 'started', ...(hasRules && { args: call.args }), ...kept };
   if (call.stage === 'invalid') return { progress: 'invalid', problem: call.problem, ...kept };
   return { progress: 'waiting', ...('hasNewEdit' in call && call.hasNewEdit && { hasNewEdit: true }), ...kept };
 }
 
 /** A call that had started and left no result runs again only if its tool is idempotent. Otherwise it has ended. */
-function restored(stored: SavedCalls['calls'], context: LoopContext, open: OpenReply): Partial<LoopContext> {
+function restored(stored: SavedCalls, context: LoopContext, { open, interrupted }: Resumption): Partial<LoopContext> {
+  if (!open) return { calls: [] };
   const ended: LogEntry[] = [];
   let { callsRun } = context;
   const calls = (open.message.tool_calls ?? []).map(({ id, function: written }, index): Call => {
     const entry = open.results.get(id);
     const fields = { id, index, arguments: written.arguments };
     if (entry) return { ...fields, name: entry.name, args: entry.args, stage: 'settled', result: resultOf(entry) };
-    const was = stored[index] as SavedCall;
+    const was = stored.calls[index] as SavedCall;
     const { name, asked, grants, member } = was;
     const call = defined({ ...fields, name, args: givenArgs({ grants, ...fields }), asked, grants, member });
     if (was.progress === 'waiting') return defined({ ...call, stage: 'new', hasNewEdit: was.hasNewEdit });
@@ -109,8 +110,8 @@ function restored(stored: SavedCalls['calls'], context: LoopContext, open: OpenR
       return { ...call, args: member ? call.args : was.request.call.args, stage: 'suspended', request: was.request };
     }
     const ran = was.progress === 'started';
-    if (ran && policyIn(context).idempotentTools.includes(name)) return { ...call, stage: 'new', wasInterrupted: true };
-    const result = errorResult(was.progress === 'invalid' ? was.problem : INTERRUPTED);
+    if (ran && policyIn(context).idempotentTools.includes(name)) return { ...call, stage: 'new', interrupted };
+    const result = errorResult(was.progress === 'invalid' ? was.problem : interruptedOutput(interrupted));
     const args = (ran && was.args) || call.args;
     ended.push(resultEntry({ ...call, args }, result, ran));
     if (ran && !isCounted(call)) callsRun += 1;

@@ -6,8 +6,6 @@ import { policyIn } from '../scope.js';
 import type { Update } from '../update.js';
 import { type Call, isCounted } from './stages.js';
 
-const EARLIER_START = 'An earlier start of this call was interrupted by a crash, and its effect is unknown.';
-
 const EARLIER_WORK = 'Before it paused, the agent of this call had done part of its work, which may have had effects.';
 
 export function withCall({ calls }: LoopContext, call: Call): Pick<LoopContext, 'calls'> {
@@ -42,6 +40,7 @@ export function fail(context: LoopContext, call: Call, why: string): Required<Up
 /** What the model must be told of a call that ends without running, though it had run before. */
 function earlierEffectOf(call: Call): string {
   if (call.stage === 'started') return '';
-  if (call.wasInterrupted) return EARLIER_START;
+  if (call.interrupted)
+    return `An earlier start of this call was interrupted ${call.interrupted}, and its effect is unknown.`;
   return isCounted(call) ? EARLIER_WORK : '';
 }

@@ -1,5 +1,5 @@
 import type { Grant, PendingRequest, readApproval } from '../../domain/pending.js';
-import type { ToolResult } from '../../domain/tool-result.js';
+import type { Interruption, ToolResult } from '../../domain/tool-result.js';
 import type { Fields } from '../../internal/json.js';
 import type { CallRuling } from '../../rules/consult.js';
 import type { Member } from '../team/context.js';
@@ -52,15 +52,15 @@ export interface CallFields {
   name: string;
   /** Its place in its reply. */
   index: number;
-  /** The arguments as the model wrote them.  */
+  /** The arguments as the model wrote them. */
   arguments: string;
   /** The arguments, as the schema made them once the call is valid. */
   args: Fields;
   /** How many requests it has made. */
   asked?: number;
   grants?: Grant[];
-  /** It had started before a crash, and runs again because its tool is idempotent. */
-  wasInterrupted?: boolean;
+  /** It had started before a crash or a stop, and runs again because its tool is idempotent. */
+  interrupted?: Interruption;
   member?: Member;
 }
 
@@ -76,11 +76,11 @@ export function moved<To extends Stage>(
   call: CallAt<Before<NoInfer<To>>>,
   to: StageFields & { stage: To } & Partial<CallFields>,
 ): Call {
-  const { id, name, index, args, asked, grants, wasInterrupted, member } = call as Call;
+  const { id, name, index, args, asked, grants, interrupted, member } = call as Call;
   const next: CallFields = { id, name, index, arguments: (call as Call).arguments, args };
   if (asked) next.asked = asked;
   if (grants) next.grants = grants;
-  if (wasInterrupted) next.wasInterrupted = true;
+  if (interrupted) next.interrupted = interrupted;
   if (member) next.member = member;
   return Object.assign(next, to as StageFields);
 }

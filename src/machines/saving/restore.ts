@@ -25,9 +25,10 @@ export function restoredContext(
   checkMembers(saved, policy);
   const { format: _, version: __, ...fields } = saved;
   const { transcript, open } = readLog(saved.log);
+  const interrupted = retry && given.stop ? 'when the run stopped' : 'by a crash';
   // Each part puts right those of its fields whose stored form differs.
   const context = { ...fresh, ...fields, ...transcript } as unknown as LoopContext;
-  for (const { restore } of CONTEXT_PARTS) Object.assign(context, restore?.(saved, context, open));
+  for (const { restore } of CONTEXT_PARTS) Object.assign(context, restore?.(saved, context, { open, interrupted }));
   if (retry && !context.stop) Object.assign(context, freshStart(context));
   if (!context.hadEnded && !isCarried) checkBounds(context.bounds, context.model, policy);
   checkAnswers(context, answers);

@@ -1,5 +1,5 @@
 import type { Answer, Grant, PendingRequest } from '../../domain/pending.js';
-import { INTERRUPTED } from '../../domain/tool-result.js';
+import { isInterruptedOutput } from '../../domain/tool-result.js';
 import type { InspectedPayload, InspectedSnapshot } from '../../inspect/protocol.js';
 import { defined, type Fields, fieldsOf, isRecord, isSameJson, toJson } from '../../internal/json.js';
 import type { ValidateCallsInput, Validation } from '../../machines/actor-types.js';
@@ -169,8 +169,8 @@ export class ActorTrace {
   }
 }
 
-/** Restoring gives this result to a call that a crash interrupted, and emits nothing. */
+/** Restoring gives this result to a call that a crash or a stop interrupted, and emits nothing. */
 function interruptedSteps(call: Call): TraceStep[] {
-  if (call.stage !== 'settled' || call.result?.output !== INTERRUPTED) return [];
-  return [{ type: 'toolResult', id: call.id, name: call.name, output: INTERRUPTED, isError: true }];
+  if (call.stage !== 'settled' || !isInterruptedOutput(call.result?.output)) return [];
+  return [{ type: 'toolResult', id: call.id, name: call.name, output: call.result.output, isError: true }];
 }

@@ -1,5 +1,5 @@
 import type { AnyStateMachine } from 'xstate';
-import { INTERRUPTED } from '../../domain/tool-result.js';
+import { isInterruptedOutput } from '../../domain/tool-result.js';
 import { copy } from '../../internal/json.js';
 import { ANSWER, endOf, isStart, MESSAGE, type RuleEvent, startOf } from '../../rules/events.js';
 import { allows, mayFinish } from '../../rules/judge.js';
@@ -57,7 +57,7 @@ function eventAt(steps: TraceStep[], at: number): RuleEvent | RuleEvent[] | unde
       if (start) return endOf(start, own);
       // The crash came between the saved intent and the start. Nobody can know that afterwards, so it counts as started.
       const call = steps.find((each) => each.type === 'call' && each.id === own.id);
-      return call?.type === 'call' && own.output === INTERRUPTED ? [startOf(call), endOf(call, own)] : undefined;
+      return call?.type === 'call' && isInterruptedOutput(own.output) ? [startOf(call), endOf(call, own)] : undefined;
     }
     case 'steered':
       return untilRequest.some((each) => each.type === 'resume' && each.unread)

@@ -1,5 +1,5 @@
 import type { Need } from '../../../src/domain/pending.js';
-import { INTERRUPTED } from '../../../src/domain/tool-result.js';
+import { isInterruptedOutput } from '../../../src/domain/tool-result.js';
 import { defined, type Fields } from '../../../src/internal/json.js';
 import type { RunToolInput } from '../../../src/machines/actor-types.js';
 import type { LoopEvent } from '../../../src/machines/events.js';
@@ -47,9 +47,9 @@ export class Results {
     if (this.#finished.has(id)) this.#note(id, { output, isError: isError || undefined, metadata });
   }
 
-  /** A call that a crash interrupted gets its result with no event. */
+  /** A resume gives an interrupted call its result with no event. */
   log({ tool_call_id: id, content: output }: ToolMessage): void {
-    if (output === INTERRUPTED) this.#note(id, { output, isError: true });
+    if (isInterruptedOutput(output)) this.#note(id, { output, isError: true });
   }
 
   #note(id: string, fields: Omit<RecordedResult, 'id'>): void {
