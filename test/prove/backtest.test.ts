@@ -41,6 +41,14 @@ describe('a list of messages', () => {
     await expect(flagged(async () => false)).rejects.toThrow('What isError returns must be true or false');
   });
 
+  it.each([
+    'by a crash, so its effect is unknown: it may or may not have happened. Check before you repeat it.',
+    'when the run stopped, so its effect is unknown.',
+  ])('has a failure where a call was interrupted %s', async (how) => {
+    const transcripts = [found(`The call was interrupted ${how}`)];
+    expect(brief(await backtest({ agent: clerk, transcripts }))).toEqual(['0 pay pay requires find']);
+  });
+
   it('reads arguments as the loop does, and so judges no call that the loop would find invalid', async () => {
     const once = JSON.stringify({ id: 'a' });
     const transcripts = [once, JSON.stringify(once), 'null', ''].map((args) => [user(), ...exchange('pay', args)]);

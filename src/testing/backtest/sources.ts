@@ -1,6 +1,5 @@
 // Each kind of past conversation, read as a log.
 
-import { INTERRUPTED } from '../../domain/tool-result.js';
 import { expecting, someText } from '../../internal/check.js';
 import { messageOf } from '../../internal/fault.js';
 import { type Fields, isRecord } from '../../internal/json.js';
@@ -101,7 +100,8 @@ export function argsIn(text: string): Fields | undefined {
 }
 
 function hasFailed(output: string, { name, args }: { name: string; args: Fields }, { isError }: Reading): boolean {
-  const isOurs = NEVER_RAN.test(output) || output.startsWith(INTERRUPTED) || output.startsWith(`${name} failed: `);
+  const isOurs =
+    NEVER_RAN.test(output) || output.startsWith('The call was interrupted ') || output.startsWith(`${name} failed: `);
   if (isOurs || !isError) return isOurs;
   const said: unknown = isError(output, { name, args });
   expecting('true or false', (value) => typeof value === 'boolean')(said, 'What isError returns');
