@@ -165,7 +165,7 @@ describe('a file that is not UTF-8', () => {
   });
 
   test('is not suspected in a huge file that is loaded to the middle of a character', async () => {
-    const { ok } = await workspace({ huge: `a${'😀'.repeat(2_600_000)}` });
+    const { ok } = await workspace({ huge: `ab${'😀'.repeat(2_600_000)}` });
     expect(await ok('write', { path: 'huge', content: 'é' })).toBe('Replaced huge (2 bytes).');
   });
 });

@@ -1,3 +1,4 @@
+import type { ReadStream } from 'node:fs';
 import { constants, lstat, open } from 'node:fs/promises';
 import { StreamScrubber } from '../../internal/secrets.js';
 import type { ToolContext } from '../../tools/define-tool.js';
@@ -28,14 +29,8 @@ export interface LoadedFile {
 
 /** A file's bytes. It stops reading once it has more than `maxBytes`. */
 export async function readBytes(location: string, maxBytes: number, signal: AbortSignal): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of readChunks(location, signal)) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > maxBytes) break;
-  }
-  return Buffer.concat(chunks);
+  const stream = await openStream(location, { signal, end: maxBytes });
+  return Buffer.concat(await stream.toArray());
 }
 
 /** Reads a file into memory, up to {@link MAX_LOADED_BYTES}. */
@@ -76,7 +71,7 @@ async function* readText(location: string, { signal, secrets }: Reading): AsyncI
   const scrubber = new StreamScrubber(secrets);
   let decoder: TextDecoder | undefined;
   let held = '';
-  for await (const chunk of readChunks(location, signal)) {
+  for await (const chunk of await openStream(location, { signal })) {
     decoder ??= decoderFor(chunk);
     const text = held + scrubber.push(decoder.decode(chunk, { stream: true }));
     held = text.endsWith('\r') ? '\r' : '';
@@ -85,18 +80,11 @@ async function* readText(location: string, { signal, secrets }: Reading): AsyncI
   yield held + scrubber.push(decoder?.decode() ?? '') + scrubber.end();
 }
 
-async function* readChunks(location: string, signal: AbortSignal): AsyncIterable<Buffer> {
+async function openStream(location: string, options: { signal: AbortSignal; end?: number }): Promise<ReadStream> {
   const stats = await lstat(location);
   if (stats.isDirectory()) throw new Error('This is a folder. Give the path of a file; glob lists them.');
   if (!stats.isFile()) throw new Error('This is a pipe, socket or device. Give the path of a regular file.');
   // The flags cover a link or a pipe that was put there since the look above.
   const file = await open(location, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-  try {
-    for await (const chunk of file.createReadStream({ autoClose: false })) {
-      signal.throwIfAborted();
-      yield chunk;
-    }
-  } finally {
-    await file.close();
-  }
+  return file.createReadStream(options);
 }
