@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { attempt } from '../internal/attempt.js';
 import { aBoolean, anObject, anything, oneOf, shape } from '../internal/check.js';
-import { type Fields, isRecord } from '../internal/json.js';
+import { type Fields, fieldsOf, isRecord } from '../internal/json.js';
 import { anEnvironment, aPath, discreetly, isFilled, isSystemString } from '../node/checks.js';
 import { expandHttp, expandStdio } from './expand-entry.js';
 import { Expander, type Scope, type Variables } from './variables.js';
@@ -107,7 +107,7 @@ export function enabledServers(config: unknown, options: McpScope = {}): ServerC
   const { variables = process.env, workspaceFolder = '.' } = options;
   const scope: Scope = { variables, workspaceFolder: resolve(workspaceFolder), inputs };
   return Object.entries(servers as Fields)
-    .filter(([, entry]) => !(isRecord(entry) && entry.disabled === true))
+    .filter(([, entry]) => fieldsOf(entry).disabled !== true)
     .map(([name, given]) => {
       const expander = new Expander(scope);
       const entry = readEntry(given, `${key}.${name}`, expander, scope.workspaceFolder, key !== 'mcpServers');

@@ -1,5 +1,5 @@
 import type { ToolResult } from '../domain/tool-result.js';
-import { defined, type Fields, isRecord } from '../internal/json.js';
+import { defined, type Fields, fieldsOf, isRecord } from '../internal/json.js';
 import { describe } from '../internal/text.js';
 import { mediaPart } from '../node/media.js';
 import type { PromptPart } from '../transcript/prompt.js';
@@ -33,7 +33,7 @@ function wordBlock(block: Fields): string {
     case 'resource_link':
       return note('link', block.uri, block.name, block.description);
     case 'resource': {
-      const { uri, mimeType, text, blob } = isRecord(block.resource) ? block.resource : ({} as Fields);
+      const { uri, mimeType, text, blob } = fieldsOf(block.resource);
       if (typeof text === 'string') return `${note('resource', uri, mimeType)}\n${text}`;
       return note('resource', uri, mimeType, sizeOf(blob, block));
     }

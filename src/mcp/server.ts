@@ -2,14 +2,10 @@ import { errorResult, type ToolResult } from '../domain/tool-result.js';
 import { abortable } from '../internal/abortable.js';
 import { messageOf } from '../internal/fault.js';
 import type { Fields } from '../internal/json.js';
+import type { ToolContext } from '../tools/define-tool.js';
 import type { ServerConfig } from './config.js';
 import { readResult } from './read-result.js';
 import { Session } from './session.js';
-
-export interface CallContext {
-  signal: AbortSignal;
-  secrets?: readonly string[];
-}
 
 /** A server that is connected. */
 export interface Server {
@@ -17,7 +13,7 @@ export interface Server {
   /** Its tools as it listed them, unchecked. */
   listed: unknown[];
   /** It never rejects: a fault is an error result. */
-  call(this: void, tool: string, args: Fields, context: CallContext): Promise<ToolResult>;
+  call(this: void, tool: string, args: Fields, context: ToolContext): Promise<ToolResult>;
   close(): Promise<void>;
 }
 
@@ -66,7 +62,7 @@ export async function openServer(config: ServerConfig, startTimeoutMs: number, c
     return renewal;
   }
 
-  async function call(tool: string, args: Fields, { signal, secrets }: CallContext): Promise<ToolResult> {
+  async function call(tool: string, args: Fields, { signal, secrets }: ToolContext): Promise<ToolResult> {
     try {
       if (current.hasExpired && !isClosed) await abortable(renew(), signal);
     } catch (error) {

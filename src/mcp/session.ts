@@ -1,4 +1,4 @@
-import { Client, type RequestOptions } from '@modelcontextprotocol/client';
+import { Client, type RequestOptions, type Transport } from '@modelcontextprotocol/client';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { abortable } from '../internal/abortable.js';
 import { MAX_TIMER_MS } from '../internal/check.js';
@@ -20,7 +20,7 @@ export class Session {
   hasExpired = false;
 
   readonly #config: ServerConfig;
-  readonly #transport: StdioTransport | HttpTransport;
+  readonly #transport: Transport & Partial<Pick<StdioTransport, 'ending' | 'stderrTail'>>;
   readonly #client = new Client({ name: 'loopchart', version: '0.1.0' });
   #openRequests = 0;
 
@@ -31,7 +31,7 @@ export class Session {
 
   /** Why a stdio server is gone, once it is. */
   get ending(): string | undefined {
-    return this.#transport instanceof StdioTransport ? this.#transport.ending : undefined;
+    return this.#transport.ending;
   }
 
   get hasTools(): boolean {
@@ -61,15 +61,15 @@ export class Session {
 
   /** The protocol asks for a 404, but servers that follow the official examples send a 400 that names the session. */
   isExpiry(error: unknown): boolean {
-    if (!(this.#transport instanceof HttpTransport) || this.#transport.sessionId === undefined) return false;
+    if (this.#transport.sessionId === undefined) return false;
     const { status, message } = toFault(error);
     return status === 404 || (status === 400 && /session/i.test(message));
   }
 
   /** Words a fault, or else the stdio server's end, which says more. `isStarting` quotes its stderr either way. */
   explain(fault: unknown, { isStarting, secrets }: { isStarting?: boolean; secrets?: readonly string[] }): string {
-    const stderr = this.#transport instanceof StdioTransport ? this.#transport.stderrTail : '';
-    return explain(this.ending ?? fault, this.#config, isStarting || this.ending ? stderr : '', secrets);
+    const stderr = isStarting || this.ending ? this.#transport.stderrTail : '';
+    return explain(this.ending ?? fault, this.#config, stderr, secrets);
   }
 
   close(): Promise<void> {

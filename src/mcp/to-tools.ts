@@ -1,9 +1,9 @@
 import { messageOf } from '../internal/fault.js';
-import { defined, type Fields, isRecord } from '../internal/json.js';
+import { defined, type Fields, fieldsOf, isRecord } from '../internal/json.js';
 import { describe } from '../internal/text.js';
-import { defineTool, type Tool } from '../tools/define-tool.js';
+import { defineTool, type Tool, type ToolContext } from '../tools/define-tool.js';
 import { nameTools, type Origin } from './names.js';
-import type { CallContext, Server } from './server.js';
+import type { Server } from './server.js';
 
 /** A call that `needsApproval` is asked about. */
 export interface McpCall {
@@ -60,7 +60,7 @@ function offersOf({ name: server, listed: all, call }: Server, warn: Settings['w
 // Annotations are the server's word about itself, so neither `needsApproval` nor `idempotent` is taken from them.
 function toTool({ name, server, tool, listed, call }: Offer & { name: string }, settings: Settings): Tool {
   const { needsApproval, timeoutMs } = settings;
-  if (isRecord(listed.execution) && listed.execution.taskSupport === 'required') {
+  if (fieldsOf(listed.execution).taskSupport === 'required') {
     throw new Error('It runs only as an MCP task, which is not supported.');
   }
   return defineTool(
@@ -73,7 +73,7 @@ function toTool({ name, server, tool, listed, call }: Offer & { name: string }, 
         typeof needsApproval === 'function'
           ? (args: Fields) => needsApproval({ name, server, tool, args })
           : needsApproval,
-      run: (args: Fields, context: CallContext) => call(tool, args, context),
+      run: (args: Fields, context: ToolContext) => call(tool, args, context),
     }),
   );
 }

@@ -1,3 +1,5 @@
+import { attempt } from '../internal/attempt.js';
+
 const TOKEN = /\\[pPu]\{[^}]*\}|\\[^]|\[\^?(?:\[:\w+:\]|\\[^]|[^\]\\])*\]|\{\d*,?\d*\}|\(\?P?<\w+>|[^]/gu;
 const IN_CLASS = /\[:\w+:\]|\\[pPu]\{[^}]*\}|\\x..|\\u....|\\[dsw]-|-\\[dsw]|\\[^]|[a-z]-[a-z]|[^]/giu;
 const FOREIGN = /^\(\?[a-z]+\)|\[:\w+:\]/;
@@ -48,9 +50,5 @@ function plainEscape(token: string): string {
 }
 
 function compiles(source: string): boolean {
-  try {
-    return Boolean(new RegExp(source, 'u'));
-  } catch {
-    return false;
-  }
+  return attempt(() => new RegExp(source, 'u')) !== undefined;
 }

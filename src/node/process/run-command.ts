@@ -41,7 +41,7 @@ export async function runCommand(command: string, options: CommandOptions): Prom
 
   const marker = `LOOPCHART_COMMAND_${randomUUID().replaceAll('-', '')}`;
   const env = { ...environmentWithout(secrets, options.env), [marker]: '1' };
-  const shell = program.start(command, { cwd, env, stdio: ['ignore', 'pipe', 'pipe'] });
+  const shell = program.start(command, { cwd, env });
   if (shell.pid === undefined) throw (await once(shell, 'error'))[0];
   const { kill: killTree } = superviseTree(shell.pid, marker);
   const closed = new Promise((resolve) => shell.once('close', resolve));

@@ -8,7 +8,7 @@ export interface Shell {
   name: string;
   /** Whether it runs every line of a command. `cmd.exe` runs the first, and reports its status as that of all. */
   takesManyLines: boolean;
-  start: (command: string, options: SpawnOptions) => ChildProcess;
+  start: (command: string, options: Pick<SpawnOptions, 'cwd' | 'env'>) => ChildProcess;
 }
 
 /** `bash`, or `/bin/sh` where there is none. On Windows, the shell that Node itself would choose. */
@@ -33,7 +33,8 @@ function windowsShell(path: string): Shell {
     name: win32.basename(path),
     takesManyLines: false,
     // After a leading line break, the first line would be an empty one, which succeeds.
-    start: (command, options) => spawn(command.trim(), { ...options, shell: path, windowsHide: true }),
+    start: (command, options) =>
+      spawn(command.trim(), { ...options, stdio: ['ignore', 'pipe', 'pipe'], shell: path, windowsHide: true }),
   };
 }
 

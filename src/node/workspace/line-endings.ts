@@ -26,7 +26,7 @@ export function endingsOf(text: string): Endings {
 export function withEndingsOf(original: string, text: string, endings: Endings): string {
   const { usual, isMixed } = endings;
   if (usual === undefined || statesEndings(text, endings)) return text;
-  const lineBreak = usual === '\r' ? /\r\n?|\n/g : /\r?\n/g;
+  const lineBreak = lineBreakOf(usual);
   if (!isMixed) return text.replace(lineBreak, usual);
   const oldEndings = original.match(lineBreak) ?? [];
   const sources = matchEndings(original.split(lineBreak), text.split(lineBreak));
