@@ -9,10 +9,11 @@ import {
   shape,
   someText,
 } from '../internal/check.js';
-import { type Fields, isRecord } from '../internal/json.js';
-import type { Budget } from '../machines/budgets/context.js';
-import { aCost, type Prices, somePrices } from '../machines/budgets/prices.js';
+import { type Fields, fieldsOf } from '../internal/json.js';
+import { aBudget, type Budget } from '../machines/budgets/context.js';
+import { type Prices, somePrices } from '../machines/budgets/prices.js';
 import type { Style } from '../providers/styles.js';
+import { refuseNewer } from '../stores/checkpoint.js';
 
 const FORMAT = 'loopchart.settings';
 /** Version 2 only adds optional fields. */
@@ -36,7 +37,7 @@ export interface Settings {
   mcpFile?: string;
   deny: string[];
   yes: boolean;
-  budget: Pick<Budget, 'maxTurns' | 'maxTokens' | 'maxToolCalls' | 'maxWallMs' | 'maxCost' | 'maxRepeats'>;
+  budget: Budget;
   record?: string;
   contextWindow?: number;
   retries?: number;
@@ -72,14 +73,7 @@ const someSettings = shape(
     mcpFile: someText,
     deny: listOf(someText),
     yes: aBoolean,
-    budget: shape({
-      maxTurns: aCount,
-      maxTokens: aCount,
-      maxToolCalls: aCount,
-      maxWallMs: aCount,
-      maxCost: aCost,
-      maxRepeats: aCount,
-    }),
+    budget: aBudget,
     record: someText,
     contextWindow: aCount,
     retries: aCount,
@@ -97,14 +91,10 @@ export function settingsToText(settings: Settings): string {
 }
 
 export function toSettings(saved: unknown): Settings {
-  const { format, version, ...settings } = isRecord(saved) ? saved : {};
+  const { format, version, ...settings } = fieldsOf(saved);
   if (format !== FORMAT) throw new Error(`its format is not "${FORMAT}".`);
   anIntegerFrom(1)(version, 'version');
-  if (Number(version) > VERSION) {
-    throw new Error(
-      `it has the newer version ${Number(version)}, and this loopchart reads up to ${VERSION}; upgrade loopchart.`,
-    );
-  }
+  refuseNewer(version, 'it', VERSION);
   someSettings(settings, 'settings');
   return settings as unknown as Settings;
 }

@@ -19,7 +19,6 @@ export interface Checkpoint {
 
 export function refuseNewer(version: unknown, subject: string, latest: number = CHECKPOINT_VERSION): void {
   if (typeof version !== 'number' || version <= latest) return;
-  const message =
-    `${subject} has the newer version ${version}, ` + `and this loopchart reads up to ${latest}; upgrade loopchart.`;
+  const message = `${subject} has the newer version ${version}, and this loopchart reads up to ${latest}; upgrade loopchart.`;
   throw new ResumeError('newerVersion', message);
 }

@@ -97,6 +97,7 @@ export class Connection {
     }
   }
 
+  // The driver's own `transaction` always rolls back, which hides a fault after which SQLite has done so itself.
   #atomically<T>(mode: Mode, work: () => T): T {
     this.#database.exec(`BEGIN ${mode}`);
     try {

@@ -1,4 +1,5 @@
 import type Database from 'libsql';
+import { refuseNewer } from '../checkpoint.js';
 
 /** "LOOP" in ASCII. It tells our files from other SQLite databases. */
 const APPLICATION_ID = 0x4c4f4f50;
@@ -30,9 +31,6 @@ export function isEmpty(database: Database.Database): boolean {
   const id = read('PRAGMA store.application_id');
   if (id === 0 && read('SELECT count(*) FROM store.sqlite_master') === 0) return true;
   if (id !== APPLICATION_ID) throw new Error("it is another program's database; choose another path.");
-  const version = read('PRAGMA store.user_version');
-  if (version <= SCHEMA_VERSION) return false;
-  throw new Error(
-    `it has the newer version ${version}, and this loopchart reads up to ${SCHEMA_VERSION}; upgrade loopchart.`,
-  );
+  refuseNewer(read('PRAGMA store.user_version'), 'it', SCHEMA_VERSION);
+  return false;
 }
