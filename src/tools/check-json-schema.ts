@@ -1,27 +1,18 @@
+import { schemaArrayKeyword, schemaKeyword, schemaMapKeyword } from '@cfworker/json-schema';
 import { type Fields, isRecord } from '../internal/json.js';
 import { describe } from '../internal/text.js';
 import { nodesOf, type SchemaDocument, TYPES, typeNamed } from './read-json-schema.js';
 
-const ONE = [
-  'items',
-  'additionalItems',
-  'additionalProperties',
-  'contains',
-  'not',
-  'if',
-  'then',
-  'else',
-  'propertyNames',
-];
-const LISTS = ['allOf', 'anyOf', 'oneOf', 'prefixItems'];
-const MAPS = ['properties', 'patternProperties', '$defs', 'definitions'];
+/** The keywords that hold one schema or a list of them, and those that hold schemas by name. */
+const NESTING = Object.keys({ ...schemaKeyword, ...schemaArrayKeyword });
+const MAPS = Object.keys(schemaMapKeyword);
 const OTHERS = /^(type|enum|const|required|pattern|format|\$ref|(min|max|exclusive|dependen|unevaluated)\w+)$/;
 const NOTES = /^(title|description|default|examples|\$schema|\$id|\$comment)$/;
 
 /** JSON Schema ignores what it does not know, so the likely mistakes would let every value through. */
 export function checkJsonSchema(schema: Fields, path: string): void {
   const keys = Object.keys(schema).filter((key) => !NOTES.test(key));
-  if (keys.length > 0 && !keys.some((key) => [...ONE, ...LISTS, ...MAPS].includes(key) || OTHERS.test(key))) {
+  if (keys.length > 0 && !keys.some((key) => [...NESTING, ...MAPS].includes(key) || OTHERS.test(key))) {
     throw new TypeError(
       `${path} has no JSON Schema keyword; wrap its fields in z.object(...) or { type: 'object', properties }.`,
     );
@@ -46,7 +37,7 @@ function checkNode(node: unknown, path: string): void {
   const unknown = [fields.type ?? []].flat().find((type) => ![...TYPES, 'any'].includes(typeNamed(type)));
   if (unknown !== undefined)
     throw new TypeError(`${path}.type is ${describe(unknown)}; use one of: ${TYPES.join(', ')}.`);
-  for (const key of [...ONE, ...LISTS]) checkNode(fields[key], `${path}.${key}`);
+  for (const key of NESTING) checkNode(fields[key], `${path}.${key}`);
   for (const key of MAPS) {
     for (const [name, child] of Object.entries(fields[key] ?? {})) checkNode(child, `${path}.${key}.${name}`);
   }

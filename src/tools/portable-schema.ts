@@ -1,3 +1,4 @@
+import { schemaArrayKeyword, schemaKeyword } from '@cfworker/json-schema';
 import { type Fields, isRecord } from '../internal/json.js';
 import { memoized } from '../internal/memoized.js';
 import { propertiesOf, requiredOf } from './alternatives.js';
@@ -5,8 +6,6 @@ import { portableRoot, unionOf } from './portable-root.js';
 import { readJsonSchema, type SchemaDocument } from './read-json-schema.js';
 import { readPattern } from './read-pattern.js';
 
-const ONE = /^(items|contains|not|if|then|else|propertyNames|(additional|unevaluated)(Items|Properties))$/;
-const LIST = /^(allOf|anyOf|oneOf|prefixItems)$/;
 const MAP = /^(properties|patternProperties|dependentSchemas|dependencies)$/;
 /** These serve references, which are rewritten. */
 const ADDRESSING = /^(\$?id|\$schema|\$anchor|\$defs|definitions|discriminator)$/;
@@ -53,8 +52,9 @@ function convert(document: SchemaDocument): Fields {
 
 function mapChildren(node: Fields, change: (child: unknown) => unknown): Fields {
   const mapped = (key: string, value: unknown): unknown => {
-    if (ONE.test(key)) return key === 'additionalProperties' && value === true ? value : change(value);
-    if (LIST.test(key) && Array.isArray(value)) return value.map(change);
+    if (Object.hasOwn(schemaKeyword, key))
+      return key === 'additionalProperties' && value === true ? value : change(value);
+    if (Object.hasOwn(schemaArrayKeyword, key) && Array.isArray(value)) return value.map(change);
     if (!MAP.test(key) || !isRecord(value)) return value;
     const allowed = Object.entries(value).filter(([, child]) => child !== false);
     return Object.fromEntries(allowed.map(([name, child]) => [name, change(child)]));

@@ -13,6 +13,9 @@ describe('a schema that would let everything through', () => {
     [{ city: { type: 'string' } }, /no JSON Schema keyword/],
     [{ type: z.string() }, /mixes a Standard Schema/],
     [{ type: 'object', properties: { city: z.string() } }, /properties\.city mixes a Standard Schema/],
+    [{ type: 'object', unevaluatedProperties: z.string() }, /unevaluatedProperties mixes a Standard Schema/],
+    [{ properties: { days: { unevaluatedItems: z.string() } } }, /unevaluatedItems mixes a Standard Schema/],
+    [{ dependentSchemas: { city: z.object({ zip: z.string() }) } }, /dependentSchemas\.city mixes a Standard Schema/],
     [{ type: 'object', properties: { city: { type: 'strng' } } }, /city\.type is "strng"/],
     [{ type: 'object', properties: { city: { $ref: '#/$defs/city' } } }, /does not define/],
   ])('is refused: %#', (schema, message) => {
