@@ -80,10 +80,7 @@ const anHttpKind = oneOf(['http', 'streamable-http', 'streamable_http', 'streama
 const aStdioServer = shape({
   command: discreetly('the name or path of a program', isFilled),
   args: discreetly('a list of strings without NUL', (value) => Array.isArray(value) && value.every(isSystemString)),
-  env: (value, path) => {
-    discreetly('an object of names and values', isRecord)(value, path);
-    anEnvironment(value, path);
-  },
+  env: anEnvironment,
   envFile: discreetly('the path of a file', isFilled),
   cwd: aPath,
   type: aStdioKind,

@@ -1,4 +1,5 @@
-import { anObject, type Check, expecting, optional } from '../internal/check.js';
+import { type Check, expecting, optional } from '../internal/check.js';
+import { isRecord } from '../internal/json.js';
 
 // The operating system ends a string at its first NUL.
 export const isSystemString = (value: unknown): value is string => typeof value === 'string' && !value.includes('\0');
@@ -17,6 +18,6 @@ export function discreetly(expected: string, test: (value: unknown) => boolean):
 const aSetting = optional(discreetly('a string without NUL, or undefined to remove the variable', isSystemString));
 
 export const anEnvironment: Check = (value, path) => {
-  anObject(value, path);
+  discreetly('an object of names and values', isRecord)(value, path);
   for (const [name, setting] of Object.entries(value as object)) aSetting(setting, `${path}.${name}`);
 };

@@ -159,6 +159,12 @@ describe('commandPasses', () => {
     await expect(commandPasses('true', { cwd: at('nope') })({})).rejects.toThrow(/nope" is not a folder/);
   });
 
+  test('does not quote an env that is no object, which may hold a credential', () => {
+    expect(() => commandPasses('true', { env: 'TOKEN=abc-12345678' })).toThrow(
+      /^commandPasses: options\.env must be an object of names and values\.$/,
+    );
+  });
+
   test.each([
     [' ', {}, /command must/],
     [['npm', 'test'], {}, /command must/],
