@@ -1,6 +1,7 @@
 import type { Services } from '../actors/services.js';
 import type { JobWork } from '../domain/job.js';
 import type { Outcome } from '../domain/outcome.js';
+import type { Answer } from '../domain/pending.js';
 import { copy, type Fields } from '../internal/json.js';
 import type { Opaque } from '../internal/opaque.js';
 import type { Prompt } from '../transcript/prompt.js';
@@ -28,6 +29,8 @@ export interface Provisions {
   isScreened?: true;
   /** Takes a message in place of the actor, where the host has to screen and save it first. */
   steer?: (prompt: Prompt) => Promise<Pick<Outcome, 'cause' | 'stoppedBy'>>;
+  /** Hears of each answer as the chart takes it, whoever sent it: the host, `waitFor` or an inspector. */
+  onAnswer?: (answer: Answer) => void;
   /** The runs that a member works for, nearest first. */
   leads?: readonly { getSnapshot(): { context: LoopContext } }[];
   /** The input's checkpoint, if it comes from the store or from a lead, and so needs no check. */

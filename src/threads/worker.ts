@@ -93,6 +93,7 @@ export class Worker {
       threadId,
       isScreened: true,
       steer: (prompt) => this.#settings.send(prompt, { whenBusy: 'steer', context: this.#context }),
+      onAnswer: ({ id, ok }) => this.#show({ type: 'answer', id, ok }),
     };
     const start = (input: LoopInput, more: Partial<Provisions>): RunHandle =>
       startRun(
@@ -146,11 +147,8 @@ export class Worker {
     const handle = this.#handle as RunHandle;
     const { open, queue, answers } = this.#folded;
     if (open.some(({ type }) => type === 'cancel')) return void (this.#isCancelled ||= handle.send({ type: 'cancel' }));
-    for (const answer of answers.filter((each) => !this.#answered.has(each))) {
-      this.#offer(handle, { type: 'answer', answer }, () => {
-        this.#answered.add(answer);
-        this.#show({ type: 'answer', id: answer.id, ok: answer.ok });
-      });
+    for (const answer of answers) {
+      if (!this.#answered.has(answer) && handle.send({ type: 'answer', answer })) this.#answered.add(answer);
     }
     const steering = queue.findLast(({ steers }) => steers);
     if (steering) this.#deliver(handle, steering.seq);
@@ -165,20 +163,15 @@ export class Worker {
 
   #give(handle: RunHandle, message: SavedMessage, carried = message.prompt): boolean {
     const { seq, id, prompt } = message;
-    return this.#offer(handle, { type: 'message', id, prompt: carried }, () => {
-      // A run that works for two senders may have the rights of neither.
-      if (!wasSentWith(message, this.#context)) this.#context = this.#settings.assembly.context;
-      scopeOf(handle.actor.getSnapshot().context).context = this.#context;
-      this.#took = seq;
-      this.#show({ type: 'message', id, prompt });
-    });
-  }
-
-  /** The journal may write while the chart takes the command, so it is noted first. */
-  #offer(handle: RunHandle, command: LoopCommand, note: () => void): boolean {
+    const command: LoopCommand = { type: 'message', id, prompt: carried };
     const snapshot = handle.actor.getSnapshot();
     if (snapshot.status !== 'active' || !snapshot.can(command)) return false;
-    note();
+    // A run that works for two senders may have the rights of neither.
+    if (!wasSentWith(message, this.#context)) this.#context = this.#settings.assembly.context;
+    scopeOf(snapshot.context).context = this.#context;
+    // The journal may write while the chart takes the message, so it is noted first.
+    this.#took = seq;
+    this.#show({ type: 'message', id, prompt });
     return handle.send(command);
   }
 

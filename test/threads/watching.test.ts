@@ -38,6 +38,26 @@ it('shows a conversation in order, with no checkpoint or system prompt', async (
   expect(JSON.stringify(seen)).not.toMatch(/secret policy|checkpoint/);
 });
 
+it.each(['waitFor', 'an inspector'])('shows an answer that reaches the run from %s, once', async (source) => {
+  const { open } = await setUp();
+  const given = deferred();
+  let actor;
+  const inspect = ({ actorRef }) => (actor ??= actorRef);
+  const thread = open({ inspect, waitFor: () => given.promise });
+  const sent = thread.send('pay 5');
+  await until(async () => (await thread.state()).requests).toHaveLength(1);
+  const [{ id }] = (await thread.state()).requests;
+  if (source === 'waitFor') given.resolve({ ok: true });
+  // The visualizer sends a page's answer so. The chart ignores the second.
+  else for (const ok of [true, false]) actor.send({ type: 'answer', answer: { id, ok } });
+  await sent;
+  const events = (await saved(open())).map(({ event }) => event);
+  expect(events.filter(({ type }) => type === 'answer' || type === 'toolResult')).toMatchObject([
+    { type: 'answer', id, ok: true },
+    { type: 'toolResult', output: 'pay ok' },
+  ]);
+});
+
 it("gives exactly the rest in another process, from any number that the worker's process gave", async () => {
   const { open } = await setUp();
   const worker = open();

@@ -1,3 +1,4 @@
+import { assertEvent } from 'xstate';
 import { type Answer, approvalOf, expiryOf, MAX_REQUESTS, type Need, toRequest } from '../../domain/pending.js';
 import { callAsking, isMembersRequest, nextExpiry, openRequests, requestsOf } from '../../guards/approvals.js';
 import { callToVet } from '../../guards/calls.js';
@@ -12,10 +13,10 @@ import { answerSignOff } from '../completion/actions.js';
 import type { LoopContext } from '../context.js';
 import type { PendingEvent } from '../events.js';
 import { checkpointOf } from '../saving/to-checkpoint.js';
-import { policyIn } from '../scope.js';
+import { policyIn, scopeOf } from '../scope.js';
 import { stopOnFault } from '../stopping/actions.js';
 import { answerMember, wakeMember } from '../team/actions.js';
-import { act, apply, applyOn, inSequence, UNCHANGED, type Update } from '../update.js';
+import { act, apply, applyOn, commit, inSequence, UNCHANGED, type Update } from '../update.js';
 import { parentOf } from '../xstate-internals.js';
 
 const EXPIRED = 'The call did not go ahead: its request expired before it was answered.';
@@ -61,7 +62,12 @@ export const approvalsActions = {
     const call = callToVet(context, 'valid') as CallAt<'valid'>;
     return suspend(context, call, approvalOf(call.name, call.needsApproval));
   }),
-  recordAnswer: applyOn('answer', (context, { answer }) => recordAnswer(context, answer)),
+  recordAnswer: act(({ context, event, enqueue }) => {
+    assertEvent(event, 'answer');
+    const { onAnswer } = scopeOf(context);
+    if (onAnswer) enqueue(() => onAnswer(event.answer));
+    commit(context, recordAnswer(context, event.answer), enqueue);
+  }),
   announceRequests: act(({ context, self, enqueue }) => {
     // A run may pause at every turn, and to copy it each time would cost more than the turn.
     const announcement = (): PendingEvent =>
