@@ -61,10 +61,11 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
   const pollingTools = tools.filter((tool) => tool.polls).map((tool) => tool.name);
   const hooks = spec.hooks ?? options.hooks ?? {};
   const rulebook = rulebookOf(spec.rules ?? [], tools, hooks);
+  const model = [options.model, spec.model, provider.model].find((each) => each !== undefined && each !== 'inherit');
   const warn = warnOnce(options.onWarning);
   for (const warning of [
     ...hookWarnings(agent, options),
-    ...priceWarnings(agent, options),
+    ...priceWarnings(model, spec, options),
     ...toolWarnings(tools, provider.name),
   ])
     warn(warning);
@@ -91,7 +92,7 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
     hasOutput: output !== undefined,
     hasVerifier: completion?.verify !== undefined,
     ...(typeof systemPrompt === 'function' && { computesSoul: true as const }),
-    ...(fallbacks.length > 0 && { fallbacks: options.fallbacks?.map(({ model }) => model) }),
+    ...(fallbacks.length > 0 && { fallbacks: options.fallbacks?.map((fallback) => fallback.model) }),
     ...(options.prices && { prices: toJson(options.prices) }),
     ...(pollingTools.length > 0 && { pollingTools }),
     ...transitionsFor(spec.budget),
@@ -102,7 +103,7 @@ export function assemble(agent: AgentDefinition, options: LoopOptions, toolkit: 
       systemPrompt,
       compaction,
       holdsText: options.holdText ?? false,
-      model: [options.model, spec.model, provider.model].find((model) => model !== undefined && model !== 'inherit'),
+      model,
       stream: options.stream ?? false,
       accepts: provider.accepts?.bind(provider),
       carrier,
@@ -162,9 +163,9 @@ function hookWarnings({ name, spec }: AgentDefinition, { hooks }: LoopOptions): 
 }
 
 /** With a `maxCost` the run is refused instead. */
-function priceWarnings({ spec }: AgentDefinition, { prices, model, fallbacks = [] }: LoopOptions): string[] {
+function priceWarnings(model: string | undefined, spec: Spec, { prices, fallbacks = [] }: LoopOptions): string[] {
   if (!prices || spec.budget?.maxCost !== undefined) return [];
-  return [model ?? spec.model ?? 'inherit', ...fallbacks.map((fallback) => fallback.model)]
+  return [model ?? 'inherit', ...fallbacks.map((fallback) => fallback.model)]
     .filter((name) => name !== 'inherit' && !priceOf(name, prices))
     .map((name) => `options.prices has no price for the model "${name}", so usage.cost leaves its calls out.`);
 }

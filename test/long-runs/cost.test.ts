@@ -69,6 +69,16 @@ describe('usage.cost', () => {
     });
     expect(warnings).toEqual([expect.stringContaining('no price for the model "new"')]);
   });
+
+  it.each([
+    ['its provider', {}, {}, 'own-model'],
+    ['its spec, past an option of "inherit"', { model: 'new' }, { model: 'inherit' }, 'new'],
+  ])('warns of the model that a loop has from %s', async (_, spec, given, model) => {
+    const warnings = [];
+    const provider = { name: 'own', model: 'own-model', complete: () => ({ message, usage }) };
+    await agent('a', spec).run('go', { provider, prices, onWarning: (text) => warnings.push(text), ...given });
+    expect(warnings).toEqual([expect.stringContaining(`no price for the model "${model}"`)]);
+  });
 });
 
 describe('maxCost', () => {
