@@ -2,8 +2,13 @@ import type { Outcome } from '../domain/outcome.js';
 import { leavable } from '../internal/leavable.js';
 import type { LoopEvent } from '../machines/events.js';
 
-/** Starts a run that reports to `onEvent`, and that `left` cancels. */
-type Start = (onEvent: (event: LoopEvent) => void, left: AbortSignal) => Promise<Outcome>;
+/** Who reads a run's events, and the signal that fires when they leave. */
+export interface Reader {
+  onEvent: (event: LoopEvent) => void;
+  left: AbortSignal;
+}
+
+type Start = (reader: Reader) => Promise<Outcome>;
 
 /**
  * A run's events, ending with its outcome. The run starts with the iteration, and leaving early cancels it.
@@ -17,10 +22,10 @@ export function eventStream<Output>(start: Start): AsyncIterableIterator<LoopEve
 
 /** A promise's callback runs in the async context in which it was attached, whoever resolves the promise. */
 function inThisContext(start: Start): Start {
-  let begin: (args: Parameters<Start>) => void;
-  const ending = new Promise<Parameters<Start>>((resolve) => (begin = resolve)).then((args) => start(...args));
-  return (...args) => {
-    begin(args);
+  let begin: (reader: Reader) => void;
+  const ending = new Promise<Reader>((resolve) => (begin = resolve)).then(start);
+  return (reader) => {
+    begin(reader);
     return ending;
   };
 }
@@ -29,11 +34,12 @@ async function* readEvents(start: Start, left: AbortController): AsyncGenerator<
   let queue: LoopEvent[] = [];
   let wake: (() => void) | undefined;
   let hasEnded = false;
-  const ending = start((event) => {
+  const onEvent = (event: LoopEvent): void => {
     // The facade's outcome, which comes last, counts the loop's turns rather than the run's.
     if (event.type !== 'outcome') queue.push(event);
     wake?.();
-  }, left.signal);
+  };
+  const ending = start({ onEvent, left: left.signal });
   const end = (): void => {
     hasEnded = true;
     wake?.();

@@ -2,16 +2,16 @@ import type { WithRun } from '../actors/hooks.js';
 import type { Outcome, Status } from '../domain/outcome.js';
 import { warnOnce } from '../internal/warn.js';
 import type { LoopEvent } from '../machines/events.js';
-import { assemble } from '../runtime/assemble.js';
+import { type Assembly, assemble } from '../runtime/assemble.js';
 import type { LoopOptions } from '../runtime/options.js';
 import type { AgentDefinition, Spec } from '../runtime/spec.js';
-import { NO_RUN, type RunHandle } from '../runtime/start-run.js';
+import { NO_RUN } from '../runtime/start-run.js';
 import { type AgentOptions, readWholeSpec } from '../runtime/whole-spec.js';
 import type { Checkpoint } from '../stores/checkpoint.js';
 import type { Toolkit } from '../tools/toolkit.js';
 import type { Prompt } from '../transcript/prompt.js';
-import { eventStream } from './event-stream.js';
-import { type ForkOptions, type Progress, type Reader, type ResumeOptions, Runner, type RunOptions } from './runner.js';
+import { eventStream, type Reader } from './event-stream.js';
+import { type ForkOptions, type Progress, type ResumeOptions, Runner, type RunOptions } from './runner.js';
 
 /** `idle` before a run and after a done one, `running` during one, and otherwise the last outcome's status. */
 export type LoopStatus = 'idle' | 'running' | Exclude<Status, 'done'>;
@@ -26,9 +26,10 @@ export class Loop<Output = unknown> {
   readonly #agent: AgentDefinition;
   readonly #options: LoopOptions;
   readonly #toolkit: Toolkit | undefined;
+  #assembly?: Assembly;
+  /** The run under way. */
   #runner?: Runner;
-  #handle?: RunHandle;
-  #status: LoopStatus = 'idle';
+  #lastStatus: Status = 'done';
   #turns = 0;
   /** The turns that are already in the sum, for the runs that may come back: the pending ones, and the last. */
   readonly #counted = new Map<string, number>();
@@ -46,7 +47,8 @@ export class Loop<Output = unknown> {
 
   /** `running` during a run, `idle` before one and after a `done` one, and otherwise the last outcome's status. */
   get status(): LoopStatus {
-    return this.#status;
+    if (this.#runner) return 'running';
+    return this.#lastStatus === 'done' ? 'idle' : this.#lastStatus;
   }
 
   /** Model round trips, summed over all runs of this loop. A resumed run brings its earlier turns with it. */
@@ -56,7 +58,7 @@ export class Loop<Output = unknown> {
 
   /** Resolves to an outcome however the run ends. Rejects only for a bad spec or option, or a run under way. */
   run(prompt: Prompt, options: RunOptions = {}): Promise<Outcome<Output>> {
-    return this.#occupy((runner) => runner.run(prompt, options, this.#reader()));
+    return this.#occupy((runner) => runner.run(prompt, options));
   }
 
   /**
@@ -67,9 +69,7 @@ export class Loop<Output = unknown> {
    * for await (const event of loop.stream('Hello')) if (event.type === 'text') process.stdout.write(event.text);
    */
   stream(prompt: Prompt, options: RunOptions = {}): AsyncIterableIterator<LoopEvent<Output>> {
-    return eventStream((onEvent, left) =>
-      this.#occupy((runner) => runner.run(prompt, this.#streamed(options), this.#reader({ onEvent, left }))),
-    );
+    return eventStream((reader) => this.#occupy((runner) => runner.run(prompt, this.#streamed(options)), reader));
   }
 
   /**
@@ -81,14 +81,12 @@ export class Loop<Output = unknown> {
    * await loop.resume(outcome.checkpoint, { answers: [{ id: outcome.requests[0].id, ok: true }] });
    */
   resume(from: Checkpoint | string, options: ResumeOptions = {}): Promise<Outcome<Output>> {
-    return this.#occupy((runner) => runner.resume(from, options, this.#reader()));
+    return this.#occupy((runner) => runner.resume(from, options));
   }
 
   /** `resume`, as the events that `stream` gives. */
   resumeStream(from: Checkpoint | string, options: ResumeOptions = {}): AsyncIterableIterator<LoopEvent<Output>> {
-    return eventStream((onEvent, left) =>
-      this.#occupy((runner) => runner.resume(from, this.#streamed(options), this.#reader({ onEvent, left }))),
-    );
+    return eventStream((reader) => this.#occupy((runner) => runner.resume(from, this.#streamed(options)), reader));
   }
 
   /**
@@ -98,14 +96,12 @@ export class Loop<Output = unknown> {
    * await loop.fork(outcome.runId, { turn: 3, prompt: 'Leave the tests as they are.' });
    */
   fork(from: Checkpoint | string, options: ForkOptions): Promise<Outcome<Output>> {
-    return this.#occupy((runner) => runner.fork(from, options, this.#reader()));
+    return this.#occupy((runner) => runner.fork(from, options));
   }
 
   /** `fork`, as the events that `stream` gives. */
   forkStream(from: Checkpoint | string, options: ForkOptions): AsyncIterableIterator<LoopEvent<Output>> {
-    return eventStream((onEvent, left) =>
-      this.#occupy((runner) => runner.fork(from, this.#streamed(options), this.#reader({ onEvent, left }))),
-    );
+    return eventStream((reader) => this.#occupy((runner) => runner.fork(from, this.#streamed(options)), reader));
   }
 
   /**
@@ -116,15 +112,11 @@ export class Loop<Output = unknown> {
    * loop.steer('Stop, wrong order: I meant 1042.');
    */
   steer(prompt: Prompt): void {
-    if (!this.#handle) throw new Error(NO_RUN);
-    this.#handle.steer(prompt);
+    if (!this.#runner?.handle) throw new Error(NO_RUN);
+    this.#runner.handle.steer(prompt);
   }
 
-  #reader(reader?: Reader): Reader {
-    return { ...reader, onStart: (handle) => (this.#handle = handle) };
-  }
-
-  #assemble(): Runner {
+  #assemble(): Assembly {
     const assembly = assemble(this.#agent, this.#options, this.#toolkit);
     const { name, spec } = this.#agent;
     if (spec.uses?.tools?.length) {
@@ -133,31 +125,27 @@ export class Loop<Output = unknown> {
           'toolkit, and no other. Use agent.run or createLoopMachine, or remove uses.tools.',
       );
     }
-    return new Runner(assembly, this.#options.inspect);
+    return assembly;
   }
 
   #streamed<Options extends { stream?: boolean }>(options: Options): Options {
     return { ...options, stream: options?.stream ?? this.#options.stream ?? true };
   }
 
-  async #occupy(work: (runner: Runner) => Promise<Progress>): Promise<Outcome<Output>> {
-    if (this.#status === 'running') {
+  async #occupy(work: (runner: Runner) => Promise<Progress>, reader?: Reader): Promise<Outcome<Output>> {
+    if (this.#runner) {
       throw new Error('This loop is already running; await that run, or make another loop for this one.');
     }
     // Not in the constructor, so that a bad spec rejects the run as other misuse does.
-    this.#runner ??= this.#assemble();
-    const before = this.#status;
-    this.#status = 'running';
+    this.#assembly ??= this.#assemble();
+    this.#runner = new Runner(this.#assembly, this.#options.inspect, reader);
     try {
       const progress = await work(this.#runner);
       this.#count(progress);
-      this.#status = progress.outcome.status === 'done' ? 'idle' : progress.outcome.status;
+      this.#lastStatus = progress.outcome.status;
       return { ...progress.outcome, turns: this.#turns } as Outcome<Output>;
-    } catch (error) {
-      this.#status = before;
-      throw error;
     } finally {
-      this.#handle = undefined;
+      this.#runner = undefined;
     }
   }
 

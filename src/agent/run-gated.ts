@@ -5,9 +5,8 @@ import { foreignStopMeta } from '../machines/stopping/endings.js';
 import { wordStop } from '../machines/stopping/outcome.js';
 import type { Provider } from '../providers/provider.js';
 import { assemble } from '../runtime/assemble.js';
-import { sharedChart } from '../runtime/machine.js';
+import { startShared } from '../runtime/machine.js';
 import { aCompletion } from '../runtime/spec.js';
-import { startRun } from '../runtime/start-run.js';
 import { addUsage } from '../transcript/reply.js';
 import type { Completion } from '../verifiers/verifier.js';
 
@@ -50,7 +49,7 @@ export async function runGated(
     verify: (_, ctx) => completion.verify(copy(work as RunResult), ctx),
   };
   const provisions = assemble({ name: 'gate', spec: { completion: gate } }, { provider, model: 'unknown', retries: 0 });
-  const { outcome, context } = await startRun(sharedChart(provisions.policy.shape), { prompt }, { provisions }).ending;
+  const { outcome, context } = await startShared(provisions, { prompt }).ending;
 
   const { status, attempts, stoppedBy, result } = outcome;
   if (work && stoppedShort(work) && context.stop) {

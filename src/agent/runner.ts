@@ -2,8 +2,7 @@ import type { Outcome } from '../domain/outcome.js';
 import { anything, aSignal, shape } from '../internal/check.js';
 import { randomId } from '../internal/random-id.js';
 import { transitionsFor } from '../machines/budgets/bounded.js';
-import type { LoopEvent, LoopInput, ResumeInput, RunInput } from '../machines/events.js';
-import type { LoopChart } from '../machines/loop.js';
+import type { LoopInput, ResumeInput, RunInput } from '../machines/events.js';
 import { branchOf } from '../machines/resuming/fork.js';
 import { reopened } from '../machines/resuming/reopen.js';
 import type { Provisions } from '../machines/scope.js';
@@ -11,12 +10,13 @@ import { RESUME_FIELDS, RUN_FIELDS } from '../machines/starting/input.js';
 import type { Assembly } from '../runtime/assemble.js';
 import { checkEdits } from '../runtime/check-edits.js';
 import { type Loaded, latestCheckpoint } from '../runtime/load-checkpoint.js';
-import { sharedChart } from '../runtime/machine.js';
+import { startShared } from '../runtime/machine.js';
 import type { LoopOptions } from '../runtime/options.js';
-import { type Ending, type RunHandle, startRun } from '../runtime/start-run.js';
+import type { Ending, RunHandle } from '../runtime/start-run.js';
 import type { Checkpoint } from '../stores/checkpoint.js';
 import { ResumeError } from '../stores/resume-error.js';
 import type { Prompt } from '../transcript/prompt.js';
+import type { Reader } from './event-stream.js';
 
 /** What holds for one run alone. */
 export interface RunOptions extends Omit<RunInput, 'prompt'> {
@@ -43,13 +43,6 @@ export interface Progress {
   earlierTurns: number;
 }
 
-/** Who reads a run's events, and the signal that fires when they leave. */
-export interface Reader {
-  onEvent?: (event: LoopEvent) => void;
-  left?: AbortSignal;
-  onStart?: (handle: RunHandle) => void;
-}
-
 /** How often a resume loads a run whose other process keeps writing between the load and the takeover. */
 const MAX_TAKEOVERS = 5;
 
@@ -58,28 +51,30 @@ const someResumeOptions = shape({ ...RESUME_FIELDS, signal: aSignal });
 const { history: _, ...FORK_FIELDS } = RUN_FIELDS;
 const someForkOptions = shape({ ...FORK_FIELDS, turn: anything, prompt: anything, signal: aSignal });
 
-/** The ways into an agent's machine. It holds no run, so it can serve many at once. */
+/** Takes one run into an agent's machine: a new one, a fork or a resumed one. */
 export class Runner {
+  /** Absent while a checkpoint is being loaded. */
+  handle?: RunHandle;
   readonly #assembly: Assembly;
-  readonly #chart: LoopChart;
   readonly #inspect: LoopOptions['inspect'];
+  readonly #reader: Reader | undefined;
 
-  constructor(assembly: Assembly, inspect: LoopOptions['inspect']) {
+  constructor(assembly: Assembly, inspect: LoopOptions['inspect'], reader?: Reader) {
     this.#assembly = assembly;
-    this.#chart = sharedChart(assembly.policy.shape);
     this.#inspect = inspect;
+    this.#reader = reader;
   }
 
-  async run(prompt: Prompt, options: RunOptions, reader: Reader): Promise<Progress> {
+  async run(prompt: Prompt, options: RunOptions): Promise<Progress> {
     someRunOptions(options, 'runOptions');
     const { signal, ...fields } = options;
-    return asNewRun(await this.#start({ prompt, ...fields }, signal, reader));
+    return asNewRun(await this.#start({ prompt, ...fields }, signal));
   }
 
-  async fork(from: Checkpoint | string, options: ForkOptions, reader: Reader): Promise<Progress> {
+  async fork(from: Checkpoint | string, options: ForkOptions): Promise<Progress> {
     someForkOptions(options, 'forkOptions');
     const { signal, turn, prompt, runId = randomId(), ...fields } = options;
-    const { checked: original } = await this.#load(from, signal, reader);
+    const { checked: original } = await this.#load(from, signal);
     if (runId === original.runId) {
       throw new ResumeError(
         'runExists',
@@ -88,18 +83,13 @@ export class Runner {
     }
     const branch = branchOf(original, turn, runId, prompt !== undefined);
     const model = fields.model ?? this.#assembly.policy.model ?? original.model;
-    return asNewRun(await this.#start({ ...fields, prompt, runId, model }, signal, reader, { branch }));
+    return asNewRun(await this.#start({ ...fields, prompt, runId, model }, signal, { branch }));
   }
 
-  async resume(
-    from: Checkpoint | string,
-    options: ResumeOptions,
-    reader: Reader,
-    tries = MAX_TAKEOVERS,
-  ): Promise<Progress> {
+  async resume(from: Checkpoint | string, options: ResumeOptions, tries = MAX_TAKEOVERS): Promise<Progress> {
     someResumeOptions(options, 'resumeOptions');
     const { signal, ...fields } = options;
-    const loaded = await this.#load(from, signal, reader);
+    const loaded = await this.#load(from, signal);
     const checkpoint = loaded.checked;
     await checkEdits(this.#assembly, fields.retry ? reopened(checkpoint) : checkpoint, fields.answers);
     // A budget may bring a bound that the spec lacks, and with it a transition.
@@ -107,33 +97,25 @@ export class Runner {
     const budget = fields.budget ?? checkpoint.budget;
     const shape = { ...own.shape, ...transitionsFor(checkpoint.budget), ...transitionsFor(fields.budget) };
     const policy = budget ? { ...own, shape } : own;
-    const ending = await this.#start({ ...fields, checkpoint }, signal, reader, { ...loaded, policy });
-    if (lostFirstWrite(ending, checkpoint.seq) && tries > 1) return this.resume(from, options, reader, tries - 1);
+    const ending = await this.#start({ ...fields, checkpoint }, signal, { ...loaded, policy });
+    if (lostFirstWrite(ending, checkpoint.seq) && tries > 1) return this.resume(from, options, tries - 1);
     return { outcome: ending.outcome, earlierTurns: checkpoint.turns };
   }
 
-  #load(from: Checkpoint | string, signal: AbortSignal | undefined, { left }: Reader): Promise<Loaded> {
+  #load(from: Checkpoint | string, signal: AbortSignal | undefined): Promise<Loaded> {
     const { policy, services } = this.#assembly;
-    const impatience = { signals: [signal, left], timeoutMs: policy.bounds.timeoutMs };
+    const impatience = { signals: [signal, this.#reader?.left], timeoutMs: policy.bounds.timeoutMs };
     return latestCheckpoint(from, policy.shape.agent, services.store, impatience);
   }
 
-  #start(
-    input: LoopInput,
-    signal: AbortSignal | undefined,
-    { onEvent, left, onStart }: Reader,
-    more?: Partial<Provisions>,
-  ): Promise<Ending> {
-    const provisions = { ...this.#assembly, ...more };
-    const chart = provisions.policy === this.#assembly.policy ? this.#chart : sharedChart(provisions.policy.shape);
-    const handle = startRun(chart, input, {
-      provisions,
-      signals: [signal, left],
+  #start(input: LoopInput, signal: AbortSignal | undefined, more?: Partial<Provisions>): Promise<Ending> {
+    const reader = this.#reader;
+    this.handle = startShared({ ...this.#assembly, ...more }, input, {
+      signals: [signal, reader?.left],
       inspect: this.#inspect,
-      watch: onEvent && ((actor) => actor.on('*', onEvent)),
+      watch: reader && ((actor) => actor.on('*', reader.onEvent)),
     });
-    onStart?.(handle);
-    return handle.ending;
+    return this.handle.ending;
   }
 }
 

@@ -8,8 +8,7 @@ import { scrub } from '../internal/secrets.js';
 import type { Policy } from '../machines/policy.js';
 import { openScope } from '../machines/scope.js';
 import { checkRun } from '../machines/starting/input.js';
-import { sharedChart } from '../runtime/machine.js';
-import { startRun } from '../runtime/start-run.js';
+import { startShared } from '../runtime/machine.js';
 import { ResumeError } from '../stores/resume-error.js';
 import { readLog } from '../transcript/log.js';
 import { attachmentOf, type Prompt } from '../transcript/prompt.js';
@@ -58,8 +57,7 @@ export async function denialOf(
     inputGuardrails: [() => reason],
     store: { append: async () => true, load: async () => [] },
   };
-  const provisions = { ...assembly, threadId, services: denying };
-  return (await startRun(sharedChart(policy.shape), message, { provisions }).ending).outcome;
+  return (await startShared({ ...assembly, threadId, services: denying }, message).ending).outcome;
 }
 
 export function refuseUnknown(answers: readonly Answer[], { requests }: Folded): void {

@@ -5,8 +5,8 @@ import { scrubFault } from '../internal/secrets.js';
 import type { LoopCommand, LoopEvent, LoopInput } from '../machines/events.js';
 import { type Provisions, scopeOf } from '../machines/scope.js';
 import { stopActor } from '../machines/xstate-internals.js';
-import { sharedChart } from '../runtime/machine.js';
-import { type RunHandle, startRun } from '../runtime/start-run.js';
+import { startShared } from '../runtime/machine.js';
+import type { RunHandle, StartOptions } from '../runtime/start-run.js';
 import type { Store, StoreEntry } from '../stores/store.js';
 import type { LogEntry } from '../transcript/log.js';
 import type { RunContext } from '../transcript/run.js';
@@ -85,7 +85,7 @@ export class Worker {
     const { run, next, isPaused } = this.#folded;
     const saved = run && checkpointAt(run);
     const store: Store = { append: (entry) => this.#save(entry), load: async () => [] };
-    const provisions: Partial<Provisions> = {
+    const provisions: Provisions = {
       ...assembly,
       services: { ...assembly.services, store },
       context: this.#context,
@@ -95,17 +95,9 @@ export class Worker {
       steer: (prompt) => this.#settings.send(prompt, { whenBusy: 'steer', context: this.#context }),
       onAnswer: ({ id, ok }) => this.#show({ type: 'answer', id, ok }),
     };
+    const watch: StartOptions['watch'] = (actor) => actor.on('*', (event) => this.#hear(event));
     const start = (input: LoopInput, more: Partial<Provisions>): RunHandle =>
-      startRun(
-        sharedChart(assembly.policy.shape),
-        { ...input, stream },
-        {
-          provisions: { ...provisions, ...more },
-          inspect,
-          rests: true,
-          watch: (actor) => actor.on('*', (event) => this.#hear(event)),
-        },
-      );
+      startShared({ ...provisions, ...more }, { ...input, stream }, { inspect, watch, rests: true });
 
     if (next?.type === 'message' && !isPaused) {
       const { id, prompt, runId } = next;
