@@ -1,6 +1,6 @@
 import type { Answer, PendingRequest } from '../domain/pending.js';
 import { reopened } from '../machines/resuming/reopen.js';
-import type { SavedRun } from '../machines/saving/to-checkpoint.js';
+import { requestsIn } from '../runtime/saved-requests.js';
 import type { Io } from './command.js';
 import type { ResumeFlags } from './commands/resume.js';
 import { UsageError } from './exit.js';
@@ -11,21 +11,12 @@ import { work } from './work.js';
 export function resumeRun(runId: string, flags: ResumeFlags, io: Io): Promise<number> {
   return withSavedRun(runId, flags, io, (job, stored) => {
     const checkpoint = reopened(stored);
-    const answers = answersIn(flags, openRequests(checkpoint));
+    const answers = answersIn(flags, requestsIn(checkpoint));
     if (checkpoint.stop || checkpoint.verdict?.ok) io.screen.say('This run has ended, so nothing more is done.');
     const given = budgetIn(flags);
     const budget = Object.keys(given).length > 0 ? given : undefined;
     return work(job, (loop) => loop.resumeStream(runId, { answers, retry: true, budget, signal: io.signal }));
   });
-}
-
-function openRequests({ calls, signOff }: SavedRun): PendingRequest[] {
-  if (signOff) return [signOff];
-  const requests = Object.values(calls).flatMap((call) => [
-    ...(call.progress === 'suspended' ? [call.request] : []),
-    ...(call.member?.requests ?? []),
-  ]);
-  return [...new Map(requests.map((request) => [request.id, request])).values()];
 }
 
 function answersIn(

@@ -1,7 +1,6 @@
 import { screenPrompt } from '../actors/inbox.js';
 import { stepIn } from '../actors/step.js';
 import type { Outcome } from '../domain/outcome.js';
-import type { Answer } from '../domain/pending.js';
 import { abortable } from '../internal/abortable.js';
 import { toJson, wellFormed } from '../internal/json.js';
 import { scrub } from '../internal/secrets.js';
@@ -9,7 +8,6 @@ import type { Policy } from '../machines/policy.js';
 import { openScope } from '../machines/scope.js';
 import { checkRun } from '../machines/starting/input.js';
 import { startShared } from '../runtime/machine.js';
-import { ResumeError } from '../stores/resume-error.js';
 import { readLog } from '../transcript/log.js';
 import { attachmentOf, type Prompt } from '../transcript/prompt.js';
 import { toRun } from '../transcript/run.js';
@@ -58,13 +56,4 @@ export async function denialOf(
     store: { append: async () => true, load: async () => [] },
   };
   return (await startShared({ ...assembly, threadId, services: denying }, message).ending).outcome;
-}
-
-export function refuseUnknown(answers: readonly Answer[], { requests }: Folded): void {
-  const ids = requests.map(({ id }) => id);
-  const open = new Set(ids);
-  const unknown = answers.find(({ id }) => !open.delete(id));
-  if (!unknown) return;
-  const waiting = `the thread waits for ${ids.join(', ') || 'no answer'}`;
-  throw new ResumeError('unknownRequest', `The request "${unknown.id}" is unknown or already answered; ${waiting}.`);
 }

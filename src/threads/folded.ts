@@ -1,6 +1,7 @@
 import type { Answer, PendingRequest } from '../domain/pending.js';
 import { checkSaved } from '../machines/saving/read-checkpoint.js';
 import type { SavedRun } from '../machines/saving/to-checkpoint.js';
+import { requestsIn } from '../runtime/saved-requests.js';
 import { refuseNewer } from '../stores/checkpoint.js';
 import { applyChanges } from '../stores/entries.js';
 import type { LogEntry } from '../transcript/log.js';
@@ -185,15 +186,4 @@ export class Folded {
     this.events.push(shown);
     this.lastNumber = shown.seq;
   }
-}
-
-function requestsIn(run: SavedRun | undefined): PendingRequest[] {
-  if (!run || run.stop) return [];
-  if (run.signOff) return [run.signOff];
-  return Object.values(run.calls).flatMap((call) => {
-    const ofMember = call.member?.requests ?? [];
-    return call.progress === 'suspended' && !ofMember.some(({ id }) => id === call.request.id)
-      ? call.request
-      : ofMember;
-  });
 }

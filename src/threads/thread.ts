@@ -4,10 +4,11 @@ import { aBoolean, aCount, anything, aSignal, listOf, shape } from '../internal/
 import { isSameJson, toJson } from '../internal/json.js';
 import { randomId } from '../internal/random-id.js';
 import { scrub } from '../internal/secrets.js';
+import { refuseUnknown } from '../machines/saving/restore.js';
 import { checkEdits } from '../runtime/check-edits.js';
 import type { AgentDefinition } from '../runtime/spec.js';
 import type { Prompt } from '../transcript/prompt.js';
-import { denialOf, refuseUnknown, toSavedPrompt } from './admit.js';
+import { denialOf, toSavedPrompt } from './admit.js';
 import type { Input } from './entries.js';
 import type { NumberedEvent, ThreadOutcome } from './events.js';
 import type { Folded, Rest, SavedInput, SavedMessage } from './folded.js';
@@ -112,7 +113,7 @@ export class Thread<Output = unknown> {
       if (run) await checkEdits(assembly, run, answers);
       const forRun = { context: options.context, took: replica.folded.took };
       const saved = await this.#save(replica, (folded) => {
-        refuseUnknown(answers, folded);
+        refuseUnknown(answers, folded.requests, 'thread');
         return { type: 'answers', by: replica.by, answers };
       });
       return saved && { ...saved, forRun };

@@ -1,4 +1,4 @@
-import { type Answer, anAnswer } from '../../domain/pending.js';
+import { type Answer, anAnswer, type PendingRequest } from '../../domain/pending.js';
 import { openRequests } from '../../guards/approvals.js';
 import { listOf } from '../../internal/check.js';
 import { ResumeError } from '../../stores/resume-error.js';
@@ -31,7 +31,8 @@ export function restoredContext(
   for (const { restore } of CONTEXT_PARTS) Object.assign(context, restore?.(saved, context, { open, interrupted }));
   if (retry && !context.stop) Object.assign(context, freshStart(context));
   if (!context.hadEnded && !isCarried) checkBounds(context.bounds, context.model, policy);
-  checkAnswers(context, answers);
+  listOf(anAnswer)(answers, 'answers');
+  refuseUnknown(answers, openRequests(context), 'run');
   return context;
 }
 
@@ -47,13 +48,12 @@ function checkMembers({ calls, agent }: SavedRun, { memberNames }: Policy): void
   }
 }
 
-function checkAnswers(context: LoopContext, answers: readonly Answer[]): void {
-  listOf(anAnswer)(answers, 'answers');
-  const requests = openRequests(context).map(({ id }) => id);
-  const open = new Set(requests);
+export function refuseUnknown(answers: readonly Answer[], requests: PendingRequest[], waiter: 'run' | 'thread'): void {
+  const ids = requests.map(({ id }) => id);
+  const open = new Set(ids);
   const unknown = answers.find(({ id }) => !open.delete(id));
   if (!unknown) return;
-  const waiting = `waits for ${requests.join(', ') || 'no answer'}`;
-  const message = `The request "${unknown.id}" is unknown or already answered; the run ${waiting}.`;
+  const waiting = `waits for ${ids.join(', ') || 'no answer'}`;
+  const message = `The request "${unknown.id}" is unknown or already answered; the ${waiter} ${waiting}.`;
   throw new ResumeError('unknownRequest', message);
 }
