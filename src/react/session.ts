@@ -1,4 +1,4 @@
-import { type Actor, type ActorOptions, createActor } from 'xstate';
+import { type Actor, createActor } from 'xstate';
 import { type Answer, anAnswer } from '../domain/pending.js';
 import { isOpenRequest } from '../guards/approvals.js';
 import { hasEnded } from '../guards/stopping.js';
@@ -9,6 +9,7 @@ import type { LoopChart } from '../machines/loop.js';
 import { toCheckpoint } from '../machines/saving/to-checkpoint.js';
 import { policyIn } from '../machines/scope.js';
 import { checkPrompt, RUN_FIELDS } from '../machines/starting/input.js';
+import type { LoopOptions } from '../runtime/options.js';
 import { NO_RUN, type RunHandle, startRun } from '../runtime/start-run.js';
 import type { Checkpoint } from '../stores/checkpoint.js';
 import { ResumeError } from '../stores/resume-error.js';
@@ -19,7 +20,7 @@ import { type LoopSnapshot, viewLogic } from './view.js';
 /** What the next run is made with. */
 export interface Setup {
   machine: LoopChart;
-  inspect: ActorOptions<LoopChart>['inspect'];
+  inspect: LoopOptions['inspect'];
   context?: RunContext;
 }
 

@@ -1,4 +1,4 @@
-import { type Fields, isRecord, tryParse } from '../internal/json.js';
+import { type Fields, fieldsOf, tryParse } from '../internal/json.js';
 import type { LogEntry } from '../transcript/log.js';
 import type { AssistantMessage, MessageToolCall } from '../transcript/message.js';
 
@@ -102,6 +102,5 @@ function answerIn({ content, tool_calls: calls }: AssistantMessage): RuleEvent[]
 
 /** A plain history does not say whether a call ran or how it ended, so it counts as started and no more. */
 function pastStart({ function: { name, arguments: text } }: MessageToolCall): RuleEvent[] {
-  const args = tryParse(text);
-  return [{ type: name, args: isRecord(args) ? args : {} }].filter(isStart);
+  return [{ type: name, args: fieldsOf(tryParse(text)) }].filter(isStart);
 }

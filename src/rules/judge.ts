@@ -1,4 +1,5 @@
 import type { AnyStateNode, AnyTransitionDefinition } from 'xstate';
+import { attempt } from '../internal/attempt.js';
 import { messageOf } from '../internal/fault.js';
 import { defined } from '../internal/json.js';
 import { ANSWER, concerns, hears, MESSAGE, matches, type RuleEvent } from './events.js';
@@ -9,11 +10,7 @@ import { take } from './step.js';
 
 /** Whether a call may start now. `start` is what `startOf` gives. A rule that throws allows nothing. */
 export function allows(rule: Rule, state: RuleState, start: RuleEvent): boolean {
-  try {
-    return permits(rule, state, start);
-  } catch {
-    return false;
-  }
+  return attempt(() => permits(rule, state, start)) ?? false;
 }
 
 function permits(rule: Rule, state: RuleState, start: RuleEvent): boolean {

@@ -1,5 +1,5 @@
 import type { AnyMachineSnapshot, AnyStateMachine, AnyStateNode, StateValue } from 'xstate';
-import { copy, type Fields, isRecord, mapLeaves, sortedJson } from '../internal/json.js';
+import { copy, type Fields, fieldsOf, mapLeaves, sortedJson } from '../internal/json.js';
 import { describe } from '../internal/text.js';
 import { activeIn } from './parts.js';
 
@@ -30,7 +30,7 @@ export interface Phase {
 }
 
 export function phaseIn({ meta }: AnyStateNode): Phase {
-  return isRecord(meta) ? meta : {};
+  return fieldsOf(meta);
 }
 
 /** The context is a copy, so a rule that changes it in place cannot reach another run. */

@@ -34,8 +34,3 @@ export function step(rule: Rule, state: RuleState, event: RuleEvent): Move {
     return { state: { fault: `it threw on ${event.type}: ${messageOf(error)}`, ...state }, entered: [] };
   }
 }
-
-/** The state after these events. */
-export function fold(rule: Rule, events: readonly RuleEvent[], from: RuleState = rule.initial.state): RuleState {
-  return events.reduce((state, event) => step(rule, state, event).state, from);
-}

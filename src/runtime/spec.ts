@@ -11,6 +11,7 @@ import {
   anything,
   aString,
   type Check,
+  exactly,
   expecting,
   listOf,
   shape,
@@ -62,10 +63,9 @@ export interface Spec<Member = AgentDefinition, Output = unknown> {
   onMetric?: OnMetric;
 }
 
-export const aCompletion: Check = shape({ verify: aFunction, maxAttempts: anIntegerFrom(1) }, [
-  'verify',
-  'maxAttempts',
-]);
+const COMPLETION_FIELDS = { verify: aFunction, maxAttempts: anIntegerFrom(1) };
+
+export const aCompletion: Check = exactly(COMPLETION_FIELDS);
 
 export const aSpec: Check = shape({
   does: aString,
@@ -76,7 +76,7 @@ export const aSpec: Check = shape({
   rules: listOf(aMachine),
   inputGuardrails: listOf(aFunction),
   output: expecting('a Standard Schema or a JSON Schema', (value) => isRecord(value) || isStandard(value)),
-  completion: shape({ verify: aFunction, maxAttempts: anIntegerFrom(1) }, ['maxAttempts']),
+  completion: shape(COMPLETION_FIELDS, ['maxAttempts']),
   hooks: someHooks,
   uses: anything,
   team: anything,

@@ -1,4 +1,4 @@
-import { type Actor, type ActorOptions, type AnyActorLogic, type AnyActorRef, createActor } from 'xstate';
+import { type Actor, type AnyActorRef, createActor } from 'xstate';
 import type { Outcome } from '../domain/outcome.js';
 import { ignoreFailure } from '../internal/ignore-failure.js';
 import { Opaque } from '../internal/opaque.js';
@@ -9,10 +9,9 @@ import { type Provisions, policyIn } from '../machines/scope.js';
 import { checkPrompt } from '../machines/starting/input.js';
 import { stopActor } from '../machines/xstate-internals.js';
 import type { Prompt } from '../transcript/prompt.js';
+import type { LoopOptions } from './options.js';
 
 export const NO_RUN = 'No run is under way, so the message was not taken; start a run with it.';
-
-type Inspect = ActorOptions<AnyActorLogic>['inspect'];
 
 export interface StartOptions {
   /** What a shared chart needs, or what this run has in place of its machine's own. */
@@ -23,7 +22,7 @@ export interface StartOptions {
   rests?: boolean;
   /** Sees the actor before it starts, to listen to it. */
   watch?: (actor: Actor<LoopChart>) => void;
-  inspect?: Inspect;
+  inspect?: LoopOptions['inspect'];
   parent?: AnyActorRef;
 }
 
@@ -100,6 +99,6 @@ export function startRun(machine: LoopChart, input: LoopInput, options: StartOpt
 }
 
 /** XState lets an inspector's throw escape into the transition under way, which would break the run. */
-export function ignoringFailures(inspect: NonNullable<Inspect>): Inspect {
+export function ignoringFailures(inspect: NonNullable<LoopOptions['inspect']>): LoopOptions['inspect'] {
   return (event) => ignoreFailure(() => (typeof inspect === 'function' ? inspect(event) : inspect.next?.(event)));
 }

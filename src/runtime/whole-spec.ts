@@ -60,11 +60,15 @@ export function readWholeSpec(
   };
 }
 
-/** The models that a team's specs name, at any depth. A team may hold its own lead. */
-function modelsOf(team: readonly AgentDefinition[]): string[] {
+/** A team's members at any depth, each once. A team may hold its own lead. */
+function everyoneIn(team: readonly AgentDefinition[]): AgentDefinition[] {
   const all = new Set(team);
   for (const { spec } of all) for (const member of spec.team ?? []) all.add(member);
-  return [...all].flatMap(({ spec: { model = 'inherit' } }) => (model === 'inherit' ? [] : model));
+  return [...all];
+}
+
+function modelsOf(team: readonly AgentDefinition[]): string[] {
+  return everyoneIn(team).flatMap(({ spec: { model = 'inherit' } }) => (model === 'inherit' ? [] : model));
 }
 
 function teamTools(team: readonly AgentDefinition[], given: AgentOptions): Tool[] {
@@ -80,9 +84,7 @@ function teamTools(team: readonly AgentDefinition[], given: AgentOptions): Tool[
 
 /** Read off the specs, since a team may lead back to its lead, and assembling it would then have no end. */
 function reachOfTeam(team: readonly AgentDefinition[], toolkit: Toolkit): Reach {
-  const members = new Set(team);
-  for (const { spec } of members) for (const member of spec.team ?? []) members.add(member);
-  return [...members].flatMap((member) => [
+  return everyoneIn(team).flatMap((member) => [
     ...reachOf(member.name, toolsOf(member, toolkit)),
     ...(member.spec.team?.length ? [{ agent: member.name, tool: TASK }] : []),
   ]);

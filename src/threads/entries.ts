@@ -20,7 +20,7 @@ import { ResumeError } from '../stores/resume-error.js';
 import { aPrompt, type Prompt } from '../transcript/prompt.js';
 import type { StoredEvent } from './stored-events.js';
 
-export const THREAD_VERSION = 1;
+const THREAD_VERSION = 1;
 
 /** What any process may add to a thread. `by` names that process. */
 export type Input = { by: string } & ( // `runId` names the run that it begins, unless it joins one.

@@ -6,7 +6,7 @@ import { allows, denialOf, mayFinish, phaseOf } from '../../src/rules/judge.js';
 import { mayOverlap } from '../../src/rules/overlap.js';
 import { checkTools, toRules } from '../../src/rules/rule.js';
 import { nameOfState } from '../../src/rules/state.js';
-import { fold, step } from '../../src/rules/step.js';
+import { step } from '../../src/rules/step.js';
 import { release } from './machines.js';
 
 const checked = (machine) => toRules([machine])[0];
@@ -21,7 +21,7 @@ function after(machine, ...events) {
   const made = checked(machine);
   // A state must survive a trip through JSON at every step.
   const state = events.reduce(
-    (from, text) => JSON.parse(JSON.stringify(fold(made, [event(text)], from))),
+    (from, text) => JSON.parse(JSON.stringify(step(made, from, event(text)).state)),
     made.initial.state,
   );
   const call = (text) => ({ name: event(text).type, args: event(text).args });
@@ -149,8 +149,8 @@ describe('a machine as a rule', () => {
         on: { a: { actions: assign(({ context }) => (context.seen.push(1) ? context : context)) } },
       }),
     );
-    fold(made, [event('a')]);
-    expect(fold(made, [event('a')]).context).toEqual({ seen: [1] });
+    step(made, made.initial.state, event('a'));
+    expect(step(made, made.initial.state, event('a')).state.context).toEqual({ seen: [1] });
   });
 
   it('narrows the tools of nested phases, and takes the innermost model', () => {
