@@ -1,7 +1,6 @@
 import type { Outcome } from '../domain/outcome.js';
 import type { Answer } from '../domain/pending.js';
-import { toFault } from '../internal/fault.js';
-import { scrubFault } from '../internal/secrets.js';
+import { safeFault } from '../internal/secrets.js';
 import type { LoopCommand, LoopEvent, LoopInput } from '../machines/events.js';
 import { type Provisions, scopeOf } from '../machines/scope.js';
 import { stopActor } from '../machines/xstate-internals.js';
@@ -200,7 +199,7 @@ export class Worker {
 
   /** It is not awaited, since the store may be what failed. The lease then lapses by itself. */
   #release(why: unknown): void {
-    const error = scrubFault(toFault(why), this.#settings.assembly.policy.secrets);
+    const error = safeFault(why, this.#settings.assembly.policy.secrets);
     this.#write({ type: 'release', error }).catch(() => {});
   }
 
