@@ -30,6 +30,8 @@ export function isInterruptedOutput(output: unknown): boolean {
   return output === INTERRUPTED || output === interruptedOutput('when the run stopped');
 }
 
+export const OVERTAKEN = 'The call was not run, because the user sent a new message first. Read it before you go on.';
+
 export function errorResult(output: string): ToolResult {
   return { output, isError: true };
 }

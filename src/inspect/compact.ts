@@ -1,3 +1,4 @@
+import { aFunction, anIntegerFrom, type Check } from '../internal/check.js';
 import { toFault } from '../internal/fault.js';
 import { type Fields, isPlainObject, isRecord, tryParse } from '../internal/json.js';
 import { Opaque } from '../internal/opaque.js';
@@ -28,6 +29,8 @@ const TEXTS_PER_PAYLOAD = 4;
 export const VALUES_PER_PAYLOAD = 5000;
 /** No text is cut shorter than this, so that names and ids stay whole. */
 export const MIN_TEXT_CHARS = 200;
+
+export const COMPACT_FIELDS: Record<string, Check> = { redact: aFunction, maxTextChars: anIntegerFrom(MIN_TEXT_CHARS) };
 
 interface Particulars {
   /** It is given for a loop's values, and names the ids that `redact` would change. */

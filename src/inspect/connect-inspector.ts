@@ -1,7 +1,7 @@
 import type { InspectionEvent } from 'xstate';
-import { aFunction, anIntegerFrom, expecting, shape } from '../internal/check.js';
+import { expecting, shape } from '../internal/check.js';
 import { isRecord } from '../internal/json.js';
-import { MIN_TEXT_CHARS, type Redact } from './compact.js';
+import { COMPACT_FIELDS, type Redact } from './compact.js';
 import { SocketSender } from './socket-sender.js';
 import { type StatelyInspector, statelySink } from './stately-sink.js';
 import { type Sink, translator } from './translate.js';
@@ -35,8 +35,7 @@ const checkOptions = shape({
     'an inspector of @statelyai/inspect (createBrowserInspector gives none outside a browser; there, use url)',
     (to) => isRecord(to) && [to.actor, to.event, to.snapshot].every((method) => typeof method === 'function'),
   ),
-  redact: aFunction,
-  maxTextChars: anIntegerFrom(MIN_TEXT_CHARS),
+  ...COMPACT_FIELDS,
 });
 
 /**

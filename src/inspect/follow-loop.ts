@@ -16,6 +16,7 @@ export type RunEvent = {
   type: 'run';
   runId: string;
   threadId?: string;
+  isFork?: true;
   /** Whether anything can fail a final reply: a verifier, an output schema or a rule. */
   isChecked: boolean;
 };
@@ -40,13 +41,14 @@ export function loopFollowers(options: CompactOptions): (loop: AnyActor) => Loop
   };
 
   const runEventOf = (loop: AnyActor, context: LoopContext): RunEvent => {
-    const { threadId, policy } = scopeOf(context);
+    const { threadId, branch, policy } = scopeOf(context);
     const { hasVerifier, hasOutput, rules } = policy.shape;
     const isProvided = !(OWN_VERIFY in Object(machineOf(loop)?.implementations.actors.verify));
     return defined({
       type: 'run',
       runId: shownId('runId', context.runId),
       threadId: threadId && shownId('threadId', threadId),
+      isFork: branch?.isFork,
       isChecked: hasVerifier || hasOutput || isProvided || rules.some(({ gatesDone }) => gatesDone),
     });
   };
@@ -54,7 +56,7 @@ export function loopFollowers(options: CompactOptions): (loop: AnyActor) => Loop
   return (loop) => {
     const alias = (id: string): string => aliasFor(loop, id);
     const copy = <Value>(value: Value): Value => compact(value, options, { alias }) as Value;
-    const [requests, modelCalls] = [followRequests(options, alias), followModelCalls(copy)];
+    const modelCalls = followModelCalls(copy);
     let told: { runId?: string; messages: readonly Message[] } = { messages: [] };
     return {
       beforeSnapshot(context) {
@@ -66,7 +68,7 @@ export function loopFollowers(options: CompactOptions): (loop: AnyActor) => Loop
           .map((message, at) => ({ type: 'message', index: from + at, message }) as const);
         return [...run, ...added.map(copy)];
       },
-      afterSnapshot: (context) => [requests(context) ?? []].flat(),
+      afterSnapshot: followRequests(options, alias),
       onModelCall: (request) => modelCalls(request, told.messages),
     };
   };

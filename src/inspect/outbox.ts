@@ -40,13 +40,11 @@ export class Outbox {
   /** The oldest event, after the introductions that the receiver lacks. The outbox must not be empty. */
   take(): string[] {
     const texts: string[] = [];
-    for (
-      let letter: Letter | undefined = this.#shift();
-      letter && !this.#delivered.has(letter);
-      letter = letter.needs
-    ) {
+    let letter: Letter | undefined = this.#shift();
+    while (letter && !this.#delivered.has(letter)) {
       this.#delivered.add(letter);
       texts.unshift(letter.text);
+      letter = letter.needs;
     }
     return texts;
   }

@@ -39,6 +39,9 @@ export type InspectedEvent = Envelope &
       }
   );
 
+export type Introduction = InspectedEvent & { type: '@xstate.actor' };
+export type Happening = Exclude<InspectedEvent, Introduction>;
+
 interface Envelope {
   _version: string;
   id: string;

@@ -18,18 +18,15 @@ export type RequestsEvent = { type: 'requests'; open: string[]; opened: ShownReq
 export function followRequests(
   options: CompactOptions,
   alias: (id: string) => string,
-): (context: LoopContext) => RequestsEvent | undefined {
+): (context: LoopContext) => RequestsEvent[] {
   let shownById: Map<string, ShownRequest> | undefined;
   return (context) => {
     const [before, requests] = [shownById, openRequests(context)];
-    if (before?.size === requests.length && requests.every(({ id }) => before.has(id))) return undefined;
+    if (before?.size === requests.length && requests.every(({ id }) => before.has(id))) return [];
     const now = new Map(requests.map((each) => [each.id, before?.get(each.id) ?? shown(each, options, alias)]));
     shownById = now;
-    return {
-      type: 'requests',
-      open: [...now.values()].map(({ id }) => id),
-      opened: [...now].flatMap(([id, request]) => (before?.has(id) ? [] : request)),
-    };
+    const opened = [...now].flatMap(([id, request]) => (before?.has(id) ? [] : request));
+    return [{ type: 'requests', open: [...now.values()].map(({ id }) => id), opened }];
   };
 }
 

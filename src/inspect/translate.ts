@@ -74,25 +74,12 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
     const name = actor.id === actor.sessionId && machine ? machine.id : actor.id;
     const definition = machine ? definitionText(machine) : JSON.stringify({ id: name });
     // The actor has no snapshot yet.
-    const snapshot = {
-      status: 'active',
-      input: compact(withoutOwnContext(actor, inputOf(actor)), briefly),
-    } as const;
-    send(
-      actor,
-      {
-        type: '@xstate.actor',
-        name,
-        definition,
-        snapshot,
-        ...(parent && { parentId: idOf(parent) }),
-        ...(options.redact && { isRedacted: true }),
-      },
-      () => {
-        const first = actor.getSnapshot() as Fields;
-        return { snapshot: { ...snapshotOf(actor, first), ...structureOf(first) } };
-      },
-    );
+    const snapshot = { status: 'active', input: compact(withoutOwnContext(actor, inputOf(actor)), briefly) } as const;
+    const extras = { ...(parent && { parentId: idOf(parent) }), ...(options.redact && { isRedacted: true as const }) };
+    send(actor, { type: '@xstate.actor', name, definition, snapshot, ...extras }, () => {
+      const first = actor.getSnapshot() as Fields;
+      return { snapshot: { ...snapshotOf(actor, first), ...structureOf(first) } };
+    });
     actor.on('*', (event: AnyEventObject) => ignoreFailure(() => onEmitted(actor, event)));
   };
 
@@ -128,16 +115,9 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
     if (context?.scope) tell(actor, state.loop?.beforeSnapshot(context));
     const shown = snapshotOf(actor, snapshot);
     // The event's payload has been sent already.
-    send(
-      actor,
-      {
-        type: '@xstate.snapshot',
-        event: { type: event.type },
-        snapshot: shown,
-        ...(transitions && { transitions }),
-      },
-      () => ({ event: copyOf(actor, event), snapshot: { ...shown, ...structureOf(snapshot) } }),
-    );
+    const step = { event: { type: event.type }, snapshot: shown, ...(transitions && { transitions }) };
+    const inFull = (): Fields => ({ event: copyOf(actor, event), snapshot: { ...shown, ...structureOf(snapshot) } });
+    send(actor, { type: '@xstate.snapshot', ...step }, inFull);
     if (context?.scope) tell(actor, state.loop?.afterSnapshot(context));
   };
 

@@ -127,6 +127,18 @@ describe('one entry for a run', () => {
     expect(listed()).toEqual(['worker pending', 'worker done', 'worker done']);
   });
 
+  it('marks a fork, over its pauses, and not its original', async () => {
+    const { workspace, inspect } = watching();
+    const script = [callEach('pay'), callEach('pay'), reply.text('ok')];
+    const { loop } = await setUp(script, { tools: [pay], options: { inspect } });
+    const fork = await loop.fork((await loop.run('go')).checkpoint, { turn: 0 });
+    await loop.resume(fork.checkpoint, yes(fork));
+    expect(workspace.list().map(({ status, isFork }) => [status, isFork])).toEqual([
+      ['pending', undefined],
+      ['done', true],
+    ]);
+  });
+
   it("groups a thread's runs, each under its own prompt", async () => {
     const { workspace, inspect } = watching();
     const options = { ...scriptedModel(() => reply.text('ok')).options, inspect, store: memoryStore() };

@@ -138,6 +138,16 @@ describe('the server', () => {
     expect(await endings()).toEqual([]);
   });
 
+  it('joins a resumed run to its own pause, and no other, when the ids are redacted', async () => {
+    const { url, inspect } = await serve({ redact: () => '***' });
+    const config = { tools: [pay], options: { inspect } };
+    const { loop, outcome } = await play([callEach('pay'), reply.text('Paid.')], config);
+    await play([reply.text('Another.')], config);
+    await loop.resume(outcome.checkpoint, { answers: [{ id: outcome.requests[0].id, ok: true }] });
+    finishRuns(200, inspect);
+    expect(endingsOf(eventsIn((await join(url)).frames))).toEqual([]);
+  });
+
   it("keeps a sender's run while it is under way", async () => {
     const { url, inspect, socketUrl } = await serve();
     const sender = connectInspector({ url: socketUrl });

@@ -2,7 +2,8 @@ import type { StateValue } from 'xstate';
 import type { Outcome } from '../../src/domain/outcome.js';
 import type { RunEvent, TranscriptEvent } from '../../src/inspect/follow-loop.js';
 import type { ModelCallEvent } from '../../src/inspect/model-calls.js';
-import type { InspectedEvent, InspectedSnapshot } from '../../src/inspect/protocol.js';
+import type { Happening, InspectedSnapshot, Introduction } from '../../src/inspect/protocol.js';
+import type { RequestsEvent } from '../../src/inspect/requests.js';
 import { messageOf } from '../../src/internal/fault.js';
 import { isRecord } from '../../src/internal/json.js';
 import type { LoopContext } from '../../src/machines/context.js';
@@ -10,6 +11,7 @@ import type { LoopEvent } from '../../src/machines/events.js';
 import type { Origin } from '../../src/node/visualizer/frames.js';
 import type { Message } from '../../src/transcript/message.js';
 import { contentOf, textOf } from '../panels/format.js';
+import { RequestLog } from './request-log.js';
 import { Timeline } from './timeline.js';
 
 /** One snapshot of a run. */
@@ -26,9 +28,7 @@ export interface Step {
   context: Partial<LoopContext>;
 }
 
-export type Introduction = InspectedEvent & { type: '@xstate.actor' };
-export type Happening = Exclude<InspectedEvent, Introduction>;
-export type Emitted = LoopEvent | RunEvent | ModelCallEvent | TranscriptEvent;
+export type Emitted = LoopEvent | RunEvent | ModelCallEvent | RequestsEvent | TranscriptEvent;
 
 const UNDER_WAY = ['running', 'pending', 'unfinished'];
 
@@ -39,14 +39,16 @@ export class Run {
   readonly children: Run[] = [];
   readonly steps: Step[] = [];
   readonly messages: { step: number; message: Message }[] = [];
-  /** What the loop emitted, apart from messages and streamed text, with the step that it followed. */
-  readonly heard: { step: number; at: number; event: LoopEvent }[] = [];
+  readonly requests = new RequestLog();
   readonly timeline = new Timeline(this.steps);
   /** One for each pause and each ending. */
   readonly outcomes: { step: number; value: Outcome }[] = [];
   /** Each actor's introduction, and the step at which it took over. */
   readonly actors: { step: number; introduction: Introduction }[] = [];
+  /** How many events the loop has emitted, apart from messages and streamed text. */
+  heard = 0;
   threadId?: string;
+  isFork?: boolean;
   /** Whether anything can fail its final reply. A recording of version 1 does not say. */
   isChecked?: boolean;
   /** Absent when no more events will come, as for a recording. */
@@ -199,6 +201,8 @@ export class Run {
     const step = this.steps.length - 1;
     if (event.type === 'run') {
       Object.assign(this, { threadId: event.threadId, isChecked: event.isChecked });
+      // The actor that resumes a fork does not know it for one.
+      this.isFork ??= event.isFork;
     } else if (event.type === 'message') {
       if (!isRecord(event.message)) throw new Error('it has no message.');
       // Each actor tells the whole transcript. A message is sent just before the step that adds it.
@@ -215,8 +219,9 @@ export class Run {
         if (!isRecord(event.outcome)) throw new Error('it has no outcome.');
         this.outcomes.push({ step, value: event.outcome });
       }
-      if (event.type !== 'text' && event.type !== 'reasoning') this.heard.push({ step, at, event });
-      this.timeline.noteEvent(event, at);
+      if (event.type !== 'text' && event.type !== 'reasoning') this.heard += 1;
+      this.requests.note(event, step);
+      if (event.type !== 'requests') this.timeline.noteEvent(event, at);
     }
   }
 }

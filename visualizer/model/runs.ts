@@ -1,7 +1,8 @@
-import type { InspectedEvent } from '../../src/inspect/protocol.js';
+import type { Happening, InspectedEvent, Introduction } from '../../src/inspect/protocol.js';
+import { isRestored, runIdAfter } from '../../src/inspect/resumption.js';
 import { isRecord, tryParse } from '../../src/internal/json.js';
 import { isLoop } from '../../src/machines/is-loop.js';
-import { type Happening, type Introduction, Run } from './run.js';
+import { Run } from './run.js';
 
 interface Actor {
   introduction: Introduction;
@@ -47,12 +48,9 @@ export class Runs {
     if (run || event.type !== '@xstate.snapshot') return undefined;
     if (!isLoop) return parent?.run?.rules.find(({ name }) => name === introduction.name);
     const earlier = this.#byRunId.get(runId);
-    const { input } = introduction.snapshot ?? {};
-    const turns = Number(event.snapshot.context?.turns);
     // Two runs may be given one id, and an old checkpoint may be resumed a second time. A crash can lose one reply.
-    const lost = Number(earlier?.steps.at(-1)?.context.turns) - turns;
-    const isRestored = turns > 0 || (isRecord(input) && input.checkpoint !== undefined);
-    return isRestored && lost <= (earlier?.outcome ? 0 : 1) ? earlier : undefined;
+    const lost = Number(earlier?.steps.at(-1)?.context.turns) - Number(event.snapshot.context?.turns);
+    return isRestored(introduction, event.snapshot) && lost <= (earlier?.outcome ? 0 : 1) ? earlier : undefined;
   }
 
   #runOf(actor: Actor, earlier?: Run): Run {
@@ -64,10 +62,4 @@ export class Runs {
     this.bySession.set(actor.introduction.sessionId, actor.run);
     return actor.run;
   }
-}
-
-/** A recording of version 1, and Stately's own sender, name the run in snapshots alone. */
-function runIdAfter(event: Happening, known: unknown): unknown {
-  if (event.type === '@xstate.snapshot') return known ?? event.snapshot.context?.runId;
-  return event.emitted && event.event.type === 'run' ? event.event.runId : known;
 }

@@ -1,3 +1,4 @@
+import { OVERTAKEN } from '../../src/domain/tool-result.js';
 import type { ModelCallEvent } from '../../src/inspect/model-calls.js';
 import type { CompactionEvent, LoopEvent } from '../../src/machines/events.js';
 import type { Usage } from '../../src/transcript/reply.js';
@@ -38,8 +39,6 @@ export interface Turn {
 }
 
 const REOPENED: Partial<Span> = { to: undefined, ms: undefined, output: undefined, tone: 'good', note: '' };
-/** Only its result tells that a call gave way to a message. */
-const WITHDRAWN = 'The call was not run, because the user sent a new message';
 const COMPACTING = 'running.compacting';
 const CALLING_MODEL = 'running.callingModel';
 
@@ -205,7 +204,8 @@ export class Timeline {
     span.output = textOf(output);
     if (span.tone === 'denied') return;
     const wasStopped = this.#step.context.stop !== undefined && (isOpen(span) || span.tone === 'stopped');
-    const wasWithdrawn = !span.hasStarted && span.output.startsWith(WITHDRAWN);
+    // Only its result tells that a call gave way to a message.
+    const wasWithdrawn = !span.hasStarted && span.output === OVERTAKEN;
     this.#end(span, isError ? (wasStopped || wasWithdrawn ? 'stopped' : 'bad') : 'good', span.output, at);
   }
 

@@ -1,4 +1,5 @@
 import { Component, createRef, type ReactNode } from 'react';
+import { isShortcut } from './shortcut.js';
 
 const FOCUS_KEY = 'a';
 
@@ -40,9 +41,7 @@ export class RequestList extends Component<{ children: ReactNode }> {
   }
 
   readonly #onKey = (event: KeyboardEvent): void => {
-    const isTyping = (event.target as Element).matches('input:not([type=range]), textarea, select');
-    if (event.key.toLowerCase() !== FOCUS_KEY || isTyping || event.altKey || event.ctrlKey || event.metaKey) return;
-    this.#cards()[0]?.focus();
+    if (event.key.toLowerCase() === FOCUS_KEY && isShortcut(event)) this.#cards()[0]?.focus();
   };
 
   #cards(): HTMLElement[] {

@@ -3,7 +3,7 @@ import { flushSync } from 'react-dom';
 import type { Answer } from '../../src/domain/pending.js';
 import type { ShownRequest } from '../../src/inspect/requests.js';
 import { isSameJson, tryParse } from '../../src/internal/json.js';
-import type { Denial } from '../model/requests.js';
+import type { Denial } from '../model/request-log.js';
 import { detailsOf, shown } from './call-details.js';
 import type { Draft } from './drafts.js';
 import { readEdit, toEditable } from './edited-arguments.js';

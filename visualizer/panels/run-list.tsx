@@ -71,7 +71,8 @@ export function RunList({ runs, shown, show }: Props): ReactElement {
                   }}
                 >
                   {'↳ '.repeat(isOpen ? Math.min(1, depth) : depth)}
-                  {run.name} <span className={`badge ${toneOf(run)}`}>{run.status}</span>
+                  {run.name}
+                  {run.isFork && ' (fork)'} <span className={`badge ${toneOf(run)}`}>{run.status}</span>
                   {isOpen && <Summary run={run} />}
                   {!isOpen && run.threadId !== undefined && <span className="prompt">{run.prompt.slice(0, 300)}</span>}
                 </button>

@@ -2,6 +2,7 @@ import { type ReactElement, useEffect } from 'react';
 import type { Run, Step } from '../model/run.js';
 import { isProblem, type Span } from '../model/timeline.js';
 import { counted, duration } from './format.js';
+import { isShortcut } from './shortcut.js';
 import { useNow } from './use-now.js';
 
 /** Marks that fall closer together than this share of the track are drawn as one. */
@@ -28,8 +29,7 @@ export function Scrubber({ run, cursor, seek, chosen, choose }: Props): ReactEle
 
   useEffect(() => {
     const onKey = (event: KeyboardEvent): void => {
-      const isTyping = (event.target as Element).matches('textarea, select, dialog *, input:not([type=range])');
-      if (isTyping || event.altKey || event.ctrlKey || event.metaKey) return;
+      if (!isShortcut(event)) return;
       const starts = run.timeline.turns.map(({ spans }) => spans[0]?.from ?? 0);
       const targets: Record<string, number | Span | undefined> = {
         ArrowLeft: event.shiftKey ? (starts.findLast((start) => start < cursor) ?? 0) : cursor - 1,

@@ -36,7 +36,7 @@ export function TimelinePanel({ run, cursor, seeks, chosen, choose }: Props): Re
   const present = useNow(run);
   const step = run.steps[cursor] as Step;
   const now = cursor === run.steps.length - 1 ? present : step.at;
-  const news = run.steps.length + run.heard.length;
+  const news = run.steps.length + run.heard;
   const rows = useMemo(() => (news > 0 ? rowsOf(run, search) : []), [run, search, news]);
   const chosenAt = chosen ? rows.findIndex(({ span }) => span === chosen) : -1;
   const current = chosenAt >= 0 ? chosenAt : rows.findLastIndex(({ span }) => span && span.from <= cursor);

@@ -1,3 +1,4 @@
+import { OVERTAKEN } from '../../domain/tool-result.js';
 import { isUnstarted } from '../../guards/inbox.js';
 import { defined, toJson, wellFormed } from '../../internal/json.js';
 import { scrub } from '../../internal/secrets.js';
@@ -11,8 +12,6 @@ import { scopeOf } from '../scope.js';
 import { stopShort } from '../stopping/actions.js';
 import { apply, applyOn, forEach, together, UNCHANGED, type Update } from '../update.js';
 import type { Letter } from './context.js';
-
-const OVERTAKEN = 'The call was not run, because the user sent a new message first. Read it before you go on.';
 
 export function toLetter(context: LoopContext, prompt: Prompt, id: string | undefined): Letter {
   const { policy, isScreened = !policy.shape.screensInput } = scopeOf(context);

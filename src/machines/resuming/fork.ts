@@ -6,6 +6,8 @@ import type { SavedRun } from '../saving/to-checkpoint.js';
 export interface Branch {
   log: LogEntry[];
   turns: number;
+  /** Absent where a replay gives a run its earlier messages this way. */
+  isFork?: true;
 }
 
 /** A run as it stood before the model call of that turn, under a new name. */
@@ -22,5 +24,5 @@ export function branchOf(saved: SavedRun, turn: number, runId: string, hasPrompt
   if (!hasPrompt && latest !== 'user' && latest !== 'tool') {
     throw new TypeError(`Before turn ${turn} of "${saved.runId}" the model has nothing to reply to; give a prompt.`);
   }
-  return { log, turns: turn };
+  return { log, turns: turn, isFork: true };
 }

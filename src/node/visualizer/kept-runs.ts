@@ -1,19 +1,22 @@
-import type { InspectedEvent } from '../../inspect/protocol.js';
-import { isRecord } from '../../internal/json.js';
+import type { InspectedEvent, Introduction } from '../../inspect/protocol.js';
+import { isRestored, runIdAfter } from '../../inspect/resumption.js';
 
 /** Finished runs beyond this many are forgotten, oldest first, so that a long-lived server stays small. */
 export const MAX_FINISHED_RUNS = 200;
 
 /** The events of one actor that has no parent, and of all below it. */
-interface Tree {
-  events: InspectedEvent[];
-  /** The trees of one run: it has another for each time that it was resumed. */
-  run: Set<string>;
-  /** The actors that began from a checkpoint, until a snapshot tells which run they go on with. */
-  resumers: Set<string>;
-  runIds: Set<unknown>;
-  isPaused: boolean;
-  hasEnded: boolean;
+class Tree {
+  readonly events: InspectedEvent[] = [];
+  /** The trees of its run, which has another for each time that it was resumed. */
+  run = new Set<Tree>([this]);
+  /** By session, the actors that have had no snapshot yet. */
+  readonly starting = new Map<string, Introduction>();
+  /** By session, the run that each loop serves. */
+  readonly runIds = new Map<string, unknown>();
+  isPaused = false;
+  hasEnded = false;
+
+  constructor(readonly rootId: string) {}
 }
 
 /** What a server remembers for pages that join later. A run is kept whole or not at all. */
@@ -22,7 +25,7 @@ export class KeptRuns {
   forgotten = 0;
   readonly #trees = new Map<string, Tree>();
   /** The runs that are neither under way nor paused, in the order of their ending. */
-  readonly #finished = new Set<Set<string>>();
+  readonly #finished = new Set<Set<Tree>>();
   readonly #onForget: (rootId: string) => void;
 
   constructor(onForget: (rootId: string) => void) {
@@ -35,18 +38,19 @@ export class KeptRuns {
 
   add(event: InspectedEvent): void {
     const { rootId, sessionId } = event;
-    const tree = this.#trees.get(rootId) ?? this.#plant(rootId);
+    const tree = this.#trees.get(rootId) ?? new Tree(rootId);
+    this.#trees.set(rootId, tree);
     tree.events.push(event);
-    if (event.type === '@xstate.actor' && isResuming(event.snapshot?.input)) tree.resumers.add(sessionId);
+    if (event.type === '@xstate.actor') return void tree.starting.set(sessionId, event);
+    const runId = runIdAfter(event, tree.runIds.get(sessionId));
+    if (runId !== undefined) tree.runIds.set(sessionId, runId);
     if (event.type !== '@xstate.snapshot') return;
-    const { context, value, status } = event.snapshot;
-    if (context?.runId !== undefined) {
-      if (tree.resumers.delete(sessionId)) this.#join(tree, context.runId);
-      tree.runIds.add(context.runId);
-    }
+    const introduction = tree.starting.get(sessionId);
+    tree.starting.delete(sessionId);
+    if (introduction && isRestored(introduction, event.snapshot)) this.#join(tree, runId);
     if (sessionId !== rootId) return;
-    tree.isPaused = value === 'pending' && context?.runId !== undefined;
-    if (status !== 'active') this.end(rootId);
+    tree.isPaused = event.snapshot.value === 'pending' && runId !== undefined;
+    if (event.snapshot.status !== 'active') this.end(rootId);
   }
 
   /** Notes that a tree will have no more steps. */
@@ -54,38 +58,25 @@ export class KeptRuns {
     const tree = this.#trees.get(rootId);
     if (!tree) return;
     tree.hasEnded = true;
-    const latest = this.#trees.get([...tree.run].at(-1) as string) as Tree;
-    if (!latest.isPaused && [...tree.run].every((id) => this.#trees.get(id)?.hasEnded)) this.#finished.add(tree.run);
-    for (const run of this.#finished) {
-      if (this.#finished.size <= MAX_FINISHED_RUNS) return;
-      this.#forget(run);
-    }
-  }
-
-  #plant(rootId: string): Tree {
-    const run = new Set([rootId]);
-    const tree: Tree = { events: [], run, resumers: new Set(), runIds: new Set(), isPaused: false, hasEnded: false };
-    this.#trees.set(rootId, tree);
-    return tree;
+    const parts = [...tree.run];
+    if (!parts.at(-1)?.isPaused && parts.every(({ hasEnded }) => hasEnded)) this.#finished.add(tree.run);
+    for (const run of this.#finished) if (this.#finished.size > MAX_FINISHED_RUNS) this.#forget(run);
   }
 
   #join(tree: Tree, runId: unknown): void {
-    const run = [...this.#trees.values()].findLast((each) => each !== tree && each.runIds.has(runId))?.run;
+    const isEarlier = (each: Tree): boolean => each !== tree && [...each.runIds.values()].includes(runId);
+    const run = [...this.#trees.values()].findLast(isEarlier)?.run;
     if (!run) return;
     this.#finished.delete(run);
-    for (const rootId of tree.run) (this.#trees.get(rootId) as Tree).run = run.add(rootId);
+    for (const part of tree.run) part.run = run.add(part);
   }
 
-  #forget(run: Set<string>): void {
+  #forget(run: Set<Tree>): void {
     this.#finished.delete(run);
     this.forgotten += 1;
-    for (const rootId of run) {
+    for (const { rootId } of run) {
       this.#trees.delete(rootId);
       this.#onForget(rootId);
     }
   }
-}
-
-function isResuming(input: unknown): boolean {
-  return isRecord(input) && input.checkpoint !== undefined;
 }

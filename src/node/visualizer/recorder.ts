@@ -2,12 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, readFileSync, truncateSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { InspectionEvent } from 'xstate';
-import { type CompactOptions, MIN_TEXT_CHARS } from '../../inspect/compact.js';
+import { COMPACT_FIELDS, type CompactOptions } from '../../inspect/compact.js';
 import type { InspectedEvent } from '../../inspect/protocol.js';
 import { readRecording } from '../../inspect/recording.js';
 import { translator } from '../../inspect/translate.js';
 import { type RecordingWriter, recordingWriter, VERSION_1_WRITER } from '../../inspect/write-recording.js';
-import { aFunction, anIntegerFrom, type Check, expecting, shape, someText } from '../../internal/check.js';
+import { expecting, shape, someText } from '../../internal/check.js';
 import { messageOf } from '../../internal/fault.js';
 import { decoderFor } from '../decode-text.js';
 
@@ -16,8 +16,6 @@ const aVersion = expecting('1 or 2', (value) => value === 1 || value === 2);
 
 /** What is left out of the events. A text is cut at 100,000 characters by default. */
 export type CaptureOptions = Partial<CompactOptions>;
-
-export const CAPTURE_FIELDS: Record<string, Check> = { redact: aFunction, maxTextChars: anIntegerFrom(MIN_TEXT_CHARS) };
 
 export function captureOptions({ redact, maxTextChars = 100_000 }: CaptureOptions): CompactOptions {
   return { redact, maxTextChars };
@@ -50,7 +48,7 @@ export interface Recorder {
  * recorder.close();
  */
 export function recordTo(path: string, options: RecordOptions = {}): Recorder {
-  shape({ ...CAPTURE_FIELDS, version: aVersion })(options, 'recordTo: options');
+  shape({ ...COMPACT_FIELDS, version: aVersion })(options, 'recordTo: options');
   const { write, close } = openRecording(path, options.version);
   return { inspect: translator(write, captureOptions(options)), close };
 }

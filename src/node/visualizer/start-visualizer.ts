@@ -7,6 +7,7 @@ import { basename } from 'node:path';
 import type { WebSocket } from 'ws';
 import type { AnyActor, InspectionEvent } from 'xstate';
 import type { WaitFor } from '../../actors/services.js';
+import { COMPACT_FIELDS } from '../../inspect/compact.js';
 import type { InspectedEvent } from '../../inspect/protocol.js';
 import { isInspectedEvent, readRecording } from '../../inspect/recording.js';
 import { translator } from '../../inspect/translate.js';
@@ -17,7 +18,7 @@ import { decodeText } from '../decode-text.js';
 import { newToken, refusalOf } from './gate.js';
 import { Hub, send } from './hub.js';
 import { readPage } from './page.js';
-import { CAPTURE_FIELDS, type CaptureOptions, captureOptions, openRecording } from './recorder.js';
+import { type CaptureOptions, captureOptions, openRecording } from './recorder.js';
 
 /** What `startVisualizer` takes. */
 export interface VisualizerOptions extends CaptureOptions {
@@ -45,7 +46,7 @@ export interface Visualizer {
 }
 
 const someOptions = shape({
-  ...CAPTURE_FIELDS,
+  ...COMPACT_FIELDS,
   port: anIntegerFrom(0),
   record: someText,
   replay: someText,
