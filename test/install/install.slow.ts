@@ -228,6 +228,7 @@ describe.each([
     // The AI SDK's declarations import json-schema, whose types it does not bring.
     await npmInstall(folder, ...peers, ...types, '@types/json-schema@7');
     cpSync(join(root, 'test/fixtures/consumer-v1'), join(folder, 'released'), { recursive: true });
+    cpSync(join(root, 'test/fixtures/consumer-v1-more'), join(folder, 'released-more'), { recursive: true });
     const imports = Object.keys(NEEDS).map((entry, index) => `export * as entry${index} from '${entry}';\n`);
     writeFileSync(join(folder, 'entries.ts'), imports.join(''));
     await run(folder, tool('tsc'), '-p', '.', '--types', 'node');
