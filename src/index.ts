@@ -1,4 +1,4 @@
-export type { Hooks } from './actors/hooks.js';
+export type { Hooks, WithRun } from './actors/hooks.js';
 export type { Metric, OnMetric } from './actors/metrics.js';
 export type { WaitFor } from './actors/services.js';
 export { Agent, type AgentConfig, type AgentSpec, agent } from './agent/agent.js';
@@ -30,6 +30,7 @@ export {
 export {
   type Answer,
   type Approval,
+  type Grant,
   type Need,
   type PendingRequest,
   pending,

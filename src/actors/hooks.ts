@@ -18,7 +18,7 @@ export type HookResult = string | (Partial<ToolResult> & { output: string });
 
 /**
  * The host's own code around each model call and tool call. One that throws ends the run in `error`.
- * Each event has the `run`, unless a test calls the hook by hand. `Hooks<{ run: Run }>` rules that out.
+ * Each event has the `run`, unless a test calls the hook by hand. `Hooks<WithRun>` rules that out.
  */
 export interface Hooks<With = { run?: Run }> {
   /** May change the messages, the tools, the model or the tool choice of this one model call. The log stays as it is. */

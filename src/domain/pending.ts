@@ -47,7 +47,7 @@ export interface Answer {
   /** Why not, for the model to read. */
   reason?: string;
   /** Replaces the call's arguments. They are validated and vetted again, and the model is told of the change. */
-  args?: Fields;
+  args?: Record<string, unknown>;
 }
 
 /** A request that was answered with `ok`. */

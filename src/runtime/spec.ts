@@ -17,7 +17,7 @@ import {
   shape,
   someText,
 } from '../internal/check.js';
-import { type Fields, isRecord } from '../internal/json.js';
+import { isRecord } from '../internal/json.js';
 import { aBudget, type Budget } from '../machines/budgets/context.js';
 import { aMachine } from '../rules/rule.js';
 import type { Tool } from '../tools/define-tool.js';
@@ -48,7 +48,7 @@ export interface Spec<Member = AgentDefinition, Output = unknown> {
   /** Policy for what people send it. A denial ends the run before the message is logged or sent. */
   inputGuardrails?: readonly InputGuardrail[];
   /** A Standard Schema or a JSON Schema that its final reply must fit. The value is the outcome's `output`. */
-  output?: StandardSchemaV1<unknown, Output> | Fields;
+  output?: StandardSchemaV1<unknown, Output> | Record<string, unknown>;
   /** The gate that its work must pass to be `done`. */
   completion?: SpecCompletion<NoInfer<Output>>;
   /** These replace the hooks in the loop's options. */

@@ -11,9 +11,9 @@ import {
   type LoopOptions,
   memoryStore,
   pending,
-  type Run,
   type Tool,
   type VerifyInput,
+  type WithRun,
 } from 'loopchart';
 import { useLoop } from 'loopchart/react';
 import { loopActivities } from 'loopchart/temporal';
@@ -36,7 +36,7 @@ export const hooksHaveTheRun: unknown[] = [
   createLoopMachine(clerk, { hooks: { afterLLM: ({ run }) => run.runId } }),
   loopActivities(clerk, { hooks: { afterLLM: ({ run }) => run.runId } }),
   loopPaths({ agent: async () => clerk, options: { hooks: { afterLLM: ({ run }) => run.runId } } }),
-  { hooks: { afterLLM: ({ run }) => run.runId } } satisfies LoopOptions<{ run: Run }>,
+  { hooks: { afterLLM: ({ run }) => run.runId } } satisfies LoopOptions<WithRun>,
 ];
 
 const pay = defineTool({ name: 'pay', description: 'Pays.', needsApproval: () => ({ prompt: 'Pay?' }), run: () => '' });
