@@ -1,5 +1,6 @@
 import type { AnyStateMachine, AnyStateNode, AnyTransitionDefinition } from 'xstate';
 import { defined, isRecord } from '../internal/json.js';
+import { memoized } from '../internal/memoized.js';
 import { statesOf } from '../rules/parts.js';
 import { MAY_FINISH } from '../rules/rule.js';
 import { phaseIn } from '../rules/state.js';
@@ -65,12 +66,8 @@ export function graphOf(machine: AnyStateMachine): ChartGraph {
   };
 }
 
-const knownIds = new WeakMap<AnyStateNode, Map<AnyTransitionDefinition, string>>();
-
 /** The id of each transition, by the object that XState's microstep events name. */
-export function transitionIds({ root }: AnyStateMachine): Map<AnyTransitionDefinition, string> {
-  const known = knownIds.get(root);
-  if (known) return known;
+export const transitionIds = memoized(({ root }: AnyStateMachine): Map<AnyTransitionDefinition, string> => {
   const ids = new Map<AnyTransitionDefinition, string>();
   for (const node of statesOf(root)) {
     // XState keeps eventless transitions apart from the others.
@@ -78,9 +75,8 @@ export function transitionIds({ root }: AnyStateMachine): Map<AnyTransitionDefin
       for (const [index, transition] of transitions.entries()) ids.set(transition, `${node.id} ${event} ${index}`);
     }
   }
-  knownIds.set(root, ids);
   return ids;
-}
+});
 
 /** As statecharts write it: `trigger [guard]`. */
 export function labelOf({ trigger, guard }: ChartTransition): string {

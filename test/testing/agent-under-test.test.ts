@@ -31,6 +31,15 @@ describe.each(Object.entries(KITS))('%s', { timeout: 60_000 }, (_, play) => {
     expect(own).not.toHaveBeenCalled();
   });
 
+  it("warns of the options' hooks only if the agent's own spec replaces them", async () => {
+    const onWarning = vi.fn();
+    const options = { hooks: { beforeLLM() {} }, onWarning };
+    await play({ agent: agent('a'), options });
+    expect(onWarning).not.toHaveBeenCalled();
+    await play({ agent: agent('b', { hooks: { afterLLM() {} } }), options });
+    expect(onWarning).toHaveBeenCalledWith(expect.stringContaining('replace options.hooks'));
+  });
+
   it("takes a loop's whole options, and reaches nothing that they name", async () => {
     const own = vi.fn();
     const server = { baseUrl: 'http://model.invalid/v1', apiKey: 'key', style: 'anthropic', fetch: own };

@@ -300,3 +300,10 @@ it('replayRun names a cue that the run never came to', async () => {
   const run = await replayRun({ agent: agent('greeter') }, { model, prompt: 'Hi.', cues });
   expect(run.assertDone).toThrow(/never came to this cue.*call_0_0/);
 });
+
+it('replayRun says where a run waits for a cue that it lacks', async () => {
+  const model = scriptedModel([reply.call('build', {}, { id: 'a' }), reply.text('Building.')]);
+  const builder = agent('builder', { uses: { tools: [tool('build', never)] } });
+  const recorded = { model, prompt: 'Build.', results: [{ id: 'a', output: 'started', jobs: ['build'] }] };
+  await expect(replayRun({ agent: builder }, recorded)).rejects.toThrow('waits in running.awaitingJobs');
+});

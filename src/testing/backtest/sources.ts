@@ -24,7 +24,6 @@ export type IsError = (output: string, call: { name: string; args: Fields }) => 
 
 /** What it takes to read a conversation that does not say everything of itself. */
 export interface Reading {
-  agent: string;
   isError?: IsError;
   /** The instructions of the agent's phases, which no person wrote. */
   instructions: readonly string[];
@@ -37,7 +36,7 @@ export interface PastLog {
 }
 
 /** A recording may hold many runs, and anything else holds one. */
-export async function logsOf(past: PastRun, path: string, reading: Reading): Promise<PastLog[]> {
+export async function logsOf(past: PastRun, path: string, reading: Reading & { agent: string }): Promise<PastLog[]> {
   if (Array.isArray(past)) return [{ log: logOf(past, path, reading) }];
   if (typeof past === 'string') {
     const traces = await naming(path, () => ownTraces(readTraces(past), reading.agent));

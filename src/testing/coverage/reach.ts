@@ -1,4 +1,5 @@
 import { graphOf } from '../../diagram/graph.js';
+import { checkOf } from '../../diagram/lifecycle.js';
 import type { LoopMachine } from '../../machines/loop-machine.js';
 import { judgeSamples, trialOf } from '../judge-samples.js';
 import { inWords } from '../paths/option.js';
@@ -22,12 +23,11 @@ export interface Reach extends Record<'states' | 'transitions', (CoverageItem & 
 
 /** The search tries every move everywhere, so what it never came to is out of reach, unless the samples fall short. */
 export async function reachOf(given: LoopPathsOptions, profile: Profile, routes: Route[]): Promise<Reach> {
-  const { machine, guardrails: labels } = profile;
+  const { machine } = profile;
   const isFound = (id: string): boolean => routes.some(({ goals }) => goals.has(id));
-  // A guardrail's guard is followed by its label.
-  const guardrails = graphOf(machine).transitions.flatMap(({ id, guard = '' }) => {
-    const label = guard.slice(guard.indexOf(' ') + 1);
-    return guard.startsWith('isDeniedBy ') && labels.includes(label) ? { id, label } : [];
+  const guardrails = graphOf(machine).transitions.flatMap((transition) => {
+    const check = checkOf(transition);
+    return check?.kind === 'guardrail' ? { id: transition.id, label: check.name } : [];
   });
 
   const explain = await explainer(profile);

@@ -1,6 +1,6 @@
 import type { Outcome } from '../../domain/outcome.js';
 import type { Cue } from '../world/gates.js';
-import { callIn, mishapIn, type Turn } from '../world/turn.js';
+import { mishapIn, type Turn } from '../world/turn.js';
 import type { World } from '../world/world.js';
 import { type Move, movesIn, opening, openingMoves, placeOf, REFUSAL, STEERING } from './moves.js';
 import type { Beat } from './option.js';
@@ -83,8 +83,7 @@ function nextInStreak(world: World, moves: Move[], beats: Beat[], says: string):
   const quietly = (cue: Cue): Move => opening(gate.actor, { says, cue, isQuiet: true });
   if (gate.actor === 'callModel' && beats.length > 0) return quietly({ turn: beats.shift() as Turn });
   const mishap = mishapIn(world.turn, gate);
-  const hasResult = callIn(world.turn, gate.input?.id)?.result !== undefined;
-  return mishap || hasResult ? quietly(mishap ?? {}) : undefined;
+  return mishap && quietly(mishap);
 }
 
 /** What keeps the search finite: it leaves out the transcript and every counter, since streaks spend the budgets. */

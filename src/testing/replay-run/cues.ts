@@ -1,38 +1,53 @@
-import { openRequests } from '../../guards/approvals.js';
-import type { LoopContext } from '../../machines/context.js';
-import type { MachineEvent } from '../../machines/events.js';
-import type { RunCue, RunMoment } from './recorded-run.js';
-import type { OpenJob } from './stand-ins.js';
+// What a recorded run has the world do.
 
-/** A run at rest. */
-export interface Stage {
-  now: RunMoment;
-  context: LoopContext;
-  openJobs: OpenJob[];
-  send: (event: MachineEvent) => void;
-}
+import { pending } from '../../domain/pending.js';
+import { errorResult } from '../../domain/tool-result.js';
+import { defined } from '../../internal/json.js';
+import type { Cue } from '../world/gates.js';
+import type { World } from '../world/world.js';
+import type { RecordedResult, RecordedVerdict, RunCue, RunMoment } from './recorded-run.js';
 
-/** Makes a cue happen if its time has come, and says whether it had. */
-export function playIfDue(cue: RunCue, { now, context, openJobs, send }: Stage): boolean {
+/** The move that a cue stands for, if its time has come. */
+export function dueMove(cue: RunCue, now: RunMoment, world: World): (() => void) | undefined {
+  const { actor, gates, requests, snapshot } = world;
   if (cue.type === 'answer') {
     const { type, to, ...answer } = cue;
-    const request = openRequests(context).find(
-      (each) => (each === context.signOff ? 'finalReply' : each.call.id) === to,
-    );
-    if (request) send({ type, answer: { id: request.id, ...answer } });
-    return request !== undefined;
+    const request = requests.find((each) => (each === snapshot.context.signOff ? 'finalReply' : each.call.id) === to);
+    return request && (() => actor?.send({ type, answer: { id: request.id, ...answer } }));
   }
-  if (!hasCome(cue.at, now)) return false;
-  if (cue.type !== 'jobResult') {
-    send(cue.type === 'message' ? { type: cue.type, prompt: cue.prompt } : { type: cue.type });
-    return true;
-  }
-  const at = openJobs.findIndex(({ name }) => name === cue.name);
-  if (at !== -1) openJobs.splice(at, 1)[0]?.end({ output: cue.output, isError: cue.isError ?? false });
-  return at !== -1;
+  if (!hasCome(cue.at, now)) return undefined;
+  if (cue.type === 'message') return () => actor?.send({ type: cue.type, prompt: cue.prompt });
+  if (cue.type !== 'jobResult') return () => actor?.send({ type: cue.type });
+  const job = gates.waiting.find((gate) => gate.actor === 'runJob' && gate.input.name === cue.name);
+  return job && (() => job.open({ result: { output: cue.output, isError: cue.isError ?? false } }));
 }
 
 function hasCome({ replies, results, state }: RunMoment, now: RunMoment): boolean {
   if (now.replies < replies || now.results < results) return false;
   return now.state === state || now.replies > replies || now.results > results;
+}
+
+export function toolCue(world: World, recorded: Partial<RecordedResult> = {}): Cue {
+  const { asks = [], jobs = [], output, isError = false, metadata } = recorded;
+  return {
+    run({ request, background }) {
+      const asked = asks.findLastIndex(({ kind, prompt }) => kind === request?.kind && prompt === request.prompt);
+      const need = asks[asked + 1];
+      if (need) return pending(need);
+      for (const name of jobs) background(name, () => world.cues.get('runJob')?.result);
+      if (output === undefined) return errorResult('The recorded run has no result for this call.');
+      return defined({ output, isError, metadata });
+    },
+  };
+}
+
+export function verifierCue(
+  verdict: RecordedVerdict = { throws: 'The recorded run has no verdict for this reply.' },
+): Cue {
+  return {
+    verify() {
+      if ('throws' in verdict) throw new Error(verdict.throws);
+      return 'asks' in verdict ? pending(verdict.asks) : verdict;
+    },
+  };
 }

@@ -1,24 +1,17 @@
-import { createActor, type InspectionEvent } from 'xstate';
-import { Agent } from '../../agent/agent.js';
 import type { Outcome } from '../../domain/outcome.js';
 import { anObject, anything, listOf, shape, someText } from '../../internal/check.js';
 import { defined } from '../../internal/json.js';
 import { randomId } from '../../internal/random-id.js';
-import type { LoopChart } from '../../machines/loop.js';
-import { statePath } from '../../machines/state-path.js';
-import { assemble } from '../../runtime/assemble.js';
-import { buildMachine } from '../../runtime/machine.js';
-import type { LoopOptions } from '../../runtime/options.js';
-import { readWholeSpec } from '../../runtime/whole-spec.js';
-import type { Tool } from '../../tools/define-tool.js';
-import { toolkitOf } from '../../tools/toolkit.js';
-import { type AgentUnderTest, agentOf, anAgentUnderTest } from '../agent-under-test.js';
+import { BUILTINS, toolkitOf } from '../../tools/toolkit.js';
+import { type AgentUnderTest, anAgentUnderTest } from '../agent-under-test.js';
 import { logOf } from '../backtest/sources.js';
 import { traceRecorder } from '../invariants/index.js';
-import type { ScriptedModel } from '../scripted-model.js';
-import { playIfDue } from './cues.js';
+import { Walk } from '../paths/walk.js';
+import type { WorldOptions } from '../world/build.js';
+import type { Cue, Gate } from '../world/gates.js';
+import { World } from '../world/world.js';
+import { dueMove, toolCue, verifierCue } from './cues.js';
 import { type CallsMade, callsMadeIn, type RecordedRun } from './recorded-run.js';
-import { type OpenJob, recordedTool, recordedVerifier } from './stand-ins.js';
 
 /** What a run did when it was played again. */
 export interface ReplayedRun extends CallsMade {
@@ -26,6 +19,9 @@ export interface ReplayedRun extends CallsMade {
   /** Throws if the model's script was not followed, or if a verdict or a cue went unused. */
   assertDone: () => void;
 }
+
+/** A recorded run has its answers as cues and no summaries, and its script is written for the default style. */
+const LEFT_OUT = ['waitFor', 'compaction', 'style', 'store', 'telemetry'];
 
 const aRecordedRun = shape(
   {
@@ -56,50 +52,42 @@ export async function replayRun(subject: AgentUnderTest, recorded: RecordedRun):
   anAgentUnderTest([], {})(subject, 'replayRun: subject');
   aRecordedRun(recorded, 'replayRun: recorded');
   const { model, prompt, history } = recorded;
-  const [cues, verdicts, openJobs] = [[...(recorded.cues ?? [])], [...(recorded.verdicts ?? [])], [] as OpenJob[]];
+  const [cues, verdicts] = [[...(recorded.cues ?? [])], [...(recorded.verdicts ?? [])]];
   const results = new Map(recorded.results?.map((result) => [result.id, result]));
-  const callIds = new Map<string, string>();
+  const { inspect, traces } = traceRecorder();
+  const world = await new World(worldFor(subject, recorded)).open({ inspect, epoch: Date.now() });
+  const walk = new Walk(world);
+  let replies = 0;
 
-  const { name, spec } = await agentOf(subject);
-  const isVerified = spec.completion?.verify !== undefined && recorded.verdicts !== undefined;
-  const completion = spec.completion && {
-    ...spec.completion,
-    ...(isVerified && { verify: recordedVerifier(verdicts) }),
+  const cueFor = ({ actor, input }: Gate): Cue => {
+    if (actor === 'callModel') replies++;
+    if (actor === 'verify' && recorded.verdicts && world.subject.spec.completion?.verify)
+      return verifierCue(verdicts.shift());
+    return input?.callKey ? toolCue(world, results.get(input.id as string)) : {};
   };
-  const agent = new Agent(name, { ...spec, completion });
-  const machine = machineOf(agent, subject, recorded, (tool) =>
-    recordedTool(tool, (callKey) => results.get(callIds.get(callKey) ?? ''), openJobs),
-  );
+  const nextMove = (): (() => unknown) | undefined => {
+    if (world.snapshot.status !== 'active') return undefined;
+    const cued = cues[0] && dueMove(cues[0], { replies, results: walk.results, state: world.state }, world);
+    if (cued) return cues.shift() && cued;
+    if (world.isPaused) return undefined;
+    const work = world.gates.waiting.filter(({ actor }) => actor !== 'runJob');
+    // A call with no result ends last, since it may have been cut off by a cancel that follows the others.
+    const gate = work.find(({ input }) => results.has(input?.id as string)) ?? work[0];
+    if (gate) return () => gate.open(cueFor(gate));
+    if (world.clock.next) return () => world.clock.fireNext();
+    throw new Error(`The run waits in ${world.state}, and the recorded run has no cue that ends the wait.`);
+  };
 
-  const recorder = traceRecorder();
-  const passed = { replies: 0, results: 0 };
-  const inspect = (event: InspectionEvent): void => {
-    recorder.inspect(event);
-    if (event.type !== '@xstate.event') return;
-    const { type, input } = event.event as { type: string; input?: { callKey?: string; id: string } };
-    if (input?.callKey) callIds.set(input.callKey, input.id);
-    if (/^xstate\.(done|error)\.actor\.callModel$/.test(type)) passed.replies += 1;
-  };
-  const actor = createActor(machine, { inspect });
-  const outcome = await new Promise<Outcome>((resolve, reject) => {
-    let latest: Outcome;
-    actor.on('toolResult', () => (passed.results += 1));
-    actor.on('outcome', (event) => (latest = event.outcome));
-    actor.subscribe({
-      next({ context, value, status }) {
-        const now = { ...passed, state: statePath(value) };
-        const [cue] = status === 'active' ? cues : [];
-        if (cue && playIfDue(cue, { now, context, openJobs, send: (event) => actor.send(event) })) cues.shift();
-        else if (status !== 'active' || value === 'pending') resolve(latest);
-      },
-      error: reject,
-    });
-    actor.start().send(defined({ type: 'run', prompt, history }) as never);
-  }).finally(() => actor.stop());
+  try {
+    await walk.make({ make: () => world.start().send(defined({ type: 'run', prompt, history }) as never) });
+    for (let make = nextMove(); make; make = nextMove()) await walk.make({ make });
+  } finally {
+    world.kill();
+  }
 
   return {
-    outcome,
-    ...callsMadeIn(recorder.traces()[0] ?? { steps: [] }),
+    outcome: walk.outcome as Outcome,
+    ...callsMadeIn(traces()[0] ?? { steps: [] }),
     assertDone() {
       model.assertDone();
       if (cues[0]) throw new Error(`The run never came to this cue: ${JSON.stringify(cues[0])}`);
@@ -108,48 +96,13 @@ export async function replayRun(subject: AgentUnderTest, recorded: RecordedRun):
   };
 }
 
-function machineOf(
-  agent: Agent,
-  subject: AgentUnderTest,
-  recorded: RecordedRun,
-  standIn: (tool: Tool) => Tool,
-): LoopChart {
-  const given = scriptedOptions(subject, agent, recorded.model);
-  const { options, toolkit } = readWholeSpec(agent, defined({ ...given, toolkit: subject.toolkit }));
-  const tools = toolkitOf(toolkit.tools().map(standIn));
-  const provisions = assemble(agent, { ...options, waitFor: undefined, onMetric: undefined }, tools);
-  const log =
-    recorded.earlier && logOf(recorded.earlier, 'replayRun: recorded.earlier', { agent: agent.name, instructions: [] });
-  const machine = buildMachine({
-    ...provisions,
-    ...(log && { branch: { log: [...log, { type: 'run', runId: randomId() }], turns: 0 } }),
-  });
-  // A member is an agent with a model of its own, so its stand-in runs as any other tool does.
-  return machine.provide({ actors: { runMember: machine.implementations.actors.runTool as never } });
-}
-
-/** The options that decide what a run does. Those that say where it sends, saves or reports are left behind. */
-function scriptedOptions(
-  { options = {}, context }: AgentUnderTest,
-  { spec }: Agent,
-  model: ScriptedModel,
-): LoopOptions {
-  const { systemPrompt, maxTurns, hooks, holdText, retries, timeoutMs, toolConcurrency, prices, limits } = options;
-  return defined({
-    systemPrompt,
-    maxTurns,
-    hooks,
-    holdText,
-    retries,
-    timeoutMs,
-    toolConcurrency,
-    prices,
-    limits,
-    ...model.options,
-    // A price goes by the model's name.
-    model: [options.model, spec.model].find((name) => name && name !== 'inherit') ?? model.options.model,
-    fallbacks: options.fallbacks?.map((fallback) => ({ model: fallback.model })),
-    context: context ?? options.context,
-    onWarning: options.onWarning,
-  });
+function worldFor(subject: AgentUnderTest, { model, earlier }: RecordedRun): WorldOptions {
+  const log = earlier && logOf(earlier, 'replayRun: recorded.earlier', { instructions: [] });
+  return {
+    ...subject,
+    toolkit: subject.toolkit ?? toolkitOf(BUILTINS),
+    real: ['hooks', 'inputGuardrails', 'verifier'],
+    overrides: { fetch: model.fetch, retryBaseMs: 1, ...Object.fromEntries(LEFT_OUT.map((name) => [name, undefined])) },
+    branch: log && { log: [...log, { type: 'run', runId: randomId() }], turns: 0 },
+  };
 }

@@ -5,6 +5,7 @@ import { labelOf } from '../../guards/guardrails.js';
 import { defined } from '../../internal/json.js';
 import type { Bounds } from '../../machines/budgets/context.js';
 import type { LoopMachine } from '../../machines/loop-machine.js';
+import type { Provisions } from '../../machines/scope.js';
 import { type Rule, toRules } from '../../rules/rule.js';
 import { assemble, boundsOf } from '../../runtime/assemble.js';
 import { buildMachine } from '../../runtime/machine.js';
@@ -44,6 +45,7 @@ export interface WorldOptions extends AgentUnderTest {
   /** The place of the one guardrail to keep. */
   onlyGuardrail?: number;
   onRuling?: (ruling: Ruling) => void;
+  branch?: Provisions['branch'];
 }
 
 /** An agent's spec, options and tools as its user gave them, and its machine with each of them scripted. */
@@ -69,7 +71,7 @@ export interface Subject {
 export async function buildSubject(given: WorldOptions, world: World): Promise<Subject> {
   const agent = await agentOf(given);
   const { name, spec } = agent;
-  const { onRuling, onlyGuardrail } = given;
+  const { onRuling, onlyGuardrail, branch } = given;
   const server = scriptedServer(world, given.options ?? {});
   const whole = readWholeSpec(agent, { ...given.options, ...server, toolkit: given.toolkit ?? toolkitOf([]) });
   aSpec(spec, 'spec');
@@ -94,6 +96,8 @@ export async function buildSubject(given: WorldOptions, world: World): Promise<S
       [options.model, spec.model].find((model) => model && model !== 'inherit') ??
       Object.keys(options.prices ?? {})[0] ??
       'scripted',
+    // The scripted spec holds the hooks in force, so only those that the user's own spec shadows are warned of.
+    hooks: spec.hooks && options.hooks,
     store: store && scriptedStore(world, store),
     waitFor: waitFor && scriptedWaitFor(world, waitFor),
     // The scripted model writes every summary.
@@ -105,7 +109,8 @@ export async function buildSubject(given: WorldOptions, world: World): Promise<S
   const tools = toolkit.tools().map((tool) => scriptedTool(world, tool, toolTimeoutMs));
   const scriptedTools = toolkitOf(given.hidesMembers ? tools.map(asPlainTool) : tools);
   const { policy, ...provisions } = assemble(new Agent(name, scriptedSpec), scriptedOptions, scriptedTools);
-  const machine: AnyStateMachine = buildMachine({ ...provisions, policy: { ...policy, now: () => world.clock.now } });
+  const now = (): number => world.clock.now;
+  const machine: AnyStateMachine = buildMachine({ ...provisions, branch, policy: { ...policy, now } });
   const [text = madeUpText(spec), ...texts] = given.texts ?? [];
   return {
     spec,

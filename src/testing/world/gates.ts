@@ -1,4 +1,6 @@
 import type { Fields } from '../../internal/json.js';
+import type { ToolContext } from '../../tools/define-tool.js';
+import type { Judgement } from '../../verifiers/verifier.js';
 import type { Reply } from '../reply.js';
 import type { Turn } from './turn.js';
 
@@ -6,6 +8,9 @@ import type { Turn } from './turn.js';
 export interface Cue {
   /** `throws` is a fault of the user's part, such as a tool or a store, and `breaks` one of the actor around it. */
   fault?: 'throws' | 'breaks' | 'fails' | 'asks' | 'startsJob' | 'hookThrows';
+  /** What a tool, or the verifier, does where no fault describes it. */
+  run?: (ctx: ToolContext) => unknown;
+  verify?: () => Judgement;
   /** The turn that a model call begins. */
   turn?: Turn;
   /** What the model says to any other work that asks it. */

@@ -24,7 +24,8 @@ export function fail(): never {
 export function scriptedTool(world: World, tool: Tool, defaultTimeoutMs: number | undefined): Tool {
   const isReal = world.isReal('tools') && !isMemberTool(tool);
   const run: Tool['run'] = async (args, ctx) => {
-    const { fault, result = 'ok', expiresInMs = EXPIRES_IN_MS } = world.cues.get(ctx.callKey) ?? {};
+    const { run: instead, fault, result = 'ok', expiresInMs = EXPIRES_IN_MS } = world.cues.get(ctx.callKey) ?? {};
+    if (instead) return instead(ctx);
     if (fault === 'throws') fail();
     if (fault === 'fails') return SCRIPTED_FAILURE;
     if (fault === 'asks' && ctx.request?.kind !== 'scripted')
@@ -58,7 +59,8 @@ export function scriptedCompletion(world: World, own: NonNullable<AgentConfig['c
     async verify(result, ctx) {
       await world.holdResult('verify', ctx.signal);
       ctx.signal.throwIfAborted();
-      const { fault, ok, expiresInMs = EXPIRES_IN_MS } = world.cues.get('verify') ?? {};
+      const { verify: instead, fault, ok, expiresInMs = EXPIRES_IN_MS } = world.cues.get('verify') ?? {};
+      if (instead) return instead();
       if (fault === 'throws') fail();
       if (fault === 'asks' && !ctx.request)
         return pending({ kind: 'scripted', prompt: 'Sign this off?', expiresAt: world.clock.now + expiresInMs });
