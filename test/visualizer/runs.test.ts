@@ -182,6 +182,18 @@ describe('endings', () => {
     ]);
   });
 
+  it('calls it no failure when a message withdraws a call that an answer had changed', async () => {
+    const { workspace, inspect } = watching();
+    const { machine } = await setUp([callEach('pay'), reply.text('ok')], { tools: [pay] });
+    const actor = createActor(machine(), { input: { prompt: 'go' }, inspect });
+    actor.on('loop.pending', ({ requests }) => {
+      actor.send({ type: 'answer', answer: { id: requests[0].id, ok: true, args: { sum: 1 } } });
+      actor.send({ type: 'message', prompt: 'Stop.' });
+    });
+    await toPromise(actor.start());
+    expect(rowsOf(workspace.list()[0])).toContainEqual(expect.stringMatching(/^pay.* stopped: The call was not run/));
+  });
+
   it.each([
     ['no verifier', {}, 'unchecked: Not checked'],
     ['a verifier', { completion: { verify: () => ({ ok: true }), maxAttempts: 1 } }, 'good: passed'],

@@ -205,7 +205,7 @@ export class Timeline {
     if (span.tone === 'denied') return;
     const wasStopped = this.#step.context.stop !== undefined && (isOpen(span) || span.tone === 'stopped');
     // Only its result tells that a call gave way to a message.
-    const wasWithdrawn = !span.hasStarted && span.output === OVERTAKEN;
+    const wasWithdrawn = !span.hasStarted && span.output.startsWith(OVERTAKEN);
     this.#end(span, isError ? (wasStopped || wasWithdrawn ? 'stopped' : 'bad') : 'good', span.output, at);
   }
 
