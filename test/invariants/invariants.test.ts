@@ -4,7 +4,7 @@ import { agent, memoryStore, pending } from 'loopchart';
 import { recordTo } from 'loopchart/node';
 import { assertInvariants, formatTrace, readTraces, reply, scriptedModel, traceRecorder } from 'loopchart/testing';
 import { describe, expect, it } from 'vitest';
-import { createActor, toPromise, waitFor } from 'xstate';
+import { createActor, fromPromise, toPromise, waitFor } from 'xstate';
 import { callAdd, callEach, never, setUp, tool } from '../support/loop.js';
 import { tempFolder } from '../support/temp.js';
 
@@ -50,6 +50,13 @@ describe('traces', () => {
     const { loop, traces } = await recorded([reply.calls(calls)], { tools: [deploy], spec });
     await loop.run('go');
     expect(traces()[0].steps.filter(({ type }) => type === 'needsApproval')).toMatchObject([{ id: 'call_0_1' }]);
+  });
+
+  it("does not take a provided actor's result for a suspension, whatever further fields it has", async () => {
+    const { machine, inspect, traces } = await recorded([callAdd(), reply.text('3')]);
+    const actors = { runTool: fromPromise(async () => ({ output: '3', isError: false, pending: 2 })) };
+    await toPromise(createActor(machine().provide({ actors }), { input: { prompt: 'go' }, inspect }).start());
+    expect(typesOf(traces()[0]).filter((type) => type.startsWith('tool'))).toEqual(['toolStart', 'toolResult']);
   });
 
   it('keeps concurrent runs apart', async () => {

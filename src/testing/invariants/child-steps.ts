@@ -33,7 +33,9 @@ export function stepsOfOutput(child: Child, output: unknown): TraceStep[] {
       .filter((validation) => fieldsOf(validation).needsApproval)
       .map(({ id }) => ({ type: 'needsApproval', id }));
   }
-  if (!isTool(child) || !(fields.pending || fields.paused || fields.skipped)) return [];
+  // A provided actor's result may have further fields, which do not make it a suspension.
+  const hasYielded = 'output' in fields ? fields.skipped : fields.pending || fields.paused;
+  if (!isTool(child) || !hasYielded) return [];
   const { id, name } = child.input as RunToolInput;
   return [{ type: 'toolYield', id, name }];
 }
