@@ -1,4 +1,5 @@
 import { agent, createToolkit, memoryStore } from 'loopchart';
+import { openTelemetry } from 'loopchart/otel';
 import { explore, loopPaths, pathCoverage, replay } from 'loopchart/testing';
 import { describe, expect, it, vi } from 'vitest';
 import { z } from 'zod';
@@ -47,6 +48,12 @@ describe.each(Object.entries(KITS))('%s', { timeout: 60_000 }, (_, play) => {
     const starts = await stepsOf({ agent: agent('a'), toolkit: await toolkitOf(tool('read', own)), options }, 'start');
     expect(new Set(starts.map(({ budget }) => budget.maxTurns))).toEqual(new Set([3]));
     expect(own).not.toHaveBeenCalled();
+  });
+
+  it('makes no span of a scripted run', async () => {
+    const startSpan = vi.fn();
+    await play({ agent: agent('a'), options: { telemetry: openTelemetry({ tracer: { startSpan } }) } });
+    expect(startSpan).not.toHaveBeenCalled();
   });
 
   it('takes an async function that makes the agent', async () => {

@@ -21,7 +21,7 @@ export interface ReplayedRun extends CallsMade {
 }
 
 /** A recorded run has its answers as cues and no summaries, and its script is written for the default style. */
-const LEFT_OUT = ['waitFor', 'compaction', 'style', 'store', 'telemetry'];
+const LEFT_OUT = ['waitFor', 'compaction', 'style', 'store'];
 
 const aRecordedRun = shape(
   {

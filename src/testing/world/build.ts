@@ -105,6 +105,7 @@ export async function buildSubject(given: WorldOptions, world: World): Promise<S
       typeof compaction === 'object' && compaction.summarize ? { ...compaction, summarize: undefined } : compaction,
     toolTimeoutMs: undefined,
     onMetric: undefined,
+    telemetry: undefined,
   };
   const tools = toolkit.tools().map((tool) => scriptedTool(world, tool, toolTimeoutMs));
   const scriptedTools = toolkitOf(given.hidesMembers ? tools.map(asPlainTool) : tools);
