@@ -307,3 +307,32 @@ it('replayRun says where a run waits for a cue that it lacks', async () => {
   const recorded = { model, prompt: 'Build.', results: [{ id: 'a', output: 'started', jobs: ['build'] }] };
   await expect(replayRun({ agent: builder }, recorded)).rejects.toThrow('waits in running.awaitingJobs');
 });
+
+describe("replayRun checks the subject's", () => {
+  const clerk = agent('clerk', { uses: { tools: [tool('look', never), tool('pay', never)] } });
+  const paying = (more = {}) => ({ model: scriptedModel([pay(1), reply.text('Paid.')]), prompt: 'Pay.', ...more });
+  const claims = [rule.requires('pay', { after: 'look' })];
+
+  it('invariants', async () => {
+    const invariants = [() => 'it is wrong'];
+    await expect(replayRun({ agent: clerk, invariants }, paying())).rejects.toThrow('it is wrong');
+  });
+
+  it('claims, which hear what was said before', async () => {
+    await expect(replayRun({ agent: clerk, claims }, paying())).rejects.toThrow('pay requires look is broken');
+    const earlier = [
+      { role: 'user', content: 'Look.' },
+      {
+        role: 'assistant',
+        content: null,
+        tool_calls: [{ id: 'a', type: 'function', function: { name: 'look', arguments: '{}' } }],
+      },
+      { role: 'tool', tool_call_id: 'a', content: 'seen' },
+    ];
+    await replayRun({ agent: clerk, claims }, paying({ earlier }));
+    const neverAfter = [rule.never('pay', { after: 'look' })];
+    await expect(replayRun({ agent: clerk, claims: neverAfter }, paying({ history: earlier }))).rejects.toThrow(
+      'is broken',
+    );
+  });
+});

@@ -1,27 +1,36 @@
 import type { AnyStateMachine } from 'xstate';
 import { isInterruptedOutput } from '../../domain/tool-result.js';
 import { copy } from '../../internal/json.js';
-import { ANSWER, endOf, isStart, MESSAGE, type RuleEvent, startOf } from '../../rules/events.js';
+import { ANSWER, endOf, eventsOf, isStart, MESSAGE, type RuleEvent, startOf } from '../../rules/events.js';
 import { allows, mayFinish } from '../../rules/judge.js';
 import { checkTools, type Rule, toRules } from '../../rules/rule.js';
-import { nameOfState } from '../../rules/state.js';
+import { nameOfState, type RuleState } from '../../rules/state.js';
 import { step } from '../../rules/step.js';
 import type { ToolIndex } from '../../tools/execute.js';
+import type { LogEntry } from '../../transcript/log.js';
 import type { Invariant } from './assert-invariants.js';
 import type { StepOf, TraceStep } from './trace.js';
 
 /** Rules that are only observed, each as an invariant of its name. */
-export function claimsAsInvariants(claims: readonly AnyStateMachine[] = [], toolkit: ToolIndex): Invariant[] {
+export function claimsAsInvariants(
+  claims: readonly AnyStateMachine[] = [],
+  toolkit: ToolIndex,
+  past: readonly LogEntry[] = [],
+): Invariant[] {
   const tools = toolkit.tools().map(({ name }) => name);
   return toRules(claims).map((claim) => {
     checkTools(claim, tools);
-    const invariant: Invariant = ({ steps }) => breachOf(claim, steps);
+    const from = copy(past.flatMap(eventsOf)).reduce(
+      (state, event) => step(claim, state, event).state,
+      claim.initial.state,
+    );
+    const invariant: Invariant = ({ steps }) => breachOf(claim, from, steps);
     return Object.defineProperty(invariant, 'name', { value: claim.name });
   });
 }
 
-function breachOf(claim: Rule, steps: TraceStep[]): string | undefined {
-  let { state } = claim.initial;
+function breachOf(claim: Rule, from: RuleState, steps: TraceStep[]): string | undefined {
+  let state = from;
   for (const event of copy(eventsSeen(steps))) {
     if (isStart(event) && !allows(claim, state, event))
       return `${event.type} started, which it does not allow in its state "${nameOfState(state)}"`;

@@ -3,9 +3,10 @@ import { anObject, anything, listOf, shape, someText } from '../../internal/chec
 import { defined } from '../../internal/json.js';
 import { randomId } from '../../internal/random-id.js';
 import { BUILTINS, toolkitOf } from '../../tools/toolkit.js';
+import { readHistory } from '../../transcript/history.js';
 import { type AgentUnderTest, anAgentUnderTest } from '../agent-under-test.js';
 import { logOf } from '../backtest/sources.js';
-import { traceRecorder } from '../invariants/index.js';
+import { assertInvariants, traceRecorder } from '../invariants/index.js';
 import { Walk } from '../paths/walk.js';
 import type { WorldOptions } from '../world/build.js';
 import type { Cue, Gate } from '../world/gates.js';
@@ -84,6 +85,8 @@ export async function replayRun(subject: AgentUnderTest, recorded: RecordedRun):
   } finally {
     world.kill();
   }
+  const { invariants } = world.subject;
+  if (invariants.length > 0) assertInvariants(traces(), invariants);
 
   return {
     outcome: walk.outcome as Outcome,
@@ -96,7 +99,7 @@ export async function replayRun(subject: AgentUnderTest, recorded: RecordedRun):
   };
 }
 
-function worldFor(subject: AgentUnderTest, { model, earlier }: RecordedRun): WorldOptions {
+function worldFor(subject: AgentUnderTest, { model, earlier, history = [] }: RecordedRun): WorldOptions {
   const log = earlier && logOf(earlier, 'replayRun: recorded.earlier', { instructions: [] });
   return {
     ...subject,
@@ -104,5 +107,6 @@ function worldFor(subject: AgentUnderTest, { model, earlier }: RecordedRun): Wor
     real: ['hooks', 'inputGuardrails', 'verifier'],
     overrides: { fetch: model.fetch, retryBaseMs: 1, ...Object.fromEntries(LEFT_OUT.map((name) => [name, undefined])) },
     branch: log && { log: [...log, { type: 'run', runId: randomId() }], turns: 0 },
+    past: log ?? readHistory(history, 'history').map((message) => ({ type: 'history', message })),
   };
 }

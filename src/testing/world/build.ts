@@ -15,6 +15,7 @@ import { readWholeSpec } from '../../runtime/whole-spec.js';
 import type { Tool } from '../../tools/define-tool.js';
 import { toJsonSchema } from '../../tools/schema.js';
 import { type Toolkit, toolkitOf } from '../../tools/toolkit.js';
+import type { LogEntry } from '../../transcript/log.js';
 import { type AgentUnderTest, agentOf } from '../agent-under-test.js';
 import { claimsAsInvariants } from '../invariants/claims.js';
 import type { Invariant } from '../invariants/index.js';
@@ -46,6 +47,8 @@ export interface WorldOptions extends AgentUnderTest {
   onlyGuardrail?: number;
   onRuling?: (ruling: Ruling) => void;
   branch?: Provisions['branch'];
+  /** What was said before the run, for its claims to hear. */
+  past?: readonly LogEntry[];
 }
 
 /** An agent's spec, options and tools as its user gave them, and its machine with each of them scripted. */
@@ -123,7 +126,7 @@ export async function buildSubject(given: WorldOptions, world: World): Promise<S
     model: scriptedOptions.model,
     guardrails: (spec.guardrails ?? []).map(labelOf),
     rules: toRules(spec.rules ?? []),
-    invariants: [...(given.invariants ?? []), ...claimsAsInvariants(given.claims, toolkit)],
+    invariants: [...(given.invariants ?? []), ...claimsAsInvariants(given.claims, toolkit, given.past)],
     prompt: given.prompt ?? 'A scripted prompt.',
     texts: [text, ...texts],
   };
