@@ -55,6 +55,7 @@ export function assumptionsOf({ subject, settings }: Graph, samples: Samples, cl
     trusted.length > 0 &&
       `These guardrails were trusted always to deny the samples they denied: ${trusted.join(', ')}.`,
     hasHooks && 'Hooks give no arguments or results other than those of the samples.',
+    trusted.length > 0 && subject.hooks.beforeTool && 'beforeTool never gives arguments that a guardrail would deny.',
     claims.length > 0 && `One reply runs at most ${settings.maxAtOnce} of the calls that a claim names side by side.`,
     hearsAnswers && 'No background job keeps the run going after a final reply.',
     'Budgets never run out, and a person may write at any time.',
