@@ -1,5 +1,6 @@
 import { asyncGuardrail, type Guardrail, isAsync, labelOf, type ToolCall } from '../guards/guardrails.js';
 import { copy, isPlainObject } from '../internal/json.js';
+import { withLazyFields } from '../internal/lazy-fields.js';
 import type { AgentUnderTest } from './agent-under-test.js';
 
 export interface Ruling {
@@ -12,9 +13,10 @@ export interface Ruling {
   read: Set<PropertyKey>;
 }
 
-/** The same object, which adds to `read` the name of each field that is read. */
+/** A copy that adds to `read` the name of each field that is read. `structuredClone` would refuse a Proxy. */
 export function spiedOn<Target extends object>(target: Target, read: Set<PropertyKey>): Target {
-  return new Proxy(target, { get: (_, field) => read.add(field) && Reflect.get(target, field) });
+  const readers = Object.keys(target).map((field) => [field, () => read.add(field) && Reflect.get(target, field)]);
+  return withLazyFields({}, Object.fromEntries(readers)) as Target;
 }
 
 /** The same guardrail, which tells what it rules. Asking it a second time would upset one that keeps state. */

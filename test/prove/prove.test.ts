@@ -212,12 +212,25 @@ describe('a guardrail', () => {
   it.each([
     ['reads the run', ({ name }, { calls }) => (name === 'deploy' && calls.length >= 0 ? 'no' : '')],
     ['reads the context', ({ name }, { context }) => (name === 'deploy' && !context?.isAdmin ? 'no' : '')],
+    ['reads the thread', ({ name }, { threadId }) => (name === 'deploy' && !threadId ? 'no' : '')],
     ['reads the turn', ({ name, turn }) => (name === 'deploy' && turn < 99 ? 'no' : '')],
     ['is async', asyncGuardrail(async ({ name }) => (name === 'deploy' ? 'no' : ''))],
   ])('leaves a claim unproved if it %s', async (_, guardrail) => {
     const error = await refuted(about({ guardrails: [guardrail] }, { claims }));
     expect(error).toMatchObject({ kind: 'unproved', test: undefined });
     expect(error.message).toContain('denied deploy: "no"');
+  });
+
+  it('is not taken to deny a call because it makes a copy of it', async () => {
+    const audited = (call) => void structuredClone(call);
+    expect((await refuted(about({ guardrails: [audited] }, { claims }))).kind).toBe('brokenClaim');
+  });
+
+  it('does not judge what a hook gives, and the proof says so', async () => {
+    const guardrails = [({ args }) => (args.id === 'live' ? 'no' : '')];
+    const calls = ['live', 'staging'].map((id) => ({ name: 'deploy', args: { id } }));
+    const proof = await prove(about({ guardrails, hooks: { beforeTool() {} } }, { calls }));
+    expect(proof.assumptions).toContain('beforeTool never gives arguments that a guardrail would deny.');
   });
 
   it('is named where it was assumed to allow a call', async () => {

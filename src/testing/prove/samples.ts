@@ -76,7 +76,8 @@ function verdictOf(guardrail: Guardrail, index: number, { name, value, isMadeUp 
   if (isAsync(guardrail)) return 'depends';
   const read = new Set<PropertyKey>();
   const call = spiedOn({ name, args: copy(value), id: 'sample', turn: 0 }, read);
-  const isDenied = denialBy(guardrail, index, call, spiedOn(toRun({ runId: 'sample' }), read)) !== undefined;
+  const run = spiedOn(toRun({ runId: 'sample', threadId: 'sample' }), read);
+  const isDenied = denialBy(guardrail, index, call, run) !== undefined;
   if ([...read].some((field) => field !== 'name' && field !== 'args')) return 'depends';
   if (!isDenied) return 'allows';
   return isMadeUp && read.has('args') ? 'depends' : 'denies';
