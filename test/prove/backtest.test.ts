@@ -1,10 +1,14 @@
-import { readFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import fc from 'fast-check';
-import { agent, asyncGuardrail, memoryStore, rule } from 'loopchart';
+import { agent, asyncGuardrail, memoryStore, pending, rule } from 'loopchart';
+import { recordTo } from 'loopchart/node';
 import { backtest, reply } from 'loopchart/testing';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { z } from 'zod';
 import { calls, done, world } from '../rules/world.js';
+import { never, throwing } from '../support/loop.js';
 import { machine, toolsNamed } from './support.js';
 
 const fixture = (path) => readFileSync(new URL(`../fixtures/${path}`, import.meta.url), 'utf8');
@@ -157,6 +161,21 @@ describe('what was kept', () => {
     const denials = await backtest({ agent: agent('a', { rules: [rule.atMost('add', 0)] }), transcripts: [text] });
     expect(denials.slice(0, 2).map(({ args }) => args.a)).toEqual([13, 1]);
     expect(await backtest({ agent: agent('a', { rules: [rule.atMost('add', 1)] }), transcripts: [text] })).toEqual([]);
+  });
+
+  it("is one conversation for all of a thread's runs in a recording", async () => {
+    const folder = mkdtempSync(join(tmpdir(), 'loopchart-'));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    const { inspect, close } = recordTo(join(folder, 'thread.jsonl'));
+    const script = [calls('find:bad', 'pay:a'), done, calls('pay:bad'), done];
+    const past = await world([...script, ...script], { soul: ({ runId }) => runId });
+    for (const id of ['first', 'second']) {
+      const thread = past.worker.thread(id, { ...past.options, store: memoryStore(), inspect });
+      for (const prompt of ['Find it.', 'Pay it.']) await thread.send(prompt);
+    }
+    close();
+    const denials = await backtest({ agent: clerk, transcripts: [readFileSync(join(folder, 'thread.jsonl'), 'utf8')] });
+    expect(denials.map(({ args }) => args.id)).toEqual(['a', 'bad', 'a', 'bad']);
   });
 
   it("is the agent's own runs in a team's recording", async () => {

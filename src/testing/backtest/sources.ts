@@ -2,7 +2,8 @@
 
 import { expecting, someText } from '../../internal/check.js';
 import { messageOf } from '../../internal/fault.js';
-import { type Fields, isRecord } from '../../internal/json.js';
+import { type Fields, isRecord, isSameJson } from '../../internal/json.js';
+import { memoized } from '../../internal/memoized.js';
 import { describe } from '../../internal/text.js';
 import { CALL_FOR_REAL, GO_ON } from '../../machines/model/actions.js';
 import { readArguments } from '../../machines/model/read-calls.js';
@@ -40,7 +41,7 @@ export async function logsOf(past: PastRun, path: string, reading: Reading & { a
   if (Array.isArray(past)) return [{ log: logOf(past, path, reading) }];
   if (typeof past === 'string') {
     const traces = await naming(path, () => ownTraces(readTraces(past), reading.agent));
-    return traces.map((trace) => ({ log: logOf(trace.messages, `${path}.messages`, reading, trace) }));
+    return joined(traces).map((trace) => ({ log: logOf(trace.messages, `${path}.messages`, reading, trace) }));
   }
   expecting(
     'a list of messages, a checkpoint, { store, runId } or the text of a recording',
@@ -68,6 +69,25 @@ function ownTraces(traces: Trace[], agent: string): Trace[] {
   if (agents.length === 1) return traces;
   if (agents.includes(agent)) return traces.filter((trace) => trace.agent === agent);
   throw new Error(`The recording has no run of "${agent}". It has runs of: ${agents.join(', ') || 'nobody'}.`);
+}
+
+/** A thread's run holds the messages of the run before it, but only that run's own steps say how its calls went. */
+function joined(traces: Trace[]): Trace[] {
+  const conversations: Trace[] = [];
+  for (const trace of traces) {
+    const at = conversations.findLastIndex((before) => goesOnFrom(before, trace));
+    if (at === -1) conversations.push(trace);
+    else conversations[at] = { ...trace, steps: [...(conversations[at] as Trace).steps, ...trace.steps] };
+  }
+  return conversations;
+}
+
+/** Each run has a system prompt of its own. */
+const saidIn = memoized(({ messages }: Trace) => messages.filter(({ role }) => role !== 'system'));
+
+function goesOnFrom(before: Trace, after: Trace): boolean {
+  const [first, second] = [saidIn(before), saidIn(after)];
+  return first.length < second.length && first.every((message, at) => isSameJson(message, second[at]));
 }
 
 export function logOf(given: readonly unknown[], path: string, reading: Reading, trace?: Trace): LogEntry[] {
