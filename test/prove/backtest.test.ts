@@ -53,6 +53,32 @@ describe('a list of messages', () => {
     expect(brief(await backtest({ agent: clerk, transcripts }))).toEqual(['0 pay pay requires find']);
   });
 
+  it.each([
+    ['timed out', { tools: { find: { run: never, timeoutMs: 1 } } }],
+    ['gave a result that is no JSON', { tools: { find: { run: () => ({ toJSON: throwing(new Error('no')) }) } } }],
+    ['had its result withheld', { options: { hooks: { afterTool: throwing(new Error('no')) } } }],
+    [
+      'never stopped asking',
+      {
+        tools: { find: { run: () => pending({ kind: 'question', prompt: `${Math.random()}?` }) } },
+        options: { waitFor: () => ({ ok: true }) },
+      },
+    ],
+  ])('has a failure where a call %s', async (_, setup) => {
+    const { result } = await (await world((__, index) => (index ? done : calls('find:a')), {}, setup)).run();
+    expect(result.toolCalls).toMatchObject([{ isError: true }]);
+    const transcripts = [[...result.messages, ...exchange('pay', { id: 'a' })]];
+    expect(brief(await backtest({ agent: clerk, transcripts }))).toEqual(['0 pay pay requires find']);
+  });
+
+  it('has a failure where a member stopped short', async () => {
+    const task = reply.call('task', { agent: 'helper', prompt: 'Look.' });
+    const { result } = await (await world([task, reply.filtered(), done], { team: [agent('helper')] })).run();
+    const lead = agent('lead', { rules: [rule.requires('pay', { after: 'task' })] });
+    const transcripts = [[...result.messages, ...exchange('pay', {})]];
+    expect(brief(await backtest({ agent: lead, transcripts }))).toEqual(['0 pay pay requires task']);
+  });
+
   it('reads arguments as the loop does, and so judges no call that the loop would find invalid', async () => {
     const once = JSON.stringify({ id: 'a' });
     const transcripts = [once, JSON.stringify(once), 'null', ''].map((args) => [user(), ...exchange('pay', args)]);

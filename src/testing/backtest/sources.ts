@@ -17,6 +17,10 @@ import { type LogEntry, resultEntry } from '../../transcript/log.js';
 import type { Message, MessageToolCall } from '../../transcript/message.js';
 import { readTraces, type Trace } from '../invariants/index.js';
 
+/** The loop's wordings for a call that started and failed: those that follow its name, and those that stand alone. */
+const FAILED = /^(failed: |was cancelled|timed out after \d|asked for an answer \d|stopped short: )/;
+const WAS_LOST = /^(The call (was interrupted|may have had part|probably did not run)|The tool ran, but its result )/;
+
 /** Chat Completions messages, a checkpoint, a run in a store, or the text of a recording. */
 export type PastRun = readonly object[] | Checkpoint | { store: Pick<Store, 'load'>; runId: string } | string;
 
@@ -119,8 +123,10 @@ export function argsIn(text: string): Fields | undefined {
 }
 
 function hasFailed(output: string, { name, args }: { name: string; args: Fields }, { isError }: Reading): boolean {
-  const isOurs =
-    NEVER_RAN.test(output) || output.startsWith('The call was interrupted ') || output.startsWith(`${name} failed: `);
+  // A member's failure begins with its own name, and not with that of the tool that reached it.
+  const subject = [name, args.agent].find((each) => typeof each === 'string' && output.startsWith(`${each} `));
+  const isOfSubject = typeof subject === 'string' && FAILED.test(output.slice(subject.length + 1));
+  const isOurs = isOfSubject || NEVER_RAN.test(output) || WAS_LOST.test(output);
   if (isOurs || !isError) return isOurs;
   const said: unknown = isError(output, { name, args });
   expecting('true or false', (value) => typeof value === 'boolean')(said, 'What isError returns');
