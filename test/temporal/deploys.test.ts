@@ -92,6 +92,25 @@ describeWith('temporal', 'a deploy during a run', (address) => {
     expect((await handle.result()).cause).toBe('inputDenied');
   });
 
+  it('is not done with a message unread that came during the final reply of the old chart', async () => {
+    const [replying, steered] = [deferred(), deferred()];
+    const afterLLM = ({ turn }) => (turn === 1 ? (replying.resolve(), steered.promise) : undefined);
+    const old = await version(() => 'paid', { spec: { hooks: { afterLLM } } });
+    const current = await version(() => 'paid', { spec: { inputGuardrails: [allow] } });
+    let steps = old;
+    const switching = (step) => [step, (parcel) => steps[step](parcel)];
+    const handle = await start(await work(named(Object.fromEntries(Object.keys(old).map(switching)))), { agent: 'a' });
+    await replying.promise;
+    await steerRun(handle, 'Undo that.');
+    steps = current;
+    steered.resolve();
+    const { status, result } = await outcomeOf(handle);
+    expect([status, result.messages.slice(-3).map(({ content }) => content)]).toEqual([
+      'done',
+      ['ok', 'Undo that.', 'ok'],
+    ]);
+  });
+
   it('is not done without an output that the run did not begin with', async () => {
     const { handle } = await across(
       ['describe', 'callModel', 'validateCalls', 'runTool'],

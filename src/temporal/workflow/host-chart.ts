@@ -117,8 +117,10 @@ function stateToCarry(context: LoopContext, unbegunCalls: ReadonlySet<string>): 
   const calls = context.calls.map(
     (call): Call => (call.stage === 'started' && unbegunCalls.has(call.id) ? { ...call, stage: 'allowed' } : call),
   );
+  // A reply that came with a message unread is not final, or the next chart would go straight to its verdict.
+  const hasFinalReply = context.hasFinalReply && inbox.length === 0;
   return {
-    checkpoint: checkpointOf({ ...context, calls, inbox: [] }),
+    checkpoint: checkpointOf({ ...context, calls, hasFinalReply, inbox: [] }),
     unsaved: { inbox, retries, timeoutAt, fallback, givenUp },
   };
 }
