@@ -39,7 +39,7 @@ export function asActivity(step: (task: Task) => Promise<Settled>): Activity {
       const settled = await step({
         signal,
         execution: runId,
-        isRepeat: info.attempt > 1,
+        isRepeat: info.attempt > 1 || parcel.place?.isRepeat === true,
         place: parcel.place,
         input,
         read,

@@ -84,6 +84,8 @@ export interface Place {
   entries: number;
   /** The key of the outline that its chart was built from. */
   outline?: string;
+  /** The step is a call that was interrupted under an earlier chart. To Temporal, this is its first attempt. */
+  isRepeat?: boolean;
 }
 
 /** Longer texts would make the history grow faster than the run. */

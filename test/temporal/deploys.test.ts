@@ -168,10 +168,11 @@ describeWith('temporal', 'a deploy during a run', (address) => {
 
   it.each([
     ['is no longer idempotent', {}, /^The call was interrupted.*unknown/],
+    ['is no longer idempotent, in another chart', { spec: { inputGuardrails: [allow] } }, /^The call was interrupted/],
     ['is now denied', { idempotent: true, guardrails: [freeze] }, /^denied: frozen\n.*interrupted.*unknown/],
   ])('does not repeat an interrupted tool that %s', async (_, after, output) => {
     const [queue, started] = [randomUUID(), deferred()];
-    const run = vi.fn(() => (started.resolve(), never()));
+    const run = vi.fn(() => 'paid again').mockImplementationOnce(() => (started.resolve(), never()));
     const handle = await start(queue, { agent: 'a' });
     await during(named(await version(run, { idempotent: true })), queue, started.promise);
     await work(named(await version(run, after)), queue);

@@ -60,7 +60,9 @@ export function hostChart({ agent, loop, runStep, shouldContinue }: Host, start:
     try {
       if (step === 'callModel' && isDue(context)) return await hold();
       if (step === 'callModel' && description.outline) checkRoom();
-      const place = { loop, entries: context.log.length, outline: description.outline?.key };
+      const call = step === 'runTool' ? context.calls.find(({ id }) => id === (input as RunToolInput).id) : undefined;
+      const isRepeat = call?.interrupted && true;
+      const place = { loop, entries: context.log.length, outline: description.outline?.key, isRepeat };
       return await runStep(step, input, { signal, mayRepeat, place, whenOutdated });
     } finally {
       asking.delete(signal);
