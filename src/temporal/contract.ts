@@ -23,6 +23,7 @@ export const STATE = 'loopchart.state';
 export const READ = 'loopchart.read';
 export const PIECE = 'loopchart.piece';
 export const ANY_DENIAL = 'loopchart.any-denial';
+export const ONE_LOOP = 'loopchart.one-loop';
 
 /** The chart's actors that are activities. */
 export type ChartStep =

@@ -155,6 +155,12 @@ describeWith('temporal', 'the loop in a workflow', (address) => {
     expect([keys.length, new Set(keys).size, keys[0]]).toEqual([4, 4, `${handle.firstExecutionRunId}.0.0`]);
   });
 
+  it('refuses a second loop while one is under way, which goes on with its own conversation', async () => {
+    const { options } = scriptedModel(({ body }) => reply.text(`You said ${body.messages[0].content}.`));
+    const handle = await start(await work(loopActivities(agent('a'), options)), { agent: 'a' }, 'twoLoopsAtOnce');
+    expect(await handle.result()).toEqual(['You said go.', expect.stringMatching(/one loop at a time/)]);
+  });
+
   it('never gives a loop the transcript that a worker remembers of the loop before', async () => {
     const toolkit = await createToolkit({ extraTools: [tool('look', () => 'seen')] });
     const model = scriptedModel([callEach('look'), reply.text('ok'), callEach('look'), reply.text('ok')]);

@@ -8,6 +8,11 @@ export async function twoLoops(input) {
   return loopWorkflow({ ...input, prompt: 'again' });
 }
 
+export async function twoLoopsAtOnce(input) {
+  const both = await Promise.allSettled([runLoop(input), runLoop({ ...input, prompt: 'again' })]);
+  return both.map(({ value, reason }) => value?.text ?? reason.message);
+}
+
 export async function twoLoopsTwice(input, isContinued) {
   const result = await twoLoops(input);
   return isContinued ? result : continueAsNew(input, true);

@@ -1,4 +1,4 @@
-import { CancellationScope, continueAsNew, workflowInfo } from '@temporalio/workflow';
+import { CancellationScope, continueAsNew, patched, workflowInfo } from '@temporalio/workflow';
 import type { Outcome } from '../../domain/outcome.js';
 import { openRequests } from '../../guards/approvals.js';
 import { aDuration, anIntegerFrom, anObject, anything, type Check, shape, someText } from '../../internal/check.js';
@@ -17,6 +17,7 @@ import {
   LOG_KEY,
   type LoopWorkflowInput,
   type LoopWorkflowResult,
+  ONE_LOOP,
   OUTCOME_KEY,
   REQUEST_KEY,
   type RunRecord,
@@ -49,6 +50,7 @@ const anInput = shape(
 
 /** Each execution of a workflow has its own copy of this module. */
 let loopsBegun = 0;
+let loopsUnderWay = 0;
 
 /** What an execution holds of its loop, for clients and activities to read. */
 interface Holdings {
@@ -94,7 +96,12 @@ export function runLoop(input: LoopWorkflowInput): Promise<Outcome> {
 
 function run(input: LoopWorkflowInput & Partial<Continuation>, mayContinue: boolean): Promise<Outcome | Continuation> {
   const outer = CancellationScope.current();
+  const isAlone = loopsUnderWay++ === 0;
   return shielded(async () => {
+    // Its handlers would replace the other's, whose workers would then read this one's log. Older histories went on.
+    if (!isAlone && patched(ONE_LOOP)) {
+      throw new Error('A workflow can run one loop at a time; await the other, or start a child workflow for each.');
+    }
     anInput(input, 'input');
     const { agent, heartbeatTimeoutMs = 10_000, maxHistoryEvents, contextData, continues, ...fields } = input;
     if (maxHistoryEvents && !mayContinue) {
@@ -138,7 +145,7 @@ function run(input: LoopWorkflowInput & Partial<Continuation>, mayContinue: bool
         continues: { execution: workflowInfo().runId, state },
       };
     }
-  });
+  }).finally(() => loopsUnderWay--);
 }
 
 /** What a client or an activity may read of a run. */
