@@ -41,8 +41,9 @@ export function persistingAsCheckpoint(machine: LoopChart, provisions: Provision
     const input = { ...persisted.input, context: (inputOf(scope.self) as StartInput | undefined)?.context };
     const isAtWork = persisted.status === 'active' || persisted.status === 'stopped';
     if (isAtWork && !(store && input.checkpoint)) return machine.getInitialSnapshot(scope, input);
-    // This snapshot looks as the persisted one did, and starts nothing.
-    const { value, output, error } = persisted;
+    // This snapshot starts nothing. It keeps only the top-level state, since a deploy may have removed one within.
+    const { output, error } = persisted;
+    const value = typeof persisted.value === 'string' ? persisted.value : 'running';
     const status = isAtWork ? 'active' : persisted.status;
     const still = machine.resolveState({
       value,

@@ -1,10 +1,10 @@
-import { memoryStore } from 'loopchart';
+import { asyncGuardrail, memoryStore } from 'loopchart';
 import { reply } from 'loopchart/testing';
 import { describe, expect, it } from 'vitest';
 import { assign, createActor, enqueueActions, fromPromise, setup, toPromise, waitFor } from 'xstate';
 import { z } from 'zod';
 import { settle } from '../support/clock.js';
-import { callEach, setUp, tool } from '../support/loop.js';
+import { callEach, never, setUp, tool } from '../support/loop.js';
 
 const throughJson = (actor) => JSON.parse(JSON.stringify(actor.getPersistedSnapshot()));
 const script = ({ body }) => (body.messages.length === 1 ? callEach('reserve', 'email', 'refund') : reply.text('"ok"'));
@@ -110,6 +110,16 @@ describe.each([
     const actor = createActor(loop, { snapshot }).start();
     actor.send({ type: 'cancel' });
     expect((await toPromise(actor)).cause).toBe('cancelled');
+  });
+
+  it('goes on from a state that its new code lacks', async () => {
+    const [ledger, store] = [[], openStore()];
+    const old = await boot(ledger, store, { guardrails: [asyncGuardrail(never)] });
+    const first = createActor(old.loop, { input: { prompt: 'go' } }).start();
+    await waitFor(first, (snapshot) => snapshot.matches({ running: 'judging' }));
+    const actor = createActor((await boot(ledger, store)).loop, { snapshot: throughJson(first) }).start();
+    await waitFor(actor, ({ value }) => value === 'pending');
+    expect(ledger).toEqual(['reserve', 'email']);
   });
 
   it('stays idle, and stays finished', async () => {
