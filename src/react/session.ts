@@ -86,6 +86,9 @@ export class Session {
       const message = `The request "${answer.id}" is unknown or already answered; use an id from \`requests\`.`;
       throw new ResumeError('unknownRequest', message);
     }
+    if (answer.args && snapshotOf(run).context.signOff) {
+      throw new ResumeError('invalidArgs', 'A sign-off has no arguments to change; answer it without `args`.');
+    }
     run.answered.add(JSON.stringify(answer));
     this.#send({ type: 'answer', answer });
   };
@@ -104,12 +107,12 @@ export class Session {
     else this.#run?.early.push(command);
   }
 
-  #open({ machine, inspect, context }: Setup, input: LoopInput): void {
+  #open({ machine, inspect, context }: Setup, input: LoopInput, answered = new Set<string>()): void {
     // An actor that is never started does nothing, but it does check its input.
     const preview = createActor(machine, { input: { ...input, context } }).getSnapshot();
     if (preview.status === 'error') throw preview.error;
     const named = input.checkpoint ? input : { ...input, runId: preview.context.runId };
-    this.#run = { machine, inspect, context, input: toJson(named), preview, early: [], answered: new Set() };
+    this.#run = { machine, inspect, context, input: toJson(named), preview, early: [], answered };
     this.shown.send({ type: 'opened', snapshot: preview });
   }
 
@@ -140,7 +143,7 @@ export class Session {
   #leave(run: Run, actor: Actor<LoopChart>): void {
     const snapshot = actor.getSnapshot();
     if (!snapshot.matches('pending')) return this.cancel();
-    this.#open(run, { checkpoint: toCheckpoint(snapshot), stream: snapshot.context.stream });
+    this.#open(run, { checkpoint: toCheckpoint(snapshot), stream: snapshot.context.stream }, run.answered);
     actor.stop();
   }
 }

@@ -1,6 +1,15 @@
 // Runs in the page. It gives the tests of useLoop a component under StrictMode, and a scripted model.
 import { useActorRef, useMachine } from '@xstate/react';
-import { agent, createLoopMachine, createToolkit, defineTool, loadCheckpoint, memoryStore, rule } from 'loopchart';
+import {
+  agent,
+  createLoopMachine,
+  createToolkit,
+  defineTool,
+  loadCheckpoint,
+  memoryStore,
+  pending,
+  rule,
+} from 'loopchart';
 import { useLoop } from 'loopchart/react';
 import { reply, scriptedModel } from 'loopchart/testing';
 import { Activity, Component, StrictMode, useEffect } from 'react';
@@ -114,4 +123,17 @@ async function paused(options) {
   return { ...rigged, probe, id: probe.loop.requests[0].id };
 }
 
-window.kit = { rig, mount, mountActor, paused, until, openStream, thrownBy, reply, memoryStore, loadCheckpoint, rule };
+window.kit = {
+  rig,
+  mount,
+  mountActor,
+  paused,
+  until,
+  openStream,
+  thrownBy,
+  reply,
+  memoryStore,
+  loadCheckpoint,
+  pending,
+  rule,
+};

@@ -267,6 +267,39 @@ describeWith('chromium', 'useLoop under StrictMode', (path) => {
     expect(seen).toEqual(['pending', 'done', 1]);
   });
 
+  it('ignores an answer that an effect repeats when it is shown again', async () => {
+    const seen = await inPage(async ({ rig, mount, reply, until }) => {
+      const { machine, calls } = await rig([reply.call('pay'), reply.call('pay')]);
+      const first = mount(machine);
+      first.loop.run('Pay twice.');
+      await first.reaches('pending');
+      const [{ id }] = first.loop.requests;
+      const probe = mount(machine, { checkpoint: first.loop.checkpoint }, (loop) => loop.answer({ id, ok: true }));
+      await until(() => probe.loop.state === 'pending' && calls.length > 0);
+      probe.render({ mode: 'hidden' });
+      await until(() => true);
+      probe.render();
+      await until(() => true);
+      return [probe.error?.message, probe.loop.state, calls.length];
+    });
+    expect(seen).toEqual([undefined, 'pending', 1]);
+  });
+
+  it('refuses an edit of a sign-off, which stays open', async () => {
+    const seen = await inPage(async ({ rig, mount, reply, thrownBy, pending }) => {
+      const completion = { verify: () => pending({ kind: 'approval', prompt: 'Send it?' }), maxAttempts: 1 };
+      const probe = mount((await rig([reply.text('Dear Ann')], {}, { completion })).machine);
+      probe.loop.run('Write.');
+      await probe.reaches('pending');
+      const [{ id }] = probe.loop.requests;
+      const error = thrownBy(() => probe.loop.answer({ id, ok: true, args: { text: 'Dear Bob' } }));
+      probe.loop.answer({ id, ok: true });
+      await probe.reaches('done');
+      return error;
+    });
+    expect(seen).toMatch(/sign-off has no arguments/);
+  });
+
   it('begins a run while a cancelled one is still saving, and shows only the new one', async () => {
     const seen = await inPage(async ({ paused, memoryStore, loadCheckpoint }) => {
       const store = memoryStore();
