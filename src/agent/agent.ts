@@ -115,7 +115,7 @@ export class Agent<Output = unknown> {
       inputSchema: { type: 'object', properties: { prompt: { type: 'string', minLength: 1 } }, required: ['prompt'] },
       // For `toolkit.execute` and Temporal, where there is no parent actor.
       run: async ({ prompt }, { signal, run }) =>
-        resultOf(this.name, await this.run(prompt, { context: run?.context, ...options, signal })),
+        resultOf(this.name, await this.run(prompt, { ...options, context: options.context ?? run?.context, signal })),
     });
     const member: MemberTool = {
       ...tool,

@@ -82,6 +82,19 @@ describe('context', () => {
     expect(JSON.stringify([outcome, await store.load('r'), inspected, model.requests])).not.toContain('marker');
   });
 
+  it.each([
+    [undefined, 'ann'],
+    ['bob', 'bob'],
+  ])("of asTool, if it is %s, is %s in a member's run and in a separate one", async (context, expected) => {
+    const users = [];
+    const spec = { soul: (run) => (users.push(run.context), 'Help.') };
+    const helper = agent('helper', spec).asTool({ ...scriptedModel(() => reply.text('a')).options, context });
+    const separate = tool('separate', (_, ctx) => helper.run({ prompt: 'p' }, ctx));
+    const script = [reply.call('helper', { prompt: 'p' }), callEach('separate'), reply.text('ok')];
+    await play(script, { tools: [helper, separate], options: { context: 'ann' } });
+    expect(users).toEqual([expected, expected]);
+  });
+
   it('is supplied again by a resume, and members inherit it', async () => {
     const users = [];
     const { refund } = refunding({ run: (_, { run }) => users.push(run.context) });
