@@ -81,8 +81,28 @@ describe.each(PACKAGES)('$sdk', ({ create, style }) => {
         { type: 'content_block_delta', index: 0, delta: { type: 'text_delta', text: 'Hal' } },
       );
 
+  const endedWith = (reason, ...blocks) =>
+    isChat
+      ? `${half}${frames({ choices: [{ index: 0, delta: {}, finish_reason: reason }] })}data: [DONE]\n\n`
+      : half +
+        frames(
+          { type: 'content_block_stop', index: 0 },
+          ...blocks,
+          { type: 'message_delta', delta: { stop_reason: reason }, usage: { output_tokens: 1 } },
+          { type: 'message_stop' },
+        );
+  const begunCall = {
+    type: 'content_block_start',
+    index: 1,
+    content_block: { type: 'tool_use', id: 'a', name: 'add' },
+  };
+
   it.each([
     ['closes early', half],
+    ['ends with an unknown word', endedWith('a_word_of_its_own')],
+    ['is only paused', endedWith('pause_turn')],
+    ['ends for calls, and has none', endedWith(isChat ? 'tool_calls' : 'tool_use')],
+    ...(isChat ? [] : [['never finishes a call', endedWith('end_turn', begunCall)]]),
     ['sends an error', half + frames({ type: 'error', error: { type: 'overloaded_error', message: 'Overloaded' } })],
     ['sends what is no JSON', `${half}data: {"cho\n\n`],
   ])('discards the text of a stream that %s, and retries', async (_, body) => {
@@ -178,7 +198,8 @@ describe.each(['v3', 'v4'])('a scripted model of the version %s', (specification
     ['model_length', 'incomplete', 'Hal'],
     ['sensitive', 'incomplete', 'Hal'],
     ['eos', 'done', 'Hal'],
-    ['a_word_of_its_own', 'done', 'Hal'],
+    ['a_word_of_its_own', 'done', 'Whole'],
+    [null, 'done', 'Hal'],
   ])('goes by the word "%s" when the package has no name for it', async (raw, status, words) => {
     const { loop } = await prepare([said([text('Hal')], 'other', raw), said([text('Whole')])]);
     expect(await loop.run('go')).toMatchObject({ status, text: words });

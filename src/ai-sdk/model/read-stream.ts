@@ -24,6 +24,7 @@ export async function readStream(
   const warnings: LanguageModelV4GenerateResult['warnings'] = [];
   const open = new Map<string, Block>();
   const argumentChars = new Map<string, number>();
+  let begunCalls = 0;
   let calls = 0;
 
   function addToBlock(part: Extract<LanguageModelV4StreamPart, { type: `${Block['type']}-${string}`; id: string }>) {
@@ -57,6 +58,9 @@ export async function readStream(
         case 'reasoning-end':
           addToBlock(part);
           break;
+        case 'tool-input-start':
+          begunCalls += 1;
+          break;
         case 'tool-input-delta': {
           const chars = (argumentChars.get(part.id) ?? 0) + part.delta.length;
           enforce(limits, 'maxArgumentChars', chars);
@@ -76,6 +80,7 @@ export async function readStream(
         case 'finish':
           // Providers also send a finish when the connection merely closes.
           if (part.finishReason.unified === 'other' && part.finishReason.raw == null) throw endedEarly();
+          if (begunCalls > calls && ['stop', 'tool-calls'].includes(part.finishReason.unified)) throw endedEarly();
           return { content, warnings, finishReason: part.finishReason, usage: part.usage };
         default:
       }

@@ -6,6 +6,8 @@ import { type ModelReply, toUsage, type Usage } from '../../transcript/reply.js'
 import { layoutOf } from './layout.js';
 
 const KINDS: Record<string, Ending['kind']> = {
+  stop: 'stop',
+  'tool-calls': 'stop',
   length: 'length',
   'content-filter': 'contentFilter',
   error: 'failure',
@@ -15,8 +17,7 @@ const KINDS: Record<string, Ending['kind']> = {
 export function toReply(result: LanguageModelV4GenerateResult, signer: string): ModelReply {
   const { unified, raw } = result.finishReason;
   const usage = usageOf(result.usage);
-  // A package says "other" for any word of the server's that it does not know, even one for a reply that was cut off.
-  const kind = (unified === 'other' ? kindOf(raw ?? '') : KINDS[unified]) ?? 'stop';
+  const kind = endingOf(result);
   if (kind === 'failure') {
     throw brokenReply(`the model could not finish its reply (${raw ?? unified})`, 'broken_reply', usage);
   }
@@ -38,6 +39,15 @@ export function toReply(result: LanguageModelV4GenerateResult, signer: string): 
     usage,
     native: layoutOf(content, signer),
   };
+}
+
+/** As in the built-in styles, a word that is not known to mean success must not end in `done`. */
+function endingOf({ finishReason: { unified, raw }, content }: LanguageModelV4GenerateResult): Ending['kind'] {
+  // Anthropic's package says "stop" for a reply that the server has only paused.
+  if (raw === 'pause_turn') return 'failure';
+  if (unified === 'tool-calls' && !content.some(({ type }) => type === 'tool-call')) return 'failure';
+  // A package says "other" for any word of the server's that it does not know, and where the server gave none.
+  return KINDS[unified] ?? (raw ? (kindOf(raw) ?? 'failure') : 'stop');
 }
 
 function usageOf({ inputTokens, outputTokens }: LanguageModelV4Usage): Usage {
