@@ -39,7 +39,7 @@ function answersOpenRequest({ context, event }: GuardArgs): boolean {
     return false;
   }
   // A sign-off has no arguments to change.
-  return isOpenRequest(context, event.answer.id) && !(context.signOff && event.answer.args);
+  return isOpenRequest(context, event.answer.id) && !(context.signOff && event.answer.ok && event.answer.args);
 }
 
 /** The time at which the first request expires; Infinity if none does. */

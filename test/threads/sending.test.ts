@@ -195,6 +195,16 @@ describe('a request', () => {
     expect((await saved(open())).filter(({ event }) => event.type === 'loop.pending')).toHaveLength(3);
   });
 
+  it('for a sign-off is refused by an answer that also has args', async () => {
+    const verify = () => pending({ kind: 'signOff', prompt: 'Send it?' });
+    const { open, store } = await setUp({ spec: { completion: { verify, maxAttempts: 1 } } });
+    const { requests } = await open().send('One.');
+    // An answer that the run never takes would be offered again without end.
+    const append = (entry) => (entry.seq < 50 ? store.append(entry) : Promise.reject(new Error('full')));
+    const thread = open({ store: { append, load: store.load } });
+    expect((await thread.answer([{ id: requests[0].id, ok: false, args: {} }])).cause).toBe('completion');
+  });
+
   it('that has expired is closed by resume', async () => {
     const ask = tool('ask', () => pending({ kind: 'login', prompt: 'Sign in.', expiresAt: Date.now() + 60_000 }));
     const { open } = await setUp({ script: [reply.call('ask', {}), reply.text('Too late.')], tools: [ask] });
