@@ -44,7 +44,7 @@ export async function denialOf(
   if (!policy.shape.screensInput) return undefined;
   const run = toRun({ runId: message.runId, threadId, context }, readLog([...log]).transcript);
   const { timeoutMs } = policy.bounds;
-  const signal = timeoutMs === undefined ? new AbortController().signal : AbortSignal.timeout(timeoutMs);
+  const signal = timeoutMs === undefined ? new AbortController().signal : AbortSignal.timeout(Math.ceil(timeoutMs));
   const { reason } = await abortable(
     screenPrompt(message.prompt, stepIn(openScope(assembly), run, signal)),
     signal,

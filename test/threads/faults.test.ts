@@ -90,3 +90,8 @@ it.each(['idle', 'pending'])('runs a leftover message without what it cannot car
   const note = { type: 'text', text: '[The user also sent image/png, which cannot be shown here.]' };
   expect((await said(thread)).slice(-2)).toEqual([[note], 'Hi.']);
 });
+
+it('asks its input guardrails under a timeoutMs that is no whole number', async () => {
+  const { open } = await setUp({ spec: { inputGuardrails: [() => 'allow'] }, options: { timeoutMs: 100_000 / 3 } });
+  expect((await open().send('Hi.')).status).toBe('done');
+});
