@@ -2,19 +2,20 @@ import type { Outcome } from '../domain/outcome.js';
 import type { Answer } from '../domain/pending.js';
 import { safeFault } from '../internal/secrets.js';
 import type { LoopCommand, LoopEvent, LoopInput } from '../machines/events.js';
+import type { SavedRun } from '../machines/saving/to-checkpoint.js';
 import { type Provisions, scopeOf } from '../machines/scope.js';
 import { stopActor } from '../machines/xstate-internals.js';
 import { startShared } from '../runtime/machine.js';
 import type { RunHandle, StartOptions } from '../runtime/start-run.js';
 import type { Store, StoreEntry } from '../stores/store.js';
-import type { LogEntry } from '../transcript/log.js';
+import { type LogEntry, resultOf } from '../transcript/log.js';
 import type { RunContext } from '../transcript/run.js';
 import { carriedOf } from './admit.js';
 import type { Entry } from './entries.js';
 import { numbered, shownOf, summaryOf, type ThreadEvent } from './events.js';
 import type { Folded, Lease, Rest, SavedMessage } from './folded.js';
 import type { Settings } from './options.js';
-import { checkpointAt } from './reading.js';
+import { checkpointAt, restore } from './reading.js';
 import type { Replica } from './replica.js';
 import { wasSentWith } from './senders.js';
 import { toStored } from './stored-events.js';
@@ -81,7 +82,7 @@ export class Worker {
   #start(): RunHandle {
     const { assembly, inspect, threadId, stream = this.#replica.watchers > 0 } = this.#settings;
     this.#folded.check();
-    const { run, next, isPaused } = this.#folded;
+    const { run, next, isPaused, isUnfinished } = this.#folded;
     const saved = run && checkpointAt(run);
     const store: Store = { append: (entry) => this.#save(entry), load: async () => [] };
     const provisions: Provisions = {
@@ -105,9 +106,19 @@ export class Worker {
       this.#show({ type: 'message', id, prompt });
       return start({ prompt: carriedOf(prompt, assembly.policy), runId }, { after: saved, messageId: id });
     }
-    const handle = start({ checkpoint: saved as NonNullable<typeof saved> }, { checked: saved });
+    const checkpoint = saved as SavedRun;
+    if (isUnfinished) this.#showInterrupted(checkpoint);
+    const handle = start({ checkpoint }, { checked: checkpoint });
     if (next?.type === 'message') this.#give(handle, next, carriedOf(next.prompt, assembly.policy));
     return handle;
+  }
+
+  /** A restore ends the calls that were under way, with no event. A thread's watchers have seen those calls begin. */
+  #showInterrupted(checkpoint: SavedRun): void {
+    for (const entry of restore(checkpoint, this.#settings).log.slice(checkpoint.log.length)) {
+      if (entry.type !== 'result') continue;
+      this.#show({ type: 'toolResult', id: entry.message.tool_call_id, name: entry.name, ms: 0, ...resultOf(entry) });
+    }
   }
 
   /** Passes on what comes for the run, until it has an outcome or another worker. */

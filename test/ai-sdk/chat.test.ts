@@ -257,6 +257,7 @@ describe.each([7, 6])('a page on AI SDK %i', (version) => {
     const chat = await page();
     await chat.resumeStream();
     expect(gist(chat.lastMessage)).toEqual(['state done', 'die output-error', 'Back', ...DONE]);
+    expect(chat.lastMessage.parts.find(({ errorText }) => errorText).errorText).toContain('its effect is unknown');
   });
 
   it('gets the stored reply again when it retries, and cannot edit a message', async () => {

@@ -58,6 +58,19 @@ it("takes over at once with resume, and the first sender gets the new worker's o
   expect(await store.load('ticket')).toEqual(entries);
 });
 
+it('shows the result that it gives to an interrupted call, once', async () => {
+  const { open, store } = await midCall();
+  const append = (entry) =>
+    entry.data.includes('"changes"') ? Promise.reject(new Error('full')) : store.append(entry);
+  await open({ store: { append, load: store.load } }).resume();
+  await open().resume();
+  const ofCalls = (await saved(open())).map(({ event }) => event).filter(({ type }) => type.startsWith('tool'));
+  expect(ofCalls).toMatchObject([
+    { type: 'toolCall' },
+    { id: ofCalls[0].id, name: 'slow', isError: true, output: expect.stringContaining('its effect is unknown') },
+  ]);
+});
+
 it('leaves a live worker alone with takeOver: false, and picks up from a dead one', async () => {
   const live = await midCall();
   const resumed = live.open().resume({ takeOver: false });
