@@ -84,6 +84,12 @@ export class Folded {
     return given.filter((answer) => !this.#takenAnswers.has(answer));
   }
 
+  /** Those of them that the run waits for. */
+  get due(): Answer[] {
+    const waitsFor = requestsIn(this.run).map(({ id }) => id);
+    return this.answers.filter(({ id }) => waitsFor.includes(id));
+  }
+
   /** The messages that no run has taken. */
   get queue(): SavedMessage[] {
     return this.open.filter((input): input is SavedMessage => input.type === 'message' && input.seq > this.took);
@@ -153,8 +159,7 @@ export class Folded {
     const last = this.events.at(-1)?.event;
     if (last?.type !== 'outcome' || !this.run) throw new TypeError('It holds no outcome.');
     const rest: Rest = { outcome: last.outcome, run: this.run, logLength: this.log.length };
-    const waitsFor = requestsIn(this.run).map(({ id }) => id);
-    const due = this.answers.filter(({ id }) => waitsFor.includes(id));
+    const { due } = this;
     const isSettled = (input: SavedInput): boolean => {
       if (input.type === 'message') return input.seq <= this.took;
       if (rest.outcome.status !== 'pending') return true;

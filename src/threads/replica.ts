@@ -181,8 +181,9 @@ export class Replica {
 }
 
 /** A listing shows a thread as `running` while it has work to do, and otherwise by its last outcome. */
-function statusOf(entry: Entry, { queue, open }: Folded): StoreEntry['status'] {
-  if (entry.type !== 'rest' || queue.length > 0) return 'running';
+function statusOf(entry: Entry, folded: Folded): StoreEntry['status'] {
+  if (entry.type !== 'rest' || folded.queue.length > 0) return 'running';
   const { status } = (entry.events.at(-1) as StoredEvent).outcome as Pick<StoreEntry, 'status'>;
-  return status === 'pending' && open.some(({ type }) => type === 'cancel') ? 'running' : status;
+  const goesOn = folded.due.length > 0 || folded.open.some(({ type }) => type === 'cancel');
+  return status === 'pending' && goesOn ? 'running' : status;
 }

@@ -82,3 +82,19 @@ it('is one row of a listing, with the status of its work', async () => {
   await sent;
   await listed('done');
 });
+
+it('is listed as running if an answer came just before its run paused', async () => {
+  const { open, store } = await setUp();
+  const answerer = open();
+  async function append(entry) {
+    if (entry.data.includes('"type":"rest"') && !answerer.link.isDown) {
+      const { requests } = await answerer.state();
+      answerer.answer([{ id: requests[0].id, ok: true }]).catch(() => {});
+      await until(async () => (await open().state()).requests).toEqual([]);
+      answerer.link.isDown = true;
+    }
+    return store.append(entry);
+  }
+  await open({ store: { append, load: store.load } }).send('pay 5');
+  expect(await store.list()).toMatchObject([{ status: 'running' }]);
+});
