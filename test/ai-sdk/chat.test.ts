@@ -176,7 +176,7 @@ describe.each([7, 6])('a page on AI SDK %i', (version) => {
     ['inputDenied', [], { spec: { inputGuardrails: [() => 'rude'] } }],
     ['store', [], { options: { store: failing() } }],
   ])('ends in an error for the cause %s', async (cause, script, config) => {
-    const { chat } = await ask(script, config);
+    const { chat } = await ask(script, { ...config, handling: { onError() {} } });
     expect([chat.status, chat.lastMessage.parts.at(-1).data.cause]).toEqual(['error', cause]);
   });
 

@@ -143,3 +143,40 @@ it('ends a response with an error when its thread is deleted, and keeps the deta
   expect(await text).toContain('{"type":"error","errorText":"The run was interrupted: the server failed."}');
   expect(onError).toHaveBeenCalledOnce();
 });
+
+it.each(['stays', 'has left'])("keeps a store's failure for the server, when the page %s", async (page) => {
+  const [gate, onError, store] = [deferred(), vi.fn(), memoryStore()];
+  const append = (entry) =>
+    entry.data.includes('Paid') ? Promise.reject(new Error('disk full')) : store.append(entry);
+  const { post } = await serve([reply.call('wait', {})], {
+    tools: [tool('wait', () => gate.promise)],
+    options: { store: { append, load: store.load } },
+    handling: { onError },
+  });
+  const response = await post(chatWith(userSays('go')));
+  if (page === 'has left') await response.body.cancel();
+  gate.resolve('Paid');
+  if (page === 'stays') {
+    const text = await response.text();
+    expect(text).toMatch(/"errorText":"[^"]*the server failed\."/);
+    expect(text).not.toContain('disk full');
+  }
+  await until(() => onError.mock.calls.length > 0);
+  expect(onError.mock.calls).toMatchObject([[{ code: 'store', message: expect.stringContaining('disk full') }]]);
+});
+
+it('tells the server of a thread that is deleted after the page has left', async () => {
+  const [gate, onError, store] = [deferred(), vi.fn(), memoryStore()];
+  const wait = vi.fn(() => gate.promise);
+  const { post } = await serve([reply.call('wait', {})], {
+    tools: [tool('wait', wait)],
+    options: { store, pollMs: 5 },
+    handling: { onError },
+  });
+  await (await post(chatWith(userSays('go')))).body.cancel();
+  await until(() => wait.mock.calls.length > 0);
+  await store.delete('c');
+  await until(() => onError.mock.calls.length > 0);
+  gate.resolve('ok');
+  expect(onError.mock.calls).toMatchObject([[{ code: 'deleted' }]]);
+});

@@ -12,6 +12,7 @@ import { eventStream } from './event-stream.js';
 import { type Following, follow } from './follow.js';
 import { chatMessages } from './messages.js';
 import { type Ask, Refusal, readRequest } from './read-request.js';
+import { SERVER_FAILED } from './reply-writer.js';
 
 /**
  * Gives the thread of a chat, or a `Response` that refuses the request, or nothing for a 404. The client chooses `id`,
@@ -80,7 +81,7 @@ export function chatHandler(
   function explain(error: unknown): string {
     const refusal = refusalOf(error);
     if (!refusal) onError(error);
-    return refusal?.message ?? 'the server failed.';
+    return refusal?.message ?? SERVER_FAILED;
   }
 
   async function serve(request: Request): Promise<Response> {

@@ -1,5 +1,6 @@
 import type { NumberedEvent, ThreadOutcome } from '../../threads/events.js';
 import type { Thread } from '../../threads/thread.js';
+import { ThreadError } from '../../threads/thread-error.js';
 import type { Chunk, ClientVersion } from './chunks.js';
 import type { Conversation } from './conversation.js';
 import { Inbox } from './inbox.js';
@@ -65,7 +66,7 @@ export async function* follow(
   let isWorking = false;
   const work = (promise: Promise<ThreadOutcome | undefined>): void => {
     isWorking = true;
-    const settled = inbox.expect(promise.then((outcome) => ({ outcome })));
+    const settled = inbox.expect(newsOf(promise, host));
     host.waitUntil?.(settled);
   };
   const beat = setInterval(() => inbox.put({ isQuiet: true }), BEAT_MS);
@@ -111,4 +112,14 @@ export async function* follow(
     release();
   }
   yield writer.finish();
+}
+
+/** A store's own words are not for the page. The server hears of a failure even if the page has left. */
+async function newsOf(work: Promise<ThreadOutcome | undefined>, { explain, signal }: Host): Promise<News> {
+  const outcome = await work.catch((error: unknown) => {
+    if (!signal.aborted) throw error;
+    return void explain(error);
+  });
+  if (outcome?.cause !== 'store') return { outcome };
+  return { outcome: { ...outcome, stoppedBy: explain(new ThreadError('store', outcome.stoppedBy)) } };
 }

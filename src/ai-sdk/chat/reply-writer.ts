@@ -4,6 +4,9 @@ import type { Delta } from '../../transcript/reply.js';
 import { type Chunk, type ClientVersion, data, stateChunk } from './chunks.js';
 import { ToolParts } from './tool-parts.js';
 
+/** All that a page is told of a failure whose own words may name the thread or its database. */
+export const SERVER_FAILED = 'the server failed.';
+
 /** Turns the events after a person's message into the chunks of one assistant message. A step is one model call. */
 export class ReplyWriter {
   readonly #version: ClientVersion;
@@ -92,7 +95,7 @@ export class ReplyWriter {
       case 'verdict':
         return [data('verdict', defined({ ok: event.ok, attempt: event.attempt, reason: event.reason }))];
       case 'interrupted':
-        return this.interrupt(event.error.message);
+        return this.interrupt(SERVER_FAILED);
       case 'outcome':
         return this.#outcome(event.outcome);
       default:
