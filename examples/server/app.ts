@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type AgentOptions, ResumeError, type Thread, ThreadError, type ThreadOutcome } from 'loopchart';
 import { z } from 'zod';
 import { desk } from './desk.js';
@@ -92,8 +93,8 @@ async function sendEvents(thread: Thread, request: IncomingMessage, response: Se
   // #region events
   const left = new AbortController();
   response.on('close', () => left.abort());
-  // A run whose instance has died goes on here.
-  if ((await thread.state()).status === 'stalled') thread.resume({ takeOver: false }).catch(console.error);
+  await thread.state(); // If the database is away, the response can still say so.
+  recover(thread, left.signal).catch(console.error);
   response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-store' }).flushHeaders();
   for await (const { seq, event } of thread.watch({ after, signal: left.signal })) {
     response.write(`id: ${seq}\ndata: ${JSON.stringify(event)}\n\n`);
@@ -101,6 +102,15 @@ async function sendEvents(thread: Thread, request: IncomingMessage, response: Se
   response.end();
   // #endregion
 }
+
+// #region recover
+async function recover(thread: Thread, left: AbortSignal): Promise<void> {
+  while (!left.aborted) {
+    if ((await thread.state()).status === 'stalled') await thread.resume({ takeOver: false });
+    await sleep(1000, undefined, { ref: false });
+  }
+}
+// #endregion
 
 function toHttpError(error: unknown): never {
   if (!(error instanceof ThreadError || error instanceof ResumeError)) throw error;

@@ -32,16 +32,16 @@ async function eventsUntil(events, isLast) {
 }
 
 function serverTests(newUrl) {
-  async function twoInstances(script = refundScript) {
+  async function twoInstances(script = refundScript, options = {}) {
     const where = { url: await newUrl(), path: join(tempFolder(), 'runs.db') };
     const model = scriptedModel(script);
     const shops = await Promise.all([openShop(where), openShop(where)]);
-    const instances = await Promise.all(shops.map((shop) => startBackEnd(model.options, shop)));
+    const instances = await Promise.all(shops.map((shop) => startBackEnd({ ...model.options, ...options }, shop)));
     onTestFinished(async () => {
       for (const each of [...instances, ...shops]) await each.close();
     });
     const [a, b] = instances.map(({ url }) => url);
-    return { a, b, model, refunds: () => shops[0].db.query('SELECT * FROM refunds') };
+    return { a, b, model, shops, refunds: () => shops[0].db.query('SELECT * FROM refunds') };
   }
 
   it('pays an edited amount, and re-attaches its client, after an instance is killed', {
@@ -68,6 +68,19 @@ function serverTests(newUrl) {
     expect(text).toBe('I found your teapot. I will ask for a full refund.I refunded $12.00.');
     const shown = JSON.stringify([paused, done, seen, await call(second.url, 'alice', 'alice/1')]);
     expect(shown).not.toMatch(/You handle refunds|checkpoint/);
+  });
+
+  it('goes on with a run whose instance dies while the client watches at the other', async () => {
+    const script = (_, index) => (index === 0 ? reply.stall() : reply.text('Back.'));
+    const { a, b, model, shops } = await twoInstances(script, { leaseMs: 400 });
+    const events = ticketClient([b], 'alice/1', 'alice').events();
+    const sent = call(a, 'alice', 'alice/1/messages', REFUND);
+    await eventsUntil(events, ({ type }) => type === 'message');
+    await expect.poll(() => model.requests).toHaveLength(1);
+    shops[0].store.append = () => Promise.reject(new Error('cut off'));
+    const seen = await eventsUntil(events, ({ type }) => type === 'outcome');
+    await Promise.all([events.return(), sent]);
+    expect(seen.at(-1).outcome).toMatchObject({ status: 'done', text: 'Back.' });
   });
 
   it('pays once for an approval that reaches both instances at once', async () => {
