@@ -38,6 +38,8 @@ export function parseOutput({ text }: { text: string }, step: Step): Promise<Par
     if (inexact) return { problem: `The answer does not fit: ${inexact}` };
     const checked = await readJsonReply(json, step.services.validateOutput as NonNullable<Services['validateOutput']>);
     if (!checked.ok) return { problem: scrub(checked.problem, step.secrets) };
+    // A message may have made this reply void, and the value of a later one must not be overwritten.
+    step.signal.throwIfAborted();
     step.scope.output = { value: checked.value };
     return { value: scrub(toJson(checked.value), step.secrets) };
   });

@@ -3,8 +3,8 @@ import { reply, scriptedModel } from 'loopchart/testing';
 import { describe, expect, it } from 'vitest';
 import { createActor, fromPromise, toPromise } from 'xstate';
 import { z } from 'zod';
-import { fastForward, simulateClock } from '../support/clock.js';
-import { callAdd, fails, never, passes, play, setUp } from '../support/loop.js';
+import { fastForward, settle, simulateClock } from '../support/clock.js';
+import { callAdd, deferred, fails, never, passes, play, setUp } from '../support/loop.js';
 
 const output = z.object({ total: z.number(), due: z.string().transform((day) => new Date(day)) });
 const FITS = '{"total":3,"due":"2031-01-02"}';
@@ -49,6 +49,19 @@ describe('spec.output', () => {
     const { machine } = await setUp([reply.text('{}')], { spec: { output, completion: { maxAttempts: 1 } } });
     const provided = machine().provide({ actors: { verify: fromPromise(async () => passes()) } });
     expect((await toPromise(createActor(provided, { input: { prompt: 'go' } }).start())).cause).toBe('completion');
+  });
+
+  it('is that of the verified reply, though the check of a reply that a message overtook ends later', async () => {
+    const slow = deferred();
+    const checked = output.refine(async ({ total }) => total === 3 || slow.promise);
+    const verify = async () => (slow.resolve(true), await settle(), passes());
+    const spec = { output: checked, completion: { verify, maxAttempts: 1 } };
+    const { loop, model } = await setUp([reply.text('{"total":1,"due":"2020-01-01"}'), reply.text(FITS)], { spec });
+    for await (const event of loop.stream('go')) {
+      if (event.state === 'running.parsingOutput' && model.requests.length === 1)
+        await settle().then(() => loop.steer('No.'));
+      if (event.type === 'outcome') expect(event.outcome.output).toEqual(VALUE);
+    }
   });
 
   it('is made again for a finished run, which keeps its own under a changed schema', async () => {
