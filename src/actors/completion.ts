@@ -1,8 +1,10 @@
 import { isGranted, isSuspension, MAX_REQUESTS } from '../domain/pending.js';
+import { messageOf } from '../internal/fault.js';
 import { copy, toJson } from '../internal/json.js';
 import { safeFault, scrub } from '../internal/secrets.js';
-import type { ParsedOutput, VerifyInput } from '../machines/actor-types.js';
+import type { ParsedOutput, ParseOutputInput, VerifyInput } from '../machines/actor-types.js';
 import { inexactNumberIn } from '../machines/calls/inexact-numbers.js';
+import { outputOf } from '../machines/scope.js';
 import { jsonIn, readJsonReply } from '../verifiers/read-json-reply.js';
 import { type Judgement, toVerdict } from '../verifiers/verifier.js';
 import type { Services, Step } from './services.js';
@@ -18,7 +20,7 @@ export function verify(input: VerifyInput, step: Step): Promise<Judgement> {
 
 async function askVerifier({ grants = [], ...given }: VerifyInput, step: Step): Promise<Judgement> {
   const { scope, services, secrets, signal, run } = step;
-  const result = copy('output' in given && scope.output ? { ...given, output: scope.output.value } : given);
+  const result = copy('output' in given ? { ...given, output: outputOf(scope, given.output) } : given);
   const granted = grants.length > 0 && copy({ ...grants.at(-1), grants });
   const ctx = { signal, secrets, run, ...granted };
   const returned = await services.verify?.(result as typeof result & { output: unknown }, ctx);
@@ -30,8 +32,8 @@ async function askVerifier({ grants = [], ...given }: VerifyInput, step: Step): 
 }
 
 /** Reads a final reply as the value that `spec.output` describes. Words around one code fence are passed over. */
-export function parseOutput({ text }: { text: string }, step: Step): Promise<ParsedOutput> {
-  return hidingSecrets(step, async () => {
+export function parseOutput({ text, hadEnded }: ParseOutputInput, step: Step): Promise<ParsedOutput> {
+  const parsed = hidingSecrets<ParsedOutput>(step, async () => {
     const [fence, second] = /^\s*["[{]/.test(text) ? [] : text.matchAll(FENCES);
     const json = fence && !second ? (fence[1] as string) : jsonIn(text);
     const inexact = inexactNumberIn(json);
@@ -43,6 +45,7 @@ export function parseOutput({ text }: { text: string }, step: Step): Promise<Par
     step.scope.output = { value: checked.value };
     return { value: scrub(toJson(checked.value), step.secrets) };
   });
+  return hadEnded ? parsed.catch((error: unknown) => ({ problem: messageOf(error) })) : parsed;
 }
 
 function hidingSecrets<T>({ secrets }: Step, work: () => Promise<T>): Promise<T> {

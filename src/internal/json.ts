@@ -82,6 +82,14 @@ export function isSameJson(a: unknown, b: unknown): boolean {
   return keys.every((key) => Object.hasOwn(b, key) && isSameJson((a as Fields)[key], (b as Fields)[key]));
 }
 
+/** JSON data, with the parts of `original`, such as Dates, put back wherever it holds their images. */
+export function revived(image: unknown, original: unknown): unknown {
+  if (isSameJson(image, toJson(original))) return original;
+  if (Array.isArray(image) && Array.isArray(original)) return image.map((item, at) => revived(item, original[at]));
+  if (!isRecord(image) || !isPlainObject(original)) return image;
+  return Object.fromEntries(Object.entries(image).map(([key, item]) => [key, revived(item, original[key])]));
+}
+
 /** The value of a JSON text, or undefined if it is none. */
 export function tryParse(text: string): unknown {
   return attempt(() => JSON.parse(text));

@@ -108,6 +108,12 @@ export type VerifyOutput = Verdict;
 /** Marks the loop's own `verify` actor, which checks nothing if the spec has no verifier. A provided one always may. */
 export const OWN_VERIFY: unique symbol = Symbol('loopchart.verify');
 
+export interface ParseOutputInput {
+  text: string;
+  /** The run had finished before it was restored, so a schema that throws must not fail it. */
+  hadEnded?: boolean;
+}
+
 export type ParsedOutput = { value: unknown } | { problem: string };
 
 export interface JudgeCallInput {
@@ -152,7 +158,7 @@ export type LoopActors = {
   validateCalls: PromiseActorLogic<Validation[], ValidateCallsInput>;
   screenPrompt: PromiseActorLogic<Denial, Prompt>;
   judgeCall: PromiseActorLogic<Denial, JudgeCallInput>;
-  parseOutput: PromiseActorLogic<ParsedOutput, { text: string }>;
+  parseOutput: PromiseActorLogic<ParsedOutput, ParseOutputInput>;
   runTool: PromiseActorLogic<RunToolOutput, RunToolInput>;
   consultRules: PromiseActorLogic<ConsultRulesOutput, ConsultRulesInput>;
   runMember: PromiseActorLogic<RunMemberOutput, RunMemberInput>;

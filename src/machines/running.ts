@@ -221,7 +221,7 @@ export function running(shape: Shape) {
           invoke: {
             id: 'parseOutput',
             src: 'parseOutput',
-            input: ({ context }: Args) => ({ text: context.text }),
+            input: ({ context: { text, hadEnded } }: Args) => ({ text, hadEnded }),
             onDone: { target: '#loop.verifying', actions: 'recordOutput' },
             onError: { target: 'stopping', actions: 'stopOnSchemaFault' },
           },

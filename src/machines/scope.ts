@@ -2,7 +2,7 @@ import type { Services } from '../actors/services.js';
 import type { JobWork } from '../domain/job.js';
 import type { Outcome } from '../domain/outcome.js';
 import type { Answer } from '../domain/pending.js';
-import { copy, type Fields } from '../internal/json.js';
+import { copy, type Fields, revived } from '../internal/json.js';
 import type { Opaque } from '../internal/opaque.js';
 import type { Prompt } from '../transcript/prompt.js';
 import { type Run, type RunContext, toRun } from '../transcript/run.js';
@@ -77,4 +77,9 @@ export function policyIn(context: LoopContext): Policy {
 /** A call's validated arguments, as a copy that its receiver may change without effect on anyone else. */
 export function argsOf({ originals }: RunScope, image: Fields): Fields {
   return copy((originals.get(image) as Fields | undefined) ?? image);
+}
+
+/** The final reply's value. Its image is what counts, since a schema that reads the reply again may make another. */
+export function outputOf({ output }: RunScope, image: unknown): unknown {
+  return output ? revived(image, output.value) : image;
 }

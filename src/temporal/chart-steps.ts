@@ -7,7 +7,6 @@ import { consultRules, denialOfChange } from '../actors/rules.js';
 import type { Services, Step } from '../actors/services.js';
 import { errorResult, INTERRUPTED } from '../domain/tool-result.js';
 import { deniedOutput } from '../guards/guardrails.js';
-import { isSameJson } from '../internal/json.js';
 import { randomId } from '../internal/random-id.js';
 import { scrub } from '../internal/secrets.js';
 import type { ConsultRulesOutput, RunToolOutput, SummarizeInput, VerifyInput } from '../machines/actor-types.js';
@@ -58,8 +57,6 @@ export function chartSteps({ rulebook }: Services): Record<ChartStep, StepWork> 
       // Parsed again, since a deploy may have changed the schema, and its Dates and the like did not travel.
       const parsed = await parseOutput(input, step);
       if ('problem' in parsed) return { ok: false, reason: parsed.problem };
-      // A default may differ each time, and the verifier must judge the value that the outcome will have.
-      if (!isSameJson(parsed.value, input.output)) step.scope.output = undefined;
     }
     return verify(input, step);
   }

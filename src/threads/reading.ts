@@ -5,7 +5,7 @@ import type { PendingRequest } from '../domain/pending.js';
 import { copy, defined } from '../internal/json.js';
 import type { LoopContext } from '../machines/context.js';
 import type { SavedRun } from '../machines/saving/to-checkpoint.js';
-import { runIn, scopeOf } from '../machines/scope.js';
+import { outputOf, runIn, scopeOf } from '../machines/scope.js';
 import { initialContext } from '../machines/starting/initial-context.js';
 import { resultSoFar } from '../machines/stopping/outcome.js';
 import { type LogEntry, readLog } from '../transcript/log.js';
@@ -96,6 +96,6 @@ export async function outcomeOf(ending: Outcome | Rest, settings: Settings): Pro
   if ('output' in outcome && settings.assembly.policy.shape.hasOutput) {
     await parseOutput(context, stepIn(scope, runIn(context), new AbortController().signal));
   }
-  const output = 'output' in outcome && { output: scope.output ? scope.output.value : outcome.output };
+  const output = 'output' in outcome && { output: outputOf(scope, outcome.output) };
   return copy({ ...outcome, ...output, result: { ...resultSoFar(context, outcome.status), ...output } });
 }

@@ -1,10 +1,10 @@
 import { agent, allOf, memoryStore, pending } from 'loopchart';
 import { reply, scriptedModel } from 'loopchart/testing';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { createActor, fromPromise, toPromise } from 'xstate';
 import { z } from 'zod';
 import { fastForward, settle, simulateClock } from '../support/clock.js';
-import { callAdd, deferred, fails, never, passes, play, setUp } from '../support/loop.js';
+import { callAdd, deferred, fails, never, passes, play, setUp, throwing } from '../support/loop.js';
 
 const output = z.object({ total: z.number(), due: z.string().transform((day) => new Date(day)) });
 const FITS = '{"total":3,"due":"2031-01-02"}';
@@ -70,6 +70,18 @@ describe('spec.output', () => {
     const again = async (spec) => (await setUp([], { spec, options })).loop.resume(outcome.runId);
     expect(await again({ output })).toEqual(outcome);
     expect((await again({ output: z.string() })).output).toEqual(JSON.parse(JSON.stringify(VALUE)));
+  });
+
+  it('stays the same for a finished run, under a schema that gives another value or throws', async () => {
+    const ids = vi
+      .fn()
+      .mockReturnValueOnce(1)
+      .mockReturnValueOnce(2)
+      .mockImplementation(throwing(new Error('Down.')));
+    const spec = { output: output.transform((value) => ({ ...value, id: ids() })) };
+    const { loop, outcome } = await play([reply.text(FITS)], { spec, options: { store: memoryStore() } });
+    expect((await loop.resume(outcome.runId)).output).toEqual({ ...VALUE, id: 1 });
+    expect(await loop.resume(outcome.runId)).toMatchObject({ status: 'done', output: { total: 3, id: 1 } });
   });
 
   it.each([

@@ -5,7 +5,7 @@ import { defined } from '../../internal/json.js';
 import { allAt } from '../calls/stages.js';
 import type { LoopContext } from '../context.js';
 import { checkpointOf } from '../saving/to-checkpoint.js';
-import { scopeOf } from '../scope.js';
+import { outputOf, scopeOf } from '../scope.js';
 import { machineOf } from '../xstate-internals.js';
 import type { Stop } from './context.js';
 import type { EndingMeta } from './endings.js';
@@ -39,10 +39,10 @@ export function outcomeAt(state: string, context: LoopContext, self: AnyActorRef
   // The snapshot cannot be asked, since it is made only after the state's actions and output.
   const meta = machineOf(self)?.states[state]?.meta as EndingMeta;
   const { attempts, turns, runId } = context;
-  const { policy, output: made } = scopeOf(context);
+  const scope = scopeOf(context);
   const isDone = meta.status === 'done';
-  const text = policy.holdsText && !isDone ? '' : context.text;
-  const output = isDone && context.output && { output: (made ?? context.output).value };
+  const text = scope.policy.holdsText && !isDone ? '' : context.text;
+  const output = isDone && context.output && { output: outputOf(scope, context.output.value) };
   const isPending = meta.status === 'pending';
   const stop: Stop | Pause | undefined = isPending ? { cause: 'awaitingAnswer' } : context.stop;
   return defined({
