@@ -27,7 +27,8 @@ export function interruptedOutput(how: Interruption): string {
 export const INTERRUPTED: string = interruptedOutput('by a crash');
 
 export function isInterruptedOutput(output: unknown): boolean {
-  return output === INTERRUPTED || output === interruptedOutput('when the run stopped');
+  const [first] = String(output).split('\n', 1);
+  return first === INTERRUPTED || first === interruptedOutput('when the run stopped');
 }
 
 export const OVERTAKEN = 'The call was not run, because the user sent a new message first. Read it before you go on.';

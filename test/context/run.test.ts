@@ -3,6 +3,7 @@ import { agent, asyncGuardrail, createToolkit, guardedHooks, guardrailFor, memor
 import { reply, scriptedModel } from 'loopchart/testing';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
+import { crashesOf, deploy } from '../support/deployment.js';
 import { callAdd, callEach, never, passes, play, setUp, throwing, tool, toolOutputs } from '../support/loop.js';
 
 const refunding = (fields = {}) => {
@@ -193,6 +194,18 @@ describe("an answer's args", () => {
     const { result } = await loop.resume(outcome.runId, answering(outcome, { args: { cents: 200 } }));
     expect([paid, result.toolCalls[0].args]).toEqual([[{ cents: 200, note: 'none' }], paid[0]]);
     expect(sent(1).messages.at(-1).content).toMatch(/^paid\n.*changed.*\{"cents":200\}/);
+  });
+
+  it('are told to the model after a crash at any write', async () => {
+    const [store, { refund }] = [memoryStore(), refunding()];
+    const options = { store, waitFor: () => ({ ok: true, args: { cents: 200 } }) };
+    const { run, resume } = await deploy([callRefund(500), reply.text('a')], { tools: [refund], options });
+    await run();
+    const told = [];
+    for (const left of await crashesOf(store))
+      told.push((await resume('r', { store: left })).result.toolCalls[0].output);
+    expect(told).toContainEqual(expect.stringMatching(/interrupted/));
+    for (const output of told) expect(output).toMatch(/changed.*\{"cents":200\}/);
   });
 
   it('are vetted again', async () => {

@@ -5,8 +5,14 @@ import type { Validation } from '../actor-types.js';
 import { type Call, type CallAt, type CallFields, moved } from '../calls/stages.js';
 
 /** The arguments that a person gave in place of the model's, if anyone did. */
-export function editOf({ grants }: Pick<CallFields, 'grants'>): Fields | undefined {
+function editOf({ grants }: Pick<CallFields, 'grants'>): Fields | undefined {
   return grants?.findLast(({ answer }) => answer.args)?.answer.args;
+}
+
+/** What a call's result must add, since the transcript shows the model's own arguments. */
+export function editInWords(call: Pick<CallFields, 'grants'>): string {
+  const edit = editOf(call);
+  return edit ? `\nA person changed the arguments of this call to: ${JSON.stringify(edit)}` : '';
 }
 
 /** The arguments that each vetting starts from: a schema cannot be given its own output. */

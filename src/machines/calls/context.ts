@@ -14,7 +14,7 @@ import {
 } from '../../internal/check.js';
 import { defined, type Fields } from '../../internal/json.js';
 import { type LogEntry, resultEntry, resultOf } from '../../transcript/log.js';
-import { givenArgs } from '../approvals/edits.js';
+import { editInWords, givenArgs } from '../approvals/edits.js';
 import type { ContextPart, LoopContext, Resumption } from '../context.js';
 import { policyIn } from '../scope.js';
 import { aMember } from '../team/context.js';
@@ -111,7 +111,8 @@ function restored(stored: SavedCalls, context: LoopContext, { open, interrupted 
     }
     const ran = was.progress === 'started';
     if (ran && policyIn(context).idempotentTools.includes(name)) return { ...call, stage: 'new', interrupted };
-    const result = errorResult(was.progress === 'invalid' ? was.problem : interruptedOutput(interrupted));
+    const why = was.progress === 'invalid' ? was.problem : interruptedOutput(interrupted);
+    const result = errorResult(why + editInWords(call));
     const args = (ran && was.args) || call.args;
     ended.push(resultEntry({ ...call, args }, result, ran));
     if (ran && !isCounted(call)) callsRun += 1;

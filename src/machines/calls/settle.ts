@@ -1,6 +1,6 @@
 import { errorResult, type ToolResult } from '../../domain/tool-result.js';
 import { resultEntry } from '../../transcript/log.js';
-import { editOf } from '../approvals/edits.js';
+import { editInWords } from '../approvals/edits.js';
 import type { LoopContext } from '../context.js';
 import { policyIn } from '../scope.js';
 import type { Update } from '../update.js';
@@ -24,8 +24,7 @@ export function settle(
 ): Required<Update> {
   const { id, name, index, args } = call;
   const earlier = earlierEffectOf(call);
-  const edit = editOf(call);
-  const edited = edit ? `\nA person changed the arguments of this call to: ${JSON.stringify(edit)}` : '';
+  const edited = editInWords(call);
   const { parts, ...result } = { ...given, output: given.output.toWellFormed() + edited + (earlier && `\n${earlier}`) };
   const ms = call.stage === 'started' ? Math.max(0, policyIn(context).now() - call.startedAt) : 0;
   const { calls } = withCall(context, { id, name, index, arguments: call.arguments, args, stage: 'settled', result });
