@@ -1,5 +1,5 @@
 import { type CallbackActorLogic, type EventObject, fromCallback } from 'xstate';
-import { anAnswer, type PendingRequest } from '../domain/pending.js';
+import { anAnswer, editsSignOff, NO_ARGUMENTS, type PendingRequest } from '../domain/pending.js';
 import { openRequests } from '../guards/approvals.js';
 import { anObject } from '../internal/check.js';
 import { copy, toJson } from '../internal/json.js';
@@ -22,6 +22,7 @@ export const waitFor: CallbackActorLogic<EventObject> = fromCallback(({ self, se
       const answer = toJson({ ...given, id: given?.id ?? id });
       anAnswer(answer, 'answer');
       if (answer.id !== id) throw new TypeError(`it answered "${answer.id}" when it was asked "${id}".`);
+      if (editsSignOff(request, answer)) throw new TypeError(`it gave \`args\`. ${NO_ARGUMENTS}`);
       sendBack({ type: 'answer', answer: scrub(answer, policy.secrets) });
     } catch (error) {
       if (signal.aborted) return;

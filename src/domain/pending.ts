@@ -133,6 +133,14 @@ export function approvalOf(toolName: string, asks: ReturnType<typeof readApprova
   return { kind: 'approval', prompt: `Allow this call of ${toolName}?`, ...(typeof asks === 'object' && asks) };
 }
 
+export const NO_ARGUMENTS = 'A sign-off has no arguments to change.';
+
+/** Whether an answer agrees to a sign-off only with changes, which cannot be made. */
+export function editsSignOff({ id, call }: PendingRequest, answer: Partial<Answer>): boolean {
+  // A request always names a call, and only a sign-off's has the request's own id.
+  return call.id === id && answer.ok === true && answer.args !== undefined;
+}
+
 /** Code that asks the same again has had its answer; code that asks something else has not. */
 export function isGranted(grants: readonly Grant[] = [], need: Need): boolean {
   const gist = ({ kind, prompt, data }: Need): string => JSON.stringify([kind, prompt, data]);

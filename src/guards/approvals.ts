@@ -1,4 +1,4 @@
-import { anAnswer, approvalOf, expiryOf, isGranted, type PendingRequest } from '../domain/pending.js';
+import { anAnswer, approvalOf, editsSignOff, expiryOf, isGranted, type PendingRequest } from '../domain/pending.js';
 import { type Call, firstAt, isAnyIn, isQueueDue, someCall } from '../machines/calls/stages.js';
 import type { LoopContext } from '../machines/context.js';
 import { policyIn } from '../machines/scope.js';
@@ -38,8 +38,7 @@ function answersOpenRequest({ context, event }: GuardArgs): boolean {
   } catch {
     return false;
   }
-  // A sign-off has no arguments to change.
-  return isOpenRequest(context, event.answer.id) && !(context.signOff && event.answer.ok && event.answer.args);
+  return isOpenRequest(context, event.answer.id) && !(context.signOff && editsSignOff(context.signOff, event.answer));
 }
 
 /** The time at which the first request expires; Infinity if none does. */

@@ -1,4 +1,4 @@
-import type { Answer } from '../domain/pending.js';
+import { type Answer, NO_ARGUMENTS } from '../domain/pending.js';
 import { isRecord, toJson } from '../internal/json.js';
 import { scrub } from '../internal/secrets.js';
 import type { SavedRun } from '../machines/saving/to-checkpoint.js';
@@ -21,7 +21,7 @@ export async function checkEdits(
   };
   for (const answer of Array.isArray(answers) ? (answers as Answer[]) : []) {
     if (!answer?.ok || !isRecord(answer.args)) continue;
-    if (answer.id === signOff?.id) refuse(answer.id, 'A sign-off has no arguments to change.');
+    if (answer.id === signOff?.id) refuse(answer.id, NO_ARGUMENTS);
     const call = Object.values(calls).find((each) => each.progress === 'suspended' && each.request.id === answer.id);
     if (!call || call.member?.requests.some(({ id }) => id === answer.id)) continue;
     const checked = await validateCall(services.toolkit, call.name, toJson(answer.args));

@@ -4,6 +4,7 @@ import { describe, expect, it, vi } from 'vitest';
 import { createActor, fromPromise, toPromise } from 'xstate';
 import { z } from 'zod';
 import { fastForward, settle, simulateClock } from '../support/clock.js';
+import { deploy } from '../support/deployment.js';
 import { callAdd, deferred, fails, never, passes, play, setUp, throwing } from '../support/loop.js';
 
 const output = z.object({ total: z.number(), due: z.string().transform((day) => new Date(day)) });
@@ -146,6 +147,24 @@ describe.each([
     const config = gate(signOff('Ship?', { expiresAt: 500 }), 1);
     const { loop } = await setUp([reply.text('a')], { ...config, options: { ...config.options, waitFor: never } });
     expect((await fastForward(loop.run('go'))).stoppedBy).toMatch(/sign-off expired/);
+  });
+
+  it.each([
+    [true, 'hook', /no arguments to change/],
+    [false, 'completion', /refused/],
+  ])('ends the run when waitFor answers %s with args', async (ok, cause, words) => {
+    const config = gate(signOff('Ship?'), 1);
+    config.options.waitFor = () => ({ ok, args: { text: 'b' } });
+    const { outcome } = await play([reply.text('a')], config);
+    expect(outcome).toMatchObject({ cause, stoppedBy: expect.stringMatching(words) });
+  });
+
+  it("of a member's stays open after an answer with args", async () => {
+    const { run, resume } = await deploy([reply.text('a')], { ...gate(signOff('Ship?')), asMember: true });
+    const { checkpoint, requests } = await run();
+    const again = await resume(checkpoint, { answers: [{ id: requests[0].id, ok: true, args: { text: 'b' } }] });
+    expect(again.requests).toEqual([{ ...requests[0], problem: 'A sign-off has no arguments to change.' }]);
+    expect((await resume(again.checkpoint, yes(again))).status).toBe('done');
   });
 
   it('in allOf comes after the checks, and each is asked', async () => {

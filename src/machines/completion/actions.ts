@@ -1,4 +1,12 @@
-import { type Answer, expiryOf, type PendingRequest, type Suspension, toRequest } from '../../domain/pending.js';
+import {
+  type Answer,
+  editsSignOff,
+  expiryOf,
+  NO_ARGUMENTS,
+  type PendingRequest,
+  type Suspension,
+  toRequest,
+} from '../../domain/pending.js';
 import { hadPassed } from '../../guards/completion.js';
 import { defined } from '../../internal/json.js';
 import type { Verdict } from '../../verifiers/verifier.js';
@@ -39,6 +47,7 @@ function askForSignOff({ runId, turns, text, signOffs = [] }: LoopContext, { pen
 }
 
 export function answerSignOff(context: LoopContext, request: PendingRequest, answer: Answer, now: number): Update {
+  if (editsSignOff(request, answer)) return { set: { signOff: { ...request, problem: NO_ARGUMENTS } } };
   const refusal = `The sign-off was refused${answer.reason ? `: ${answer.reason}` : '.'}`;
   const objection = expiryOf(request) <= now ? EXPIRED : answer.ok ? undefined : refusal;
   const signOffs = objection ? context.signOffs : [...(context.signOffs ?? []), { request, answer }];
