@@ -46,8 +46,9 @@ export function nextExpiry(context: LoopContext): number {
   return openRequests(context).reduce((first, request) => Math.min(first, expiryOf(request)), Infinity);
 }
 
-/** Every call has a result or a request, or is queued behind a request, and some have a request. */
-export function isOnlyWaiting({ calls }: LoopContext): boolean {
+/** A sign-off is open, or some call has a request and every other has a result or a request, or is queued behind one. */
+export function isOnlyWaiting({ calls, signOff }: LoopContext): boolean {
+  if (signOff) return true;
   return (
     !someCall(calls, ({ stage }) => stage !== 'suspended' && stage !== 'settled' && stage !== 'queued') &&
     firstAt(calls, 'suspended') !== undefined &&
@@ -73,6 +74,9 @@ export const approvalsGuards = {
   answersSignOff: (args: GuardArgs): boolean => args.context.signOff !== undefined && answersOpenRequest(args),
   awaitsSignOff: ({ context }: GuardArgs): boolean =>
     context.signOff !== undefined && expiryOf(context.signOff) > policyIn(context).now(),
+  // An expiry that is further off than one timer can reach wakes the run early, and it then rests again.
+  hasSignOffExpired: ({ context: { signOff }, event }: GuardArgs): boolean =>
+    signOff !== undefined && event.type === 'expiry' && expiryOf(signOff) <= event.at,
   isOnlyWaiting: ({ context }: GuardArgs): boolean => isOnlyWaiting(context),
   isOpenRequest: ({ context, event }: GuardArgs): boolean =>
     event.type === 'waitForFailed' && isOpenRequest(context, event.id),

@@ -14,7 +14,7 @@ export function isSaving({ revision, savedRevision, attempts, hadEnded, stop }: 
 export function statusOf(context: LoopContext): Status | 'running' {
   if (context.stop) return hasFault(context) ? 'error' : 'incomplete';
   if (hadPassed(context)) return 'done';
-  return context.signOff || isOnlyWaiting(context) ? 'pending' : 'running';
+  return isOnlyWaiting(context) ? 'pending' : 'running';
 }
 
 export const savingGuards = {

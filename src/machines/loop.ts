@@ -42,7 +42,7 @@ export function createLoopChart(shape: Shape, actors: Partial<LoopActors>, provi
           { guard: 'answersOpenRequest', target: 'running.vetting', actions: 'recordAnswer' },
         ],
         expiry: [
-          ...only(shape.hasVerifier, { guard: 'hasFinalReply', target: 'verifying' }),
+          ...only(shape.hasVerifier, { guard: 'hasSignOffExpired', target: 'verifying' }),
           { target: 'running.vetting' },
         ],
         message: { guard: 'takesMessage', target: 'running.vetting', actions: 'recordMessage' },

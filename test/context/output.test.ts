@@ -3,7 +3,7 @@ import { reply, scriptedModel } from 'loopchart/testing';
 import { describe, expect, it, vi } from 'vitest';
 import { createActor, fromPromise, toPromise } from 'xstate';
 import { z } from 'zod';
-import { fastForward, settle, simulateClock } from '../support/clock.js';
+import { advance, fastForward, settle, simulateClock } from '../support/clock.js';
 import { deploy } from '../support/deployment.js';
 import { callAdd, deferred, fails, never, passes, play, setUp, throwing } from '../support/loop.js';
 
@@ -147,6 +147,20 @@ describe.each([
     const config = gate(signOff('Ship?', { expiresAt: 500 }), 1);
     const { loop } = await setUp([reply.text('a')], { ...config, options: { ...config.options, waitFor: never } });
     expect((await fastForward(loop.run('go'))).stoppedBy).toMatch(/sign-off expired/);
+  });
+
+  it('lasts until it expires, beyond the reach of one timer', async () => {
+    const DAY = 86_400_000;
+    simulateClock(0);
+    const config = gate(vi.fn(signOff('Ship?', { expiresAt: 60 * DAY })), 1);
+    config.options.waitFor = vi.fn(never);
+    const ended = vi.fn();
+    void (await setUp([reply.text('a')], config)).loop.run('go').then(ended);
+    await advance(59 * DAY);
+    expect(ended).not.toHaveBeenCalled();
+    await advance(DAY);
+    expect(ended.mock.calls).toMatchObject([[{ stoppedBy: expect.stringMatching(/sign-off expired/) }]]);
+    for (const asked of [config.spec.completion.verify, config.options.waitFor]) expect(asked).toHaveBeenCalledOnce();
   });
 
   it.each([
