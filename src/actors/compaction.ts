@@ -1,5 +1,5 @@
 import { someText } from '../internal/check.js';
-import { copy, defined } from '../internal/json.js';
+import { copy, defined, fieldsOf, isPlainObject } from '../internal/json.js';
 import { scrub } from '../internal/secrets.js';
 import type { SummarizeInput, SummarizeOutput } from '../machines/actor-types.js';
 import type { Message } from '../transcript/message.js';
@@ -56,7 +56,9 @@ export async function summarize(
       content: `${record}\n\nWrite the summary, in at most ${Math.ceil(maxChars / CHARS_PER_WORD)} words.`,
     },
   ];
-  const { message, usage, finishReason, model } = await ask({ ...call, model: request.model, messages }, step);
+  const { message, usage, finishReason, model } = await ask({ ...call, model: request.model, messages }, step).catch(
+    failAsSummary,
+  );
   if (finishReason === 'contentFilter') throw unusable('the summary was refused or filtered', 'content_filter', false);
   if (!message?.content?.trim()) throw unusable('the summary was empty', 'empty_reply', true);
   return defined({ summary: message.content.trim().toWellFormed(), usage, model });
@@ -64,6 +66,13 @@ export async function summarize(
   function unusable(why: string, code: string, retryable: boolean): unknown {
     return defined({ name: 'ModelError', message: why, code, retryable, usage, model });
   }
+}
+
+/** A summary's text is never emitted, so there is none to discard. One that `afterLLM` failed on was paid for. */
+function failAsSummary(error: unknown): never {
+  if (!isPlainObject(error)) throw error;
+  const { streamed: _, reply, ...failure } = error;
+  throw defined({ usage: fieldsOf(reply).usage, ...failure });
 }
 
 /** As text, old turns need no tools declared and no signatures, so every server takes them. */

@@ -32,6 +32,13 @@ describe('a summary', () => {
     expect(outcome.result.messages).toHaveLength(FULL.history.length + 3);
   });
 
+  test('that fails after it has streamed discards nothing, and is paid for', async () => {
+    const options = { stream: true, hooks: { afterLLM: throwing(new Error('No.')) } };
+    const { outcome, model, events } = await runJob({ ...FULL, options });
+    expect(events.filter(({ type }) => type === 'discard')).toEqual([]);
+    expect([outcome.cause, outcome.result.usage.totalTokens]).toEqual(['hook', tokensOf(model.calls)]);
+  });
+
   test('counts against maxTokens', async () => {
     const { outcome, model } = await runJob({ ...FULL, spec: { budget: { maxTokens: 100 } } });
     expect([outcome.cause, kindsOf(model)]).toEqual(['maxTokens', ['summary']]);
