@@ -26,7 +26,9 @@ function hasAnyRun(hasSpent: (context: LoopContext) => boolean, context: LoopCon
 
 function repeatsOf(context: LoopContext): { surplus: number; sinceWarning?: number } {
   const { turns, sinceWarning } = streakIn(context.log, policyIn(context).shape.pollingTools);
-  return { surplus: turns - (context.bounds.maxRepeats ?? Infinity), sinceWarning };
+  // A fork's budget begins afresh, though its log may end in its original's repeats.
+  const own = Math.min(turns, context.turnsThisAttempt);
+  return { surplus: own - (context.bounds.maxRepeats ?? Infinity), sinceWarning };
 }
 
 export const budgetsGuards = {

@@ -115,6 +115,13 @@ describe('maxRepeats', () => {
     expect((await resume('r', { retry: true, budget: { maxRepeats: 20 } })).status).toBe('done');
   });
 
+  it('counts afresh in a fork of a run that was stuck', async () => {
+    const options = { ...scriptedModel([...turnsOf('a a a a a'), DONE]).options, store: memoryStore() };
+    const worker = agent('a', { budget, uses: { tools: someTools() } });
+    const { cause, runId, turns } = await worker.run('go', options);
+    expect([cause, (await worker.fork(runId, { ...options, turn: turns })).status]).toEqual(['stuck', 'done']);
+  });
+
   it('stops a member, and tells its lead', async () => {
     const { status, result } = await (await on('a a a a a', { asMember: true })).run();
     expect([status, result.toolCalls[0].metadata.cause]).toEqual(['done', 'stuck']);
