@@ -3,7 +3,7 @@ import { capped, errorResult, type ToolResult, toToolResult } from '../domain/to
 import { deniedOutput } from '../guards/guardrails.js';
 import { copy, defined, type Fields, isRecord } from '../internal/json.js';
 import { scrub, scrubFault } from '../internal/secrets.js';
-import type { HookFault, RunMemberOutput, RunToolInput } from '../machines/actor-types.js';
+import type { FinishedCall, HookFault, RunMemberOutput, RunToolInput } from '../machines/actor-types.js';
 import { argsOf } from '../machines/scope.js';
 import type { Tool, ToolContext } from '../tools/define-tool.js';
 import { executeTool, noBackground } from '../tools/execute.js';
@@ -32,7 +32,7 @@ async function throughHooks(input: RunToolInput, step: Step, execution: Executio
   const { hooks, toolkit, toolTimeoutMs } = step.services;
   const { name, id, turn, callKey, grants = [] } = input;
   const granted = copy(grants.at(-1));
-  let hasRun = false;
+  let ran: Pick<FinishedCall, 'args'> | undefined;
   try {
     const returned = hooks.beforeTool
       ? await callHook('beforeTool', { name, args: argsOf(scope, input.args), id, turn, ...granted }, step)
@@ -54,7 +54,7 @@ async function throughHooks(input: RunToolInput, step: Step, execution: Executio
     if (changed && wasApproved && !wereShown(grants, changed))
       return { pending: approvalOfChange(name), args: changed };
 
-    hasRun = true;
+    ran = defined({ args: changed });
     const tool = toolkit.get(name) as Tool;
     const ctx = { signal, secrets, run, callKey, background: execution.background ?? noBackground, ...granted };
     const result = await wrapped(
@@ -73,10 +73,10 @@ async function throughHooks(input: RunToolInput, step: Step, execution: Executio
   } catch (error) {
     if (!isRecord(error) || !error.hook) throw error;
     // afterTool may be there to redact the result, so one that it has not passed is withheld.
-    const output = hasRun
+    const output = ran
       ? 'The tool ran, but its result is withheld because the afterTool hook failed.'
       : 'The call was not run, because the beforeTool hook failed.';
-    return { ...errorResult(output), skipped: !hasRun, fault: scrubFault(error as unknown as HookFault, secrets) };
+    return { ...errorResult(output), ...ran, skipped: !ran, fault: scrubFault(error as unknown as HookFault, secrets) };
   }
 }
 

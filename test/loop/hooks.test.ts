@@ -78,6 +78,12 @@ describe('hooks', () => {
     expect(outcome.result.toolCalls).toMatchObject([{ output: 'redacted', isError: true }]);
   });
 
+  it('a call is recorded with the arguments that ran, though afterTool throws', async () => {
+    const hooks = { beforeTool: () => ({ args: { a: 9, b: 9 } }), afterTool: throwing(new Error('No.')) };
+    const { outcome } = await play([callAdd()], { options: { hooks } });
+    expect(outcome.result.toolCalls).toMatchObject([{ args: { a: 9, b: 9 } }]);
+  });
+
   it.each([
     ['beforeLLM', [], 0],
     ['afterLLM', [callAdd()], 0],
