@@ -1,5 +1,5 @@
-import { memoryStore, pending, toCheckpoint } from 'loopchart';
-import { reply } from 'loopchart/testing';
+import { agent, createLoopMachine, createToolkit, memoryStore, pending, toCheckpoint } from 'loopchart';
+import { reply, scriptedModel } from 'loopchart/testing';
 import { describe, expect, it } from 'vitest';
 import { createActor, toPromise, waitFor } from 'xstate';
 import { settle } from '../support/clock.js';
@@ -42,6 +42,25 @@ describe.each([
     const { loop, added } = await setUp(script, config);
     const { result } = await loop.run('go');
     expect([result.toolCalls[0].output, added]).toEqual(['finished', [{ a: 2, b: 2 }]]);
+  });
+
+  it('gives back the place in maxChildren of a member that had not started', async () => {
+    const task = { name: 'task', args: { agent: 'm', prompt: 'p' } };
+    const script = [
+      reply.calls([task, task]),
+      reply.text('one'),
+      reply.calls([task]),
+      reply.text('two'),
+      reply.text('a'),
+    ];
+    const hooks = {
+      afterLLM: ({ response }) => response.message.content === 'one' && actor.send({ type: 'message', prompt: STOP }),
+    };
+    const lead = agent('lead', { team: [agent('m', { hooks })], budget: { maxChildren: 2, maxConcurrent: 1 } });
+    const machine = createLoopMachine(lead, { ...scriptedModel(script).options, ...options() }, await createToolkit());
+    const actor = createActor(machine, { input: { prompt: 'go' } });
+    const { result } = await toPromise(actor.start());
+    expect(result.toolCalls.map(({ output }) => output)).toEqual(['one', expect.stringMatching(/new message/), 'two']);
   });
 
   it('calls off a verification, which costs no attempt', async () => {
