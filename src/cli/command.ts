@@ -52,7 +52,12 @@ export function command<const Declared extends Flags>(
     ...manual,
     async start(args, io) {
       const tokens = tokenize(args, manual.flags);
-      if (tokens.some((token) => token.kind === 'option' && ['help', 'h'].includes(token.name))) {
+      const flagWords = tokens.flatMap((token) => (token.kind === 'option' ? [args[token.index] as string] : []));
+      // Each letter of "- fix the test" is a flag to the parser, and the "h" would print help and exit with 0.
+      if (flagWords.some((word) => /^[^=]*\s/.test(word))) {
+        throw new UsageError('Text that begins with "-" is taken for a flag; put it last, after "--".');
+      }
+      if (flagWords.some((word) => word === '--help' || word === '-h')) {
         await io.screen.result(helpFor(manual));
         return EXIT.done;
       }

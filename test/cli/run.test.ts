@@ -162,6 +162,8 @@ describe('usage', () => {
     [['fix'], '"fix" is no command'],
     [['run'], 'There is no task'],
     [['run', 'Fix', 'it'], 'put quotes around'],
+    [['run', '- Fix the test', '--verify', 'false'], 'put it last, after "--"'],
+    [['run', '-the'], 'run has no flag -t'],
     [['run', 'Go', '--verfy', 'x'], 'run has no flag --verfy'],
     [['run', 'Go', '--verify', ''], '--verify needs a value'],
     [['run', 'Go', '--verify', '--yes'], '--verify needs a value'],
