@@ -2,6 +2,7 @@ import { aFunction, anIntegerFrom, type Check } from '../internal/check.js';
 import { toFault } from '../internal/fault.js';
 import { type Fields, isPlainObject, isRecord, tryParse } from '../internal/json.js';
 import { Opaque } from '../internal/opaque.js';
+import { scrub } from '../internal/secrets.js';
 import { CHECKPOINT_FORMAT } from '../stores/checkpoint.js';
 
 /** Changes a text before it leaves the process. `key` is the name of the field that holds it. */
@@ -37,13 +38,15 @@ interface Particulars {
   alias?: (id: string) => string;
   /** How many entries of a list or an object are kept. */
   maxItems?: number;
+  /** A loop's credentials. Its input, and the events that it gets, come before it has redacted them. */
+  secrets?: readonly string[];
 }
 
 /** A redacted JSON copy of any value, whose size does not depend on the length of the run. */
 export function compact(
   value: unknown,
   { redact, maxTextChars }: CompactOptions,
-  { alias, maxItems = MAX_ITEMS }: Particulars = {},
+  { alias, maxItems = MAX_ITEMS, secrets = [] }: Particulars = {},
 ): unknown {
   let charsLeft = maxTextChars * TEXTS_PER_PAYLOAD;
   // Counted apart, so that one call's bulky arguments cannot crowd out the next call.
@@ -59,7 +62,7 @@ export function compact(
 
   const text = (whole: string, key: string, isData = true): string => {
     // Redacted before it is cut, or the cut could leave half of a secret.
-    const clean = cleaned(whole, key, isData);
+    const clean = cleaned(scrub(whole, secrets), key, isData);
     const room = Math.max(MIN_TEXT_CHARS, Math.min(maxTextChars, charsLeft));
     charsLeft -= Math.min(room, clean.length);
     return clean.length <= room

@@ -1,11 +1,13 @@
 import type { AnyActor, AnyEventObject, AnyMachineSnapshot, AnyStateMachine, InspectionEvent } from 'xstate';
 import { toDefinition } from '../diagram/definition.js';
 import { transitionIds } from '../diagram/graph.js';
+import { attempt } from '../internal/attempt.js';
 import { ignoreFailure } from '../internal/ignore-failure.js';
 import { type Fields, isRecord } from '../internal/json.js';
 import { randomId } from '../internal/random-id.js';
 import type { CallModelInput } from '../machines/actor-types.js';
 import type { LoopContext } from '../machines/context.js';
+import type { StartInput } from '../machines/events.js';
 import { isLoop } from '../machines/is-loop.js';
 import { inputOf, machineOf, parentOf, transitionsOf } from '../machines/xstate-internals.js';
 import type { RuleChange } from '../rules/consult.js';
@@ -48,7 +50,11 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
 
   const idOf = (actor: { sessionId: string }): string => `${prefix}:${actor.sessionId}`;
   const copyOf = (actor: AnyActor, value: unknown, how = briefly): Fields =>
-    compact(value, how, isLoop(machineOf(actor)) ? { alias: (id) => aliasFor(actor, id) } : {}) as Fields;
+    compact(
+      value,
+      how,
+      isLoop(machineOf(actor)) ? { alias: (id) => aliasFor(actor, id), secrets: secretsOf(actor) } : {},
+    ) as Fields;
   const send = (actor: AnyActor, body: Body, inFull?: () => Fields): void => {
     const rootId = seen.get(actor)?.rootId ?? idOf(actor);
     const envelope = {
@@ -74,7 +80,8 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
     const name = actor.id === actor.sessionId && machine ? machine.id : actor.id;
     const definition = machine ? definitionText(machine) : JSON.stringify({ id: name });
     // The actor has no snapshot yet.
-    const snapshot = { status: 'active', input: compact(withoutOwnContext(actor, inputOf(actor)), briefly) } as const;
+    const input = compact(withoutOwnContext(actor, inputOf(actor)), briefly, loop && { secrets: secretsOf(actor) });
+    const snapshot = { status: 'active', input } as const;
     const extras = { ...(parent && { parentId: idOf(parent) }), ...(options.redact && { isRedacted: true as const }) };
     send(actor, { type: '@xstate.actor', name, definition, snapshot, ...extras }, () => {
       const first = actor.getSnapshot() as Fields;
@@ -150,6 +157,14 @@ function structureOf(snapshot: Fields): Fields {
   const actors = Object.entries<AnyActor | undefined>(children).map(([id, child]) => [id, child?.toJSON()]);
   const history = Object.entries(historyValue).map(([key, states]) => [key, states.map(({ id }) => ({ id }))]);
   return { children: Object.fromEntries(actors), historyValue: Object.fromEntries(history), tags: [...tags] };
+}
+
+/** Until a loop has a context, its credentials are known only if its host has put its policy in the input. */
+function secretsOf(loop: AnyActor): readonly string[] | undefined {
+  // XState's development build throws for an actor that has no snapshot yet.
+  const context = attempt(() => loop.getSnapshot().context) as LoopContext | undefined;
+  const provisions = context?.scope ?? (inputOf(loop) as StartInput | undefined)?.provisions;
+  return provisions?.value.policy?.secrets;
 }
 
 /** A loop's input, or an event that it gets, less the user's `context`. */

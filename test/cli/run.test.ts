@@ -76,6 +76,16 @@ describe('run', () => {
     expect([stdout, stderr, ...saved].filter((text) => text.includes(KEY))).toEqual([]);
   });
 
+  it('keeps the key in an attachment, an answer or a follow-up out of the recording', async () => {
+    const script = [reply.call('bash', { command: 'true' }), reply.text('No.'), reply.text('Done.')];
+    const { run, read } = await project(main, script, { '.env': KEY });
+    const { id } = await run(['run', 'Go', '--attach', '.env', '--record', 'run.jsonl']);
+    await run(['resume', id, '--refuse', '--reason', `Not with ${KEY}`]);
+    expect((await run(['continue', id, `Use ${KEY}`])).code).toBe(0);
+    expect(read('run.jsonl')).toContain('Not with [redacted');
+    expect(read('run.jsonl')).not.toContain(KEY);
+  });
+
   it("shows none of a model's control characters, and keeps them in a piped result", async () => {
     const text = 'a\x1b]0;title\x07b\x1b[2J\rc\x9b\u202Ed';
     const script = [reply.calls([{ name: 'read', args: { path: text } }], { text }), reply.text(text)];
