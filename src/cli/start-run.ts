@@ -1,16 +1,16 @@
 import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { Loop } from '../agent/loop.js';
-import { scrub, secretsAmong } from '../internal/secrets.js';
+import { scrub } from '../internal/secrets.js';
 import type { LoopEvent } from '../machines/events.js';
 import { type Io, integerOf } from './command.js';
 import type { RunFlags } from './commands/run.js';
 import { UsageError } from './exit.js';
 import { loadAgent } from './files/agent-file.js';
 import { isPiped, promptOf, readTask } from './files/prompt.js';
-import { refuseSavedCredentials } from './model-options.js';
+import { refuseSavedCredentials, secretsOf } from './model-options.js';
 import { budgetIn, modelSettingsIn } from './read-flags.js';
-import { chooseServer, connectionTo, type Server } from './server.js';
+import { chooseServer } from './server.js';
 import type { Settings } from './settings.js';
 import { StateFolder } from './state-folder.js';
 import { findKeyboard } from './terminal/keyboard.js';
@@ -31,10 +31,11 @@ export async function startRun(operand: string | undefined, flags: RunFlags, io:
   );
   if (!model) throw new UsageError(`No model is named; add --model NAME, or set ${variable}.`);
 
-  const settings = { title: titleOf(task, given), model, ...given, ...modelSettingsIn(flags, model) };
-  refuseSavedCredentials(settings);
+  const chosen = { model, ...given, ...modelSettingsIn(flags, model) };
+  refuseSavedCredentials(chosen);
+  const settings = { title: titleOf(task, chosen), ...chosen };
   const saved = JSON.stringify(settings);
-  if (scrub(saved, secretsOf(given)) !== saved) {
+  if (scrub(saved, secretsOf(settings)) !== saved) {
     throw new UsageError('The flags are saved with the run, so they must not hold the key; take it out.');
   }
   const keyboard = findKeyboard(isPiped(operand));
@@ -59,12 +60,8 @@ export async function workAnew(
   }
 }
 
-export function titleOf(task: string, server: Server): string {
-  return oneLine(scrub(task, secretsOf(server)), MAX_TITLE_CHARS);
-}
-
-function secretsOf(server: Server): string[] {
-  return secretsAmong([connectionTo(server).apiKey]);
+export function titleOf(task: string, settings: Omit<Settings, 'title'>): string {
+  return oneLine(scrub(task, secretsOf(settings)), MAX_TITLE_CHARS);
 }
 
 function settingsIn(flags: RunFlags): Omit<Settings, 'title' | 'model'> {

@@ -93,8 +93,11 @@ function absolute(text: string): string | undefined {
   return isUsable ? url.origin + url.pathname.replace(/\/+$/, '') + url.search : undefined;
 }
 
-function credentialsIn(headers: Record<string, string> = {}): string[] {
+/** The name of a header whose value is a credential. */
+export const CREDENTIAL_HEADER = /auth|key|token|secret|cookie|password/i;
+
+export function credentialsIn(headers: Record<string, string> = {}): string[] {
   return Object.entries(headers)
-    .filter(([name]) => /auth|key|token|secret|cookie/i.test(name))
+    .filter(([name]) => CREDENTIAL_HEADER.test(name))
     .map(([, value]) => value.replace(/^(Bearer|Basic)\s+/i, ''));
 }

@@ -50,6 +50,18 @@ it('sends parameters, headers and AGENTS.md, falls back, and says what it cost',
   expect(read(`../.local/state/loopchart/settings/${id}.json`)).toContain('$TOKEN');
 });
 
+it("saves and prints neither a fallback's key nor a header's credential", async () => {
+  const env = { SPARE: 'spare-0123456789', WORD: 'word-0123456789' };
+  const script = [reply.call('bash', { command: 'echo "$SPARE $WORD"' }), reply.text('Done.')];
+  const { run, read } = await project(main, script);
+  const flags = ['--yes', '--json', '--fallback', 'small,key-env=SPARE', '--header', 'X-Password: $WORD'];
+  const { code, id, stdout, stderr } = await run(['run', `Use ${env.SPARE} and ${env.WORD}`, ...flags], { env });
+  const mistaken = await run(['run', 'Go', '--fallback', `small,key-env=${env.SPARE}`]);
+  expect([code, mistaken.code]).toEqual([0, 2]);
+  const settings = read(`../.local/state/loopchart/settings/${id}.json`);
+  expect([stdout, stderr, settings, mistaken.stderr].join()).not.toContain('0123456789');
+});
+
 it('stops a model that repeats itself, and compacts a long conversation', async () => {
   const stuck = await project(main, () => reply.call('read', { path: 'none' }));
   const { code, stderr } = await stuck.run(['run', 'Go']);
