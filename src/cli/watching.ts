@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { firstRunIn, NO_RUN_NOTICE, readRecording } from '../inspect/recording.js';
 import { messageOf } from '../internal/fault.js';
 import { decodeText } from '../node/decode-text.js';
-import { recordTo } from '../node/visualizer/recorder.js';
+import { RecordingFileError, recordTo } from '../node/visualizer/recorder.js';
 import { startVisualizer, type Visualizer, type VisualizerOptions } from '../node/visualizer/start-visualizer.js';
 import { UsageError } from './exit.js';
 import { readBytes } from './files/read.js';
@@ -16,8 +16,12 @@ export interface Watcher extends Partial<Pick<Visualizer, 'url' | 'inspect'>> {
 
 /** What `--view` and `--record` ask for. */
 export async function startWatching({ view, record }: { view?: boolean; record?: string }): Promise<Watcher> {
-  if (view) return serveVisualizer({ record });
-  return record === undefined ? { close() {} } : recordTo(record);
+  try {
+    if (view) return await serveVisualizer({ record });
+    return record === undefined ? { close() {} } : recordTo(record);
+  } catch (error) {
+    throw error instanceof RecordingFileError ? new UsageError(error.message, { cause: error }) : error;
+  }
 }
 
 /** Starts the visualizer and, for someone at a terminal, a browser. */

@@ -192,6 +192,7 @@ describe('usage', () => {
     [['run', 'Go', '--agent', 'none.mjs'], 'it exports no agent'],
     [['run', 'Go', '--agent', 'team.mjs'], 'a.spec.team[0] must be an agent'],
     [['run', 'Go', '--mcp', 'broken.json'], 'broken.json, line 3, column 3: a comma is missing'],
+    [['run', 'Go', '--record', 'none.mjs'], 'Cannot record to'],
     [['resume', '../x'], 'There is no run "../x"'],
     [['resume', 'x', '--approve', '--refuse'], 'Give only one'],
     [['view', 'none.mjs'], 'Cannot open none.mjs'],

@@ -53,6 +53,9 @@ export function recordTo(path: string, options: RecordOptions = {}): Recorder {
   return { inspect: translator(write, captureOptions(options)), close };
 }
 
+/** The file cannot take a recording. */
+export class RecordingFileError extends Error {}
+
 export function openRecording(
   path: string,
   version?: number,
@@ -70,7 +73,7 @@ export function openRecording(
     file = openSync(path, 'a');
     appendFileSync(file, (found.lacksNewline ? '\n' : '') + (needsHeader ? writer.header : ''));
   } catch (error) {
-    throw new Error(`Cannot record to ${path}: ${messageOf(error)}`, { cause: error });
+    throw new RecordingFileError(`Cannot record to ${path}: ${messageOf(error)}`, { cause: error });
   }
   return {
     write(event) {
