@@ -31,10 +31,10 @@ function answersIn(
   const chosen = open.filter(({ id }) => ids?.includes(id) ?? true);
   if (approve) return chosen.map(({ id }) => ({ id, ok: true }));
   if (refuse) return chosen.map(({ id }) => ({ id, ok: false, reason }));
-  if (answer === undefined)
-    return chosen.filter(({ kind }) => yes && kind === 'approval').map(({ id }) => ({ id, ok: true }));
+  const approvals = chosen.filter(({ kind }) => yes && kind === 'approval').map(({ id }) => ({ id, ok: true }));
+  if (answer === undefined) return approvals;
   // Or `--answer no` would approve a command.
   const questions = chosen.filter(({ kind }) => kind !== 'approval');
   if (questions.length === 0) throw new UsageError('The run asks no question; use --approve or --refuse for a call.');
-  return questions.map(({ id }) => ({ id, ok: true, data: answer }));
+  return [...approvals, ...questions.map(({ id }) => ({ id, ok: true, data: answer }))];
 }

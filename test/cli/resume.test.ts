@@ -64,6 +64,17 @@ describe('without a terminal', () => {
     expect([(await run(['resume', id, '--yes'])).code, read('a'), read('b')]).toEqual([0, '', '']);
   });
 
+  it('approves with --yes beside an --answer', async () => {
+    const question = { name: 'question', args: { questions: [{ question: 'Which port?' }] } };
+    const { run, read, toolResults } = await project(main, [
+      reply.calls([bash('touch a'), question]),
+      reply.text('Done.'),
+    ]);
+    const { id } = await run(['run', 'Go']);
+    const { code } = await run(['resume', id, '--yes', '--answer', '8080']);
+    expect([code, read('a'), toolResults()[1]]).toEqual([0, '', '8080']);
+  });
+
   it("keeps another server's key from the run's server", async () => {
     const { run, model } = await project(main, [ran('true')]);
     const { id } = await run(['run', 'Go']);
