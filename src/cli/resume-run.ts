@@ -12,10 +12,13 @@ export function resumeRun(runId: string, flags: ResumeFlags, io: Io): Promise<nu
   return withSavedRun(runId, flags, io, (job, stored) => {
     const checkpoint = reopened(stored);
     const answers = answersIn(flags, requestsIn(checkpoint));
-    if (checkpoint.stop || checkpoint.verdict?.ok) io.screen.say('This run has ended, so nothing more is done.');
+    const hasEnded = Boolean(checkpoint.stop || checkpoint.verdict?.ok);
+    if (hasEnded) io.screen.say('This run has ended, so nothing more is done.');
     const given = budgetIn(flags);
     const budget = Object.keys(given).length > 0 ? given : undefined;
-    return work(job, (loop) => loop.resumeStream(runId, { answers, retry: true, budget, signal: io.signal }));
+    return work({ ...job, hasEnded }, (loop) =>
+      loop.resumeStream(runId, { answers, retry: true, budget, signal: io.signal }),
+    );
   });
 }
 

@@ -32,6 +32,8 @@ export interface Job {
   keyboard: ReadStream | undefined;
   flags: Values<typeof WATCH_FLAGS>;
   io: Io;
+  /** The run ended in an earlier process, perhaps with another check than the agent has now, or with none. */
+  hasEnded?: boolean;
 }
 
 type Begin = (loop: Loop) => AsyncIterable<LoopEvent>;
@@ -93,8 +95,9 @@ function inFlags(message: string): string {
     .replace('add it to options.prices', 'start the run with --price');
 }
 
-async function follow(events: AsyncIterable<LoopEvent>, { runId, settings, agent, io }: Job): Promise<Outcome> {
-  const gate = agent.spec.completion && (settings.verify ?? "the agent's own check");
+async function follow(events: AsyncIterable<LoopEvent>, job: Job): Promise<Outcome> {
+  const { runId, settings, agent, hasEnded, io } = job;
+  const gate = hasEnded ? undefined : agent.spec.completion && (settings.verify ?? "the agent's own check");
   io.screen.say(`Run ${runId}, with ${settings.model}, in ${settings.folder}`, 'bold');
   for await (const event of events) {
     if (event.type === 'outcome') return event.outcome;
@@ -104,9 +107,10 @@ async function follow(events: AsyncIterable<LoopEvent>, { runId, settings, agent
   throw new Error('The run ended without an outcome.');
 }
 
-async function report(outcome: Outcome, { runId, agent, state, flags, io: { screen } }: Job): Promise<void> {
+async function report(outcome: Outcome, { runId, agent, state, flags, hasEnded, io: { screen } }: Job): Promise<void> {
   const { completion, budget = {} } = agent.spec;
-  showEnding(outcome, screen, { isVerified: completion !== undefined, budget, runArgs: [runId, ...state.flags] });
+  const isVerified = hasEnded ? undefined : completion !== undefined;
+  showEnding(outcome, screen, { isVerified, budget, runArgs: [runId, ...state.flags] });
   if (flags.json) await screen.json(outcome);
   // The text of any other run is a claim that nothing has borne out.
   else if (outcome.status === 'done') await screen.result(outcome.text);

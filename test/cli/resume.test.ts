@@ -83,6 +83,16 @@ describe('without a terminal', () => {
     expect([code, stderr, model.requests.length]).toEqual([2, expect.stringContaining('now names another server'), 1]);
   });
 
+  it('does not call a finished run verified by a check that its agent has gained since', async () => {
+    const { run, folder } = await project(main, [reply.text('Done.')], {
+      'a.mjs': "export default { name: 'a', spec: {} };",
+    });
+    const { id } = await run(['run', 'Go', '--agent', 'a.mjs']);
+    const completion = '{ verify: () => ({ ok: false }), maxAttempts: 1 }';
+    writeFileSync(join(folder, 'a.mjs'), `export default { name: 'a', spec: { completion: ${completion} } };`);
+    expect(await run(['resume', id])).toMatchObject({ code: 0, stderr: expect.not.stringMatching(/verif/i) });
+  });
+
   it('leaves a run as it is while its folder or settings cannot be used', async () => {
     const { run, home, folder, state } = await project(main, [ran('true'), reply.text('Done.')]);
     const { id } = await run(['run', 'Go']);

@@ -8,7 +8,8 @@ import type { Screen } from './screen.js';
 import { counted, oneLine, shellWord } from './text.js';
 
 interface Circumstances {
-  isVerified: boolean;
+  /** Unknown for a run that had ended before. */
+  isVerified: boolean | undefined;
   budget: Budget;
   /** The words after a subcommand that name this run. */
   runArgs: string[];
@@ -21,7 +22,7 @@ export function showEnding(outcome: Outcome, screen: Screen, { isVerified, budge
   if (outcome.status === 'done') {
     const how = isVerified ? `verified on attempt ${outcome.attempts}` : 'with no --verify to check it';
     screen.say(`To follow up: ${line('continue')} 'MESSAGE'`, 'dim');
-    return screen.say(`Done, ${how} (${spent}).`, 'green');
+    return screen.say(`Done, ${isVerified === undefined ? 'as before' : how} (${spent}).`, 'green');
   }
   if (outcome.status === 'pending') {
     showWaiting(outcome.requests, screen, line('resume'));
