@@ -13,7 +13,7 @@ export const WATCH_FLAGS = {
 export const BUDGET_FLAGS = {
   'max-turns': { value: 'N', help: 'Model replies in each attempt; 30 by default' },
   'max-tokens': { value: 'N', help: 'Tokens in the whole run' },
-  'max-tool-calls': { value: 'N', help: 'Tool calls in the whole run' },
+  'max-tool-calls': { value: 'N', help: "Tool calls in the whole run, apart from its members'" },
   'max-wall-ms': { value: 'N', help: 'Milliseconds of work in the whole run' },
   'max-cost': { value: 'AMOUNT', help: 'Cost of the whole run, at the prices given with --price' },
   'max-repeats': { value: 'N', help: 'Turns in a row that only repeat earlier ones; 3 by default' },
