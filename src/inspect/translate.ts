@@ -123,7 +123,10 @@ export function translator(sink: Sink, options: CompactOptions): (event: Inspect
     const shown = snapshotOf(actor, snapshot);
     // The event's payload has been sent already.
     const step = { event: { type: event.type }, snapshot: shown, ...(transitions && { transitions }) };
-    const inFull = (): Fields => ({ event: copyOf(actor, event), snapshot: { ...shown, ...structureOf(snapshot) } });
+    const inFull = (): Fields => ({
+      event: copyOf(actor, withoutOwnContext(actor, event)),
+      snapshot: { ...shown, ...structureOf(snapshot) },
+    });
     send(actor, { type: '@xstate.snapshot', ...step }, inFull);
     if (context?.scope) tell(actor, state.loop?.afterSnapshot(context));
   };

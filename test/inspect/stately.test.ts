@@ -1,8 +1,9 @@
 import { createInspector } from '@statelyai/inspect';
+import { agent, createLoopMachine } from 'loopchart';
 import { connectInspector } from 'loopchart/inspect';
-import { reply } from 'loopchart/testing';
+import { reply, scriptedModel } from 'loopchart/testing';
 import { expect, it, vi } from 'vitest';
-import { assign, createActor, createMachine, fromPromise, sendTo } from 'xstate';
+import { assign, createActor, createMachine, fromPromise, sendTo, toPromise } from 'xstate';
 import { callAdd, play } from '../support/loop.js';
 
 /** Stately's observer and ours, each with a real inspector of its own, behind one `inspect`. */
@@ -75,6 +76,15 @@ it("gives a loop's events the same fields, root and tree as Stately's observer",
   expect(shapes(ours)).toEqual(shapes(theirs));
   expect(new Set(ours.map(({ rootId }) => rootId))).toEqual(new Set([ours[0].sessionId]));
   expect(Object.keys(ours[0].snapshot)).toEqual(expect.arrayContaining(['status', 'value', 'context', 'children']));
+});
+
+it("leaves out the context in a loop's input", async () => {
+  const { ours, inspect } = sideBySide();
+  const machine = createLoopMachine(agent('a'), scriptedModel([reply.text('Done.')]).options);
+  const input = { prompt: 'Go', context: { user: 'private' } };
+  await toPromise(createActor(machine, { input, inspect }).start());
+  expect(JSON.stringify(ours)).toContain('Done.');
+  expect(JSON.stringify(ours)).not.toContain('private');
 });
 
 it('redacts the first snapshot and the event beside a snapshot', async () => {
