@@ -22,6 +22,14 @@ test.each(Object.entries(FORMS))('a file with %s reads the same, and keeps its f
   expect(readFileSync(at('a'))).toEqual(form('x\ny\n'));
 });
 
+test('says when it does not write the line endings that it is given', async () => {
+  const { ok, fails, text } = await workspace({ lf: 'a\n', crlf: 'a\r\n' });
+  expect(await ok('write', { path: 'lf', content: 'GET /\r\n' })).toContain('each CRLF was written as LF');
+  expect(await ok('edit', { path: 'lf', oldString: '/', newString: '/\r\n' })).toContain('each CRLF was written as LF');
+  expect(await fails('edit', { path: 'crlf', oldString: '\r\n', newString: '\n' })).toContain('Nothing would change');
+  expect([text('lf'), text('crlf')]).toEqual(['GET /\n\n', 'a\r\n']);
+});
+
 describe('read', () => {
   test('pages, and says where to go on', async () => {
     const { ok, fails } = await workspace({ a: 'a\n\nc\nd', empty: '' });

@@ -37,6 +37,9 @@ export function editTool(root: string): Tool {
         }
         const endings = endingsOf(file.text);
         const { text, count } = replaceSpans(file.text, spans, (old) => withEndingsOf(old, newString, endings));
+        if (text === file.text) {
+          throw new Error('Nothing would change, since a file keeps its line endings. Convert them with another tool.');
+        }
         await saveFile(location, encodeLike(file.bytes, text), signal);
         const report = `Replaced ${count} ${count === 1 ? 'occurrence' : 'occurrences'} in ${path}.`;
         return [report, ...noteOnEndings(newString, endings)].join(' ');

@@ -36,6 +36,9 @@ export function withEndingsOf(original: string, text: string, endings: Endings):
 
 /** Tells the model of the choice made for it, since it cannot see line endings. */
 export function noteOnEndings(text: string, endings: Endings): string[] {
+  if (!endings.isMixed && endings.usual === '\n' && text.includes('\r\n')) {
+    return ['The file ends its lines with LF, so each CRLF was written as LF.'];
+  }
   if (!endings.isMixed || !text.includes('\n') || statesEndings(text, endings)) return [];
   const usual = endings.usual === '\r\n' ? 'CRLF' : 'LF';
   return [
