@@ -46,11 +46,11 @@ export interface RunHandle {
 /** Starts one actor of a machine. Every host drives its runs through this. An abort ends in an outcome too. */
 export function startRun(machine: LoopChart, input: LoopInput, options: StartOptions = {}): RunHandle {
   const { provisions, signals = [], rests, watch, inspect, parent } = options;
-  const wasAborted = signals.some((signal) => signal?.aborted);
+  const isAborted = (): boolean => signals.some((signal) => signal?.aborted);
   // An inspector sees the input, and must not see the user's `context`.
   const { context: own, ...start }: StartInput = input;
   start.provisions = new Opaque(own === undefined ? (provisions ?? {}) : { ...provisions, context: own });
-  if (wasAborted && input.checkpoint) start.isCancelled = true;
+  if (isAborted() && input.checkpoint) start.isCancelled = true;
   const actor = createActor(machine, { input: start, parent, inspect: inspect && ignoringFailures(inspect) });
 
   let hasLeft = false;
@@ -90,7 +90,8 @@ export function startRun(machine: LoopChart, input: LoopInput, options: StartOpt
   });
   for (const signal of signals) signal?.addEventListener('abort', cancel);
   actor.start();
-  if (wasAborted) cancel();
+  // Read again, since making the actor runs a `soul`, which may have fired one.
+  if (isAborted()) cancel();
   const steer = (prompt: Prompt): void => {
     checkPrompt(prompt, policyIn(actor.getSnapshot().context));
     if (!send({ type: 'message', prompt })) throw new Error(NO_RUN);

@@ -104,6 +104,14 @@ describe('stopping', () => {
     expect(model.requests).toEqual([]);
   });
 
+  it('makes no request once the soul has fired the signal', async () => {
+    const abort = new AbortController();
+    const { loop, model } = await setUp([], { spec: { soul: () => (abort.abort(), 'Be brief.') } });
+    expect(await loop.run('go', { signal: abort.signal })).toMatchObject({ cause: 'cancelled', turns: 0 });
+    await settle();
+    expect(model.requests).toEqual([]);
+  });
+
   it('runs no call once a guardrail has fired the signal', async () => {
     const abort = new AbortController();
     const { loop, added } = await setUp([callAdd()], { spec: { guardrails: [() => abort.abort()] } });
