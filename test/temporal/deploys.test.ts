@@ -111,6 +111,14 @@ describeWith('temporal', 'a deploy during a run', (address) => {
     ]);
   });
 
+  it("changes charts while a handler of the user's workflow waits for the loop", async () => {
+    const { describe } = await version(() => 'paid');
+    const steps = await version(() => 'paid', { spec: { inputGuardrails: [allow] } });
+    const handle = await start(await work(named({ ...steps, describe })), { agent: 'a' }, 'loopInHandler');
+    await handle.executeUpdate('ask');
+    expect(await handle.result()).toBe('done');
+  });
+
   it('is not done without an output that the run did not begin with', async () => {
     const { handle } = await across(
       ['describe', 'callModel', 'validateCalls', 'runTool'],

@@ -1,4 +1,4 @@
-import { continueAsNew } from '@temporalio/workflow';
+import { condition, continueAsNew, defineUpdate, setHandler } from '@temporalio/workflow';
 import { loopWorkflow, runLoop } from '../../src/temporal/workflow/index.js';
 
 export { loopWorkflow };
@@ -16,4 +16,13 @@ export async function twoLoopsAtOnce(input) {
 export async function twoLoopsTwice(input, isContinued) {
   const result = await twoLoops(input);
   return isContinued ? result : continueAsNew(input, true);
+}
+
+export async function loopInHandler(input) {
+  let outcome;
+  setHandler(defineUpdate('ask'), async () => {
+    outcome = await runLoop(input);
+  });
+  await condition(() => outcome !== undefined);
+  return outcome.status;
 }

@@ -29,17 +29,23 @@ interface Steering {
 const aMessage = shape({ prompt: aPrompt, id: someText }, ['prompt']);
 const IDLE: BriefState = { state: 'idle', turns: 0, attempts: 0, usage: NO_USAGE, requests: [] };
 
-/** Serves a run's clients. What comes before the chart has started waits for it, and until then the state is `before`. */
-export function listen(current: () => RunHandle | undefined, runStep: RunStep, before = IDLE): void {
+/**
+ * Serves a run's clients. What comes before the chart has started waits for it, and until then the state is `before`.
+ * The function that it returns says whether an answer or a message is still on its way to the chart.
+ */
+export function listen(current: () => RunHandle | undefined, runStep: RunStep, before = IDLE): () => boolean {
+  // Temporal's `allHandlersFinished` also counts the user's handlers, which may be waiting for this very run.
+  let deliveries = 0;
   const run = (): RunHandle => current() as RunHandle;
   const context = (): LoopContext => run().actor.getSnapshot().context;
   const onceStarted =
     <Input>(handle: (input: Input) => unknown) =>
     (input: Input): Promise<void> =>
       shielded(async () => {
+        deliveries += 1;
         if (!current()) await condition(() => current() !== undefined);
         await handle(input);
-      });
+      }).finally(() => deliveries--);
 
   async function takeAnswer(answer: Answer): Promise<void> {
     if (answer.ok && answer.args) {
@@ -72,6 +78,7 @@ export function listen(current: () => RunHandle | undefined, runStep: RunStep, b
   setHandler(defineQuery<BriefState, [boolean?]>(STATE), (isBrief) =>
     current() ? stateOfRun(run(), isBrief) : before,
   );
+  return () => deliveries > 0;
 }
 
 export function stateOfRun({ actor }: RunHandle, isBrief = false): BriefState {

@@ -1,4 +1,4 @@
-import { allHandlersFinished, condition } from '@temporalio/workflow';
+import { condition } from '@temporalio/workflow';
 import { contextAbove } from '../../actors/step.js';
 import type { Outcome } from '../../domain/outcome.js';
 import type { RunToolInput } from '../../machines/actor-types.js';
@@ -25,6 +25,8 @@ export interface Host {
   loop: number;
   runStep: RunStep;
   shouldContinue: (context: LoopContext) => boolean;
+  /** An answer or a message is on its way to the chart. */
+  isDelivering: () => boolean;
 }
 
 export type Start = Carried | { description: Description; input: RunInput };
@@ -39,7 +41,7 @@ export interface HostedChart {
  * Runs one chart until its run ends or needs another: in a new execution, or built from a deploy's new outline. The
  * steps that must wait for the next chart are held, and the run is handed on once no other step is at work.
  */
-export function hostChart({ agent, loop, runStep, shouldContinue }: Host, start: Start): HostedChart {
+export function hostChart({ agent, loop, runStep, shouldContinue, isDelivering }: Host, start: Start): HostedChart {
   const { description } = start;
   let { outline } = description;
   /** The actors that have asked for a step and have no answer, and those of them that will get none. */
@@ -81,7 +83,7 @@ export function hostChart({ agent, loop, runStep, shouldContinue }: Host, start:
 
   const mayHandOn = (): boolean => {
     const { status, value, context } = handle.actor.getSnapshot();
-    if (status !== 'active' || !allHandlersFinished()) return false;
+    if (status !== 'active' || isDelivering()) return false;
     const waiting = [...asking].filter(({ aborted }) => !aborted);
     return value === 'pending' ? isDue(context) : waiting.length > 0 && waiting.every((each) => held.has(each));
   };

@@ -111,7 +111,7 @@ function run(input: LoopWorkflowInput & Partial<Continuation>, mayContinue: bool
     }
     const holdings: Holdings = {};
     const runStep = stepRunner(agent, heartbeatTimeoutMs, (key) => JSON.stringify(heldBy(holdings, key, contextData)));
-    listen(() => holdings.handle, runStep, continues?.state);
+    const isDelivering = listen(() => holdings.handle, runStep, continues?.state);
     const loop = loopsBegun++;
 
     const begin = async (): Promise<Start> => {
@@ -126,7 +126,7 @@ function run(input: LoopWorkflowInput & Partial<Continuation>, mayContinue: bool
     refuseNewer(start.description.version, "The workflow's history", HISTORY_VERSION);
 
     const shouldContinue = mayContinue ? watchGrowth(maxHistoryEvents ?? 4000) : () => false;
-    const host: Host = { agent, loop, runStep, shouldContinue };
+    const host: Host = { agent, loop, runStep, shouldContinue, isDelivering };
     for (;;) {
       const { handle, end } = hostChart(host, start);
       holdings.handle = handle;
