@@ -17,6 +17,8 @@ import type { ChartStep, ModelStep, RulesStep, ToolStep } from './contract.js';
 import { standingsReader } from './standings.js';
 import { admit, judge } from './vetting.js';
 
+const NEEDS_APPROVAL = 'The call was not run again, because it now needs an approval.';
+
 /** A step on a worker. No live value passes from one activity to the next, so each has a scope of its own. */
 export interface WorkerStep extends Step {
   transcript: Transcript;
@@ -45,9 +47,12 @@ export function chartSteps({ rulebook }: Services): Record<ChartStep, StepWork> 
     const denial = denialOfChange(call, call.args, step);
     if (denial) return notRun(deniedOutput(scrub(denial.reason, secrets)), isRepeat);
     const admission = await admit(worker, input, step);
-    if ('pending' in admission) return admission;
+    // The chart may not know of the earlier attempt, and would report a refusal as if nothing had happened.
+    if ('pending' in admission) return isRepeat ? notRun(NEEDS_APPROVAL, isRepeat) : admission;
     if ('problem' in admission) return notRun(admission.problem, isRepeat);
-    return runTool({ ...call, args: admission.args }, step) as Promise<RunToolOutput>;
+    const result = (await runTool({ ...call, args: admission.args }, step)) as RunToolOutput;
+    if (!isRepeat || !('output' in result) || !result.skipped) return result;
+    return { ...result, skipped: false, ...notRun(result.output, isRepeat) };
   }
 
   async function judgeReply(input: VerifyInput, step: WorkerStep): Promise<Judgement> {

@@ -178,6 +178,12 @@ describeWith('temporal', 'a deploy during a run', (address) => {
     ['is no longer idempotent', {}, /^The call was interrupted.*unknown/],
     ['is no longer idempotent, in another chart', { spec: { inputGuardrails: [allow] } }, /^The call was interrupted/],
     ['is now denied', { idempotent: true, guardrails: [freeze] }, /^denied: frozen\n.*interrupted.*unknown/],
+    ['now needs an approval', { idempotent: true, needsApproval: true }, /needs an approval.\n.*interrupted.*unknown/],
+    [
+      'a hook now answers for',
+      { idempotent: true, spec: { hooks: { beforeTool: () => ({ result: 'not paid' }) } } },
+      /^not paid\n.*interrupted.*unknown/,
+    ],
   ])('does not repeat an interrupted tool that %s', async (_, after, output) => {
     const [queue, started] = [randomUUID(), deferred()];
     const run = vi.fn(() => 'paid again').mockImplementationOnce(() => (started.resolve(), never()));
