@@ -17,7 +17,7 @@ import { readLog } from '../transcript/log.js';
 import type { Prompt } from '../transcript/prompt.js';
 import { type RunContext, toRun } from '../transcript/run.js';
 import { type Activity, asActivity, settle } from './as-activity.js';
-import { chartSteps, notRun, type StepWork } from './chart-steps.js';
+import { chartSteps, DECLINED, notRun, type StepWork } from './chart-steps.js';
 import { activityName, type DescribeStep, type EditStep, type RunRecord, type Step } from './contract.js';
 import { describe, outlineOf } from './describe.js';
 import { RunRecords } from './run-records.js';
@@ -76,7 +76,8 @@ export function loopActivities(
       const { transcript } = readLog(record.log);
       const run = toRun({ runId: record.runId, context }, transcript);
       const step = stepIn(openScope({ ...assembly, context }), run, signal);
-      return settle(() => work(input, { ...step, transcript, isRepeat }));
+      const settled = await settle(() => work(input, { ...step, transcript, isRepeat }));
+      return 'value' in settled && settled.value === DECLINED ? { outline, isRepeat } : settled;
     });
 
   const plain = <Input>(work: (input: Input) => unknown): Activity =>

@@ -26,6 +26,9 @@ export interface WorkerStep extends Step {
   isRepeat: boolean;
 }
 
+/** What a step gives to leave its work to the next chart, which vets the call again. */
+export const DECLINED = Symbol('declined');
+
 export type StepWork = (input: never, step: WorkerStep) => unknown;
 
 /** The work behind the chart's actors, as one worker does it. Each gate is held to this worker's own code. */
@@ -37,6 +40,12 @@ export function chartSteps({ rulebook }: Services): Record<ChartStep, StepWork> 
     const ruling = consultRules({ ...input, standings: standingsIn?.(step.transcript.log), events: [] }, step);
     // The workflow has no use for these, and its history would keep them.
     return { ...ruling, standings: [], changes: [] };
+  }
+
+  /** Another worker may have let the calls overlap, by rules that a deploy has since tightened. */
+  function mustWait({ name, args, beside }: ToolStep, step: WorkerStep): boolean {
+    if (!beside) return false;
+    return askRules({ read: 0, isAnswered: false, call: { name, args, beside } }, step).call?.verdict === 'wait';
   }
 
   async function admitAndRun(input: ToolStep, step: WorkerStep): Promise<RunToolOutput> {
@@ -72,7 +81,7 @@ export function chartSteps({ rulebook }: Services): Record<ChartStep, StepWork> 
     summarize: (input: SummarizeInput, step) => summarize({ ...input, stream: step.scope.policy.stream }, step),
     consultRules: askRules,
     validateCalls: (input, step) => judge(worker, input, step),
-    runTool: admitAndRun,
+    runTool: (input, step) => (mustWait(input, step) ? DECLINED : admitAndRun(input, step)),
     parseOutput,
     verify: judgeReply,
   };

@@ -13,6 +13,7 @@ import type { LoopContext } from '../machines/context.js';
 import type { RunInput } from '../machines/events.js';
 import type { Policy } from '../machines/policy.js';
 import type { SavedRun } from '../machines/saving/to-checkpoint.js';
+import type { RuledCall } from '../rules/events.js';
 import type { LogEntry } from '../transcript/log.js';
 import type { Usage } from '../transcript/reply.js';
 
@@ -170,12 +171,17 @@ export type ToolStep = RunToolInput &
   Pick<Judged, 'original' | 'vettedBy'> & {
     /** The model's own arguments, or `same` if validation left them as they were. Older histories have neither. */
     written?: Fields | 'same';
+    /** The earlier calls that share a rule with it and are at work, so that the log does not have them yet. */
+    beside?: RuledCall[];
   };
 
 /** A step's own failure is data, for the chart to judge. Temporal retries only what a lost worker interrupted. */
 export type Settled = { value: unknown } | { failure: unknown } | Outdated;
 
-/** The step was not begun, because the worker has another outline. `isRepeat` says that an earlier attempt may have been. */
+/**
+ * The step was not begun, because the worker has another outline, or rules that would have the call wait its turn.
+ * `isRepeat` says that an earlier attempt may have been.
+ */
 export interface Outdated {
   outline: Outline;
   isRepeat: boolean;

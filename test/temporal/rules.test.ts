@@ -69,6 +69,7 @@ describeWith('temporal', 'rules in a workflow', (address) => {
   it.each([
     ['added', [], [paysUpTo(2)], ['pay', 'pay', denied]],
     ['changed', [paysUpTo(3)], [paysUpTo(1)], ['pay', denied, denied]],
+    ['tightened to let one of two calls run', [paysUpTo(3)], [paysUpTo(2)], ['pay', 'pay', denied]],
     ['removed', [paysUpTo(2)], [], ['pay', 'pay', 'pay']],
   ])('follow a rule that a deploy has %s, from the start of the log', async (_, before, after, outputs) => {
     expect(await deploying(before, after)).toEqual(outputs);

@@ -3,9 +3,12 @@ import { type AnyActorRef, fromPromise } from 'xstate';
 import { contextAbove } from '../../actors/step.js';
 import { errorResult, INTERRUPTED } from '../../domain/tool-result.js';
 import type { Guardrail } from '../../guards/guardrails.js';
+import { callsAhead } from '../../guards/rules.js';
 import type { Fields } from '../../internal/json.js';
 import type { LoopActors, RunToolOutput, Validation } from '../../machines/actor-types.js';
 import { turnOfCalls } from '../../machines/calls/context.js';
+import { type Call, isIn } from '../../machines/calls/stages.js';
+import type { LoopContext } from '../../machines/context.js';
 import {
   ANY_DENIAL,
   type ChartStep,
@@ -75,7 +78,8 @@ export function workflowActors(
       const { judged, written } = vetted.get(input.id) ?? {};
       const { original, vettedBy } = judged ?? {};
       const isSame = JSON.stringify(written) === JSON.stringify(input.args);
-      const step: ToolStep = { ...input, original, vettedBy, written: isSame ? 'same' : written };
+      const beside = callsBeside(contextAbove(args.self), input.id);
+      const step: ToolStep = { ...input, original, vettedBy, written: isSame ? 'same' : written, beside };
       return ask<RunToolOutput>('runTool', step, args, idempotentTools.includes(input.name)).catch((error: unknown) => {
         if (error instanceof ActivityFailure) return errorResult(INTERRUPTED);
         throw error;
@@ -85,4 +89,11 @@ export function workflowActors(
     verify: fromPromise((args) => relay('verify', args.input, args)),
   };
   return { actors, guardrails: [workersVerdict] };
+}
+
+/** Only earlier calls, so that the first never waits, and the run gets on whichever workers it meets. */
+function callsBeside(context: LoopContext, id: string): ToolStep['beside'] {
+  const call = context.calls.find((each) => each.id === id) as Call;
+  const earlier = callsAhead(context, call).filter((other) => other.index < call.index && isIn('active', other));
+  return earlier.length > 0 ? earlier.map(({ name, args }) => ({ name, args })) : undefined;
 }

@@ -91,7 +91,8 @@ export function hostChart({ agent, loop, runStep, shouldContinue, isDelivering }
     const { context } = handle.actor.getSnapshot();
     stopActor(handle.actor);
     // A new outline may have other fallbacks.
-    const kept = outline === description.outline ? context : { ...context, fallback: undefined, givenUp: undefined };
+    const isSame = outline?.key === description.outline?.key;
+    const kept = isSame ? context : { ...context, fallback: undefined, givenUp: undefined };
     return { carried: { description: { ...description, outline }, ...stateToCarry(kept, unbegunCalls) } };
   };
   const ended = handle.ending.then(({ outcome }) => ({ outcome }));

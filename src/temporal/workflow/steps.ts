@@ -32,7 +32,7 @@ export interface StepOptions {
   /** Whether the step may run again after its worker was lost. */
   mayRepeat?: boolean;
   place?: Place;
-  /** What to do in its place if the worker has another outline than the one that `place` names. */
+  /** What to do in its place if the worker leaves the step to another chart. */
   whenOutdated?: (outdated: Outdated) => Promise<never>;
 }
 
