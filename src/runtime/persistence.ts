@@ -1,6 +1,7 @@
 // XState's own persisted snapshot starts its promise actors again, which would run a tool twice. So a loop persists as
 // its checkpoint, and is restored as a resume is.
 import type { AnyActorScope, AnyEventObject, AnyMachineSnapshot, Snapshot, StateValue } from 'xstate';
+import { toFault } from '../internal/fault.js';
 import { copy, defined } from '../internal/json.js';
 import { Opaque } from '../internal/opaque.js';
 import type { LoopContext } from '../machines/context.js';
@@ -97,7 +98,9 @@ const NOT_OURS =
   'This is no persisted snapshot of a loop, or it is from release 0.1, whose snapshots cannot be restored safely; ' +
   'go on from a checkpoint or a store.';
 
-function getPersistedSnapshot({ status, value, output, error, context }: AnyMachineSnapshot): Persisted {
+/** An actor that failed to restore has only a status and an error. */
+function getPersistedSnapshot({ status, value, output, error: thrown, context = {} }: AnyMachineSnapshot): Persisted {
+  const error = status === 'error' ? toFault(thrown) : undefined;
   const { attempts = 0, runId, model, stream, messages } = context as Partial<LoopContext>;
   const start =
     attempts > 0 ? { checkpoint: checkpointOf(context) } : { runId, model: model || undefined, history: messages };

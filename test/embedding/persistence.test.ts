@@ -153,3 +153,17 @@ it('keeps provided actors, and says why it cannot restore', async () => {
   const broken = createActor((await setUp([], { options: { store } })).machine(), { snapshot });
   await expect(toPromise(broken.start())).rejects.toThrow('database is down');
 });
+
+it('keeps what its error said, through JSON', async () => {
+  const store = { append: async () => true, load: () => Promise.reject(new Error('database is down')) };
+  const machine = (await setUp([], { options: { store } })).machine();
+  const snapshot = throughJson(createActor(machine, { input: { prompt: 'go' } }));
+  const unloaded = createActor(machine, { snapshot });
+  await toPromise(unloaded.start()).catch(() => {});
+  const failed = [unloaded, createActor(machine, { input: { prompt: 7 } }), createActor(machine, { snapshot: {} })];
+  for (const actor of failed) {
+    const { name, message } = actor.getSnapshot().error;
+    const restored = createActor(machine, { snapshot: throughJson(actor) });
+    expect(restored.getSnapshot()).toMatchObject({ status: 'error', error: { name, message } });
+  }
+});
