@@ -5,7 +5,7 @@ import { reply, scriptedModel } from 'loopchart/testing';
 import { expect, it, vi } from 'vitest';
 import { createMachine } from 'xstate';
 import { describeWith } from '../live/services.js';
-import { callEach, tool, toolOutputs } from '../support/loop.js';
+import { callEach, deferred, tool, toolOutputs } from '../support/loop.js';
 import { temporalAt, workflowBundle } from './workers.js';
 
 vi.setConfig({ testTimeout: 120_000 });
@@ -38,6 +38,15 @@ describeWith('temporal', 'rules in a workflow', (address) => {
     expect(first).toMatchObject({ model: 'planner', tools: [{ function: { name: 'find' } }] });
     expect(third.model).not.toBe('planner');
     expect(result.messages.filter(({ content }) => content === 'Plan.' || content === 'Work.')).toHaveLength(2);
+  });
+
+  it('let calls overlap whose order cannot matter', async () => {
+    const both = deferred();
+    let starts = 0;
+    const pay = tool('pay', () => (++starts === 2 && both.resolve('paid'), both.promise));
+    const spec = { rules: [rule.atMost('pay', 2)] };
+    const { handle } = await begin([callEach('pay', 'pay'), ok], { spec, tools: [pay] });
+    expect(toolOutputs((await outcomeOf(handle)).result.messages)).toEqual(['paid', 'paid']);
   });
 
   /** A run that pays once, and then twice in one reply. The deploy comes as the second reply's calls are to start. */
