@@ -51,6 +51,35 @@ describe.each(['sdk', 'fetch'])('the transport %s', (transport) => {
   });
 });
 
+describe('a redirect', () => {
+  const headers = { 'X-Api-Key': KEY };
+  const redirecting = (location) =>
+    serve((response, { url }) =>
+      url === '/moved' ? response.end(JSON.stringify(CHAT_OK)) : response.writeHead(307, { location }).end(),
+    );
+
+  it.each([
+    ['the SDK', (baseUrl) => ({ baseUrl, headers })],
+    ['fetch', (baseUrl) => ({ baseUrl, headers, transport: 'fetch' })],
+    ['a client', (baseURL) => ({ client: new OpenAI({ baseURL, apiKey: 'x', defaultHeaders: headers }) })],
+    ["Azure's client", (endpoint) => ({ client: new AzureOpenAI({ endpoint, apiKey: KEY, apiVersion: 'v' }) })],
+  ])('takes a credential that %s sends to no other origin', async (_, optionsFor) => {
+    const other = await serve();
+    const [home, away] = [await redirecting('/moved'), await redirecting(other.origin)];
+    expect((await run(optionsFor(home.origin))).text).toBe('ok');
+    const { error } = await run(optionsFor(away.origin));
+    expect(JSON.stringify(other.requests)).toBe('[]');
+    expect(error).toMatchObject({ code: 'redirect' });
+  });
+
+  it('to another origin is followed by the SDK when the only credential is one that fetch drops', async () => {
+    const other = await serve();
+    const { origin } = await redirecting(other.origin);
+    expect((await run({ baseUrl: origin, apiKey: KEY })).text).toBe('ok');
+    expect(JSON.stringify(other.requests)).not.toContain(KEY);
+  });
+});
+
 it.each(['openai', 'responses', 'anthropic'])(
   'does not blame the connection for a body that %s cannot encode',
   async (style) => {

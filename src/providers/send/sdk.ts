@@ -2,8 +2,9 @@ import type { OpenAI } from 'openai';
 import { abortable } from '../../internal/abortable.js';
 import { MAX_TIMER_MS } from '../../internal/check.js';
 import { messageOf } from '../../internal/fault.js';
-import { type Endpoint, readEnv } from '../endpoint.js';
+import { CREDENTIAL_HEADER, type Endpoint, readEnv } from '../endpoint.js';
 import { ModelError } from '../model-error.js';
+import { exchangeWithinOrigin } from './redirects.js';
 import { exchange, type Send, type Sender } from './sender.js';
 
 /** What travels beside a request, through the SDK, to `sdkFetch`. */
@@ -33,7 +34,7 @@ async function sdkFetch(url: unknown, { via, ...init }: RequestInit & { via?: Vi
   init.signal = signal;
   let response: Response;
   try {
-    const sent = exchange(endpoint, url as string, init);
+    const sent = (wouldLeak(init) ? exchangeWithinOrigin : exchange)(endpoint, url as string, init);
     // The SDK keeps a timer until this settles, and a custom fetch may ignore its signal.
     response = await (endpoint.fetch ? abortable(sent, signal) : sent);
   } catch (error) {
@@ -41,6 +42,11 @@ async function sdkFetch(url: unknown, { via, ...init }: RequestInit & { via?: Vi
   }
   if (!response.ok) throw new Failure(response);
   return response;
+}
+
+/** At a redirect to another origin `fetch` drops `Authorization`, but not a header such as Azure's `api-key`. */
+function wouldLeak({ headers }: RequestInit): boolean {
+  return [...new Headers(headers).keys()].some((name) => name !== 'authorization' && CREDENTIAL_HEADER.test(name));
 }
 
 /** Posts with a client that was made with `SDK_OPTIONS`. */
