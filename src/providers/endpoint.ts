@@ -42,6 +42,8 @@ export interface Vendor {
   keyVariable: string;
   /** The end of a base URL that may be left out. */
   optionalPath?: RegExp;
+  /** The headers that the environment adds for its own server. */
+  environmentHeaders?(): Record<string, string | undefined>;
 }
 
 export function resolveEndpoint(options: EndpointOptions, vendor: Vendor): Endpoint {
@@ -66,7 +68,8 @@ export function resolveEndpoint(options: EndpointOptions, vendor: Vendor): Endpo
   }
   const own = client && clientSettings(client);
   const fetch = own ? own.fetch : options.fetch;
-  const secrets = secretsAmong([apiKey, environmentsKey, ...credentialsIn(headers), ...credentialsIn(own?.headers)]);
+  const named = [headers, own?.headers, vendor.environmentHeaders?.()].flatMap((set) => credentialsIn(set));
+  const secrets = secretsAmong([apiKey, environmentsKey, ...named, ...credentialsInQuery(baseUrl)]);
   return {
     baseUrl,
     server,
@@ -96,8 +99,14 @@ function absolute(text: string): string | undefined {
 /** The name of a header whose value is a credential. */
 export const CREDENTIAL_HEADER = /auth|key|token|secret|cookie|password/i;
 
-export function credentialsIn(headers: Record<string, string> = {}): string[] {
+export function credentialsIn(headers: Record<string, string | undefined> = {}): string[] {
   return Object.entries(headers)
     .filter(([name]) => CREDENTIAL_HEADER.test(name))
-    .map(([, value]) => value.replace(/^(Bearer|Basic)\s+/i, ''));
+    .map(([, value = '']) => value.replace(/^(Bearer|Basic)\s+/i, ''));
+}
+
+/** A server may quote a value as it read it, or as it stood in the URL. */
+function credentialsInQuery(url: string): string[] {
+  const query = Object.fromEntries(new URL(url).searchParams);
+  return credentialsIn(query).flatMap((value) => [value, encodeURIComponent(value)]);
 }

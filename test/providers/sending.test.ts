@@ -36,6 +36,15 @@ describe.each(['sdk', 'fetch'])('the transport %s', (transport) => {
     expect(JSON.stringify(other.requests[0].headers)).not.toMatch(/private|authorization/);
   });
 
+  it("keeps the credentials of the environment's headers and of the query out of an error", async () => {
+    const { origin } = await serve((response, { url, headers }) => refusing(response, { headers: [url, headers] }));
+    vi.stubEnv('OPENAI_BASE_URL', `${origin}?api-version=2024-10-21&key=private%2Fquery-1`);
+    vi.stubEnv('OPENAI_CUSTOM_HEADERS', 'X-Gate-Auth: Bearer private-pass-1');
+    const { error } = await run({ transport });
+    expect(error.message).toContain('api-version=2024-10-21');
+    expect(error.message).not.toContain('private');
+  });
+
   it('names the reason for a lost connection', async () => {
     const { origin } = await serve((response) => response.destroy());
     expect((await run({ transport, baseUrl: origin })).error).toMatchObject({

@@ -8,6 +8,7 @@ export const OPENAI: Vendor = {
   baseUrl: 'https://api.openai.com/v1',
   urlVariable: 'OPENAI_BASE_URL',
   keyVariable: 'OPENAI_API_KEY',
+  environmentHeaders,
 };
 
 /** The way to one path of OpenAI's API that the options choose. */
