@@ -45,6 +45,11 @@ function fitAnew({ parts = [], ...plain }: ToolMessage, provider: Carrier): Fitt
   }
   if (carried.length === 0) return { result: plain };
   if (provider.readsToolParts) return { result: { ...plain, parts: carried } };
-  const text = `This came with the result of the tool call ${plain.tool_call_id}. It is not from the user.`;
-  return { result: plain, after: { role: 'user', content: [{ type: 'text', text }, ...carried] } };
+  return { result: plain, after: { role: 'user', content: apartFromResult(plain.tool_call_id, carried) } };
+}
+
+/** A tool's parts as they stand in a user's turn, where a model would take them for the user's. */
+export function apartFromResult(callId: string, parts: ContentPart[]): ContentPart[] {
+  const text = `This came with the result of the tool call ${callId}. It is not from the user.`;
+  return [{ type: 'text', text }, ...parts];
 }

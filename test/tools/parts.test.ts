@@ -40,6 +40,17 @@ it.each([
   expect(JSON.stringify(next.sent(0))).toContain(url);
 });
 
+it("carries a failed call's image after the results in the style anthropic, whose errors hold only text", async () => {
+  const failing = tool('shot', async (args, ctx) => ({ ...((await shot.run(args, ctx)) as object), isError: true }));
+  const { sent } = await play(script, { tools: [failing, tools[1]], options: { style: 'anthropic' } });
+  expect(sent(1).messages.at(-1).content).toMatchObject([
+    { type: 'tool_result', is_error: true, content: [{ type: 'text', text: 'The page.' }] },
+    { type: 'tool_result', content: 'noted' },
+    { type: 'text', text: expect.stringContaining('not from the user') },
+    { type: 'image', source: { data } },
+  ]);
+});
+
 it('stores it once, and keeps it across a pause', async () => {
   const store = memoryStore();
   const config = { tools: [shot, tool('note', () => 'noted', { needsApproval: true })], options: { store } };

@@ -10,6 +10,7 @@ import {
   type UserMessage,
 } from '../../transcript/message.js';
 import { partsOfResult } from '../../transcript/read-message.js';
+import { apartFromResult } from '../tool-parts.js';
 import { attachmentBlock } from './attachments.js';
 import { arrange } from './layout.js';
 import { nativeOf } from './native.js';
@@ -42,7 +43,7 @@ export function toTurns(messages: readonly Message[], failed: ReadonlySet<string
     block.type === 'tool_use' ? { ...block, id: ids.open(block.id as string) } : block;
   for (const message of messages) {
     if (message.role === 'assistant') add('assistant', assistantBlocks(message).filter(isValid).map(withLegalId));
-    else if (message.role === 'tool') add('user', [resultBlock(message, ids, failed)]);
+    else if (message.role === 'tool') add('user', resultBlocks(message, ids.close(message.tool_call_id), failed));
     else add('user', userBlocks(message.content));
   }
   return turns.map(({ role, content }) => ({
@@ -85,13 +86,21 @@ export function isThinking(block: unknown): boolean {
   return isRecord(block) && (block.type === 'thinking' || block.type === 'redacted_thinking');
 }
 
-function resultBlock(message: ToolMessage, ids: CallIds, failed: ReadonlySet<string>): ToolResultBlockParam {
-  const { tool_call_id: id, content } = message;
+function resultBlocks(message: ToolMessage, id: string, failed: ReadonlySet<string>): Block[] {
+  const isError = failed.has(message.tool_call_id);
   const parts = partsOfResult(message);
-  const head = { type: 'tool_result', tool_use_id: ids.close(id) } as const;
-  const text = content.trim() === '' ? undefined : content;
-  const said = parts ? (userBlocks(parts) as ToolResultBlockParam['content']) : text;
-  return failed.has(id) ? { ...head, content: said ?? EMPTY, is_error: true } : { ...head, content: said };
+  // The API refuses an error result that holds anything but text.
+  const apart = isError && parts ? parts.filter(({ type }) => type !== 'text') : [];
+  const said = parts ? userBlocks(parts.filter((part) => !apart.includes(part))) : message.content;
+  const isBlank = (typeof said === 'string' ? said.trim() : said).length === 0;
+  const result: ToolResultBlockParam = {
+    type: 'tool_result',
+    tool_use_id: id,
+    content: isBlank ? undefined : (said as ToolResultBlockParam['content']),
+  };
+  if (!isError) return [result];
+  const error: ToolResultBlockParam = { ...result, content: result.content ?? EMPTY, is_error: true };
+  return apart.length > 0 ? [error, ...userBlocks(apartFromResult(id, apart))] : [error];
 }
 
 function resultsFirst(blocks: Block[]): Block[] {
