@@ -232,6 +232,15 @@ describe('streamed calls', () => {
   });
 
   it.each([
+    [50, {}, [{ n: 1 }]],
+    [50, { max_tokens: 50 }, []],
+    [16_384, {}, []],
+  ])('takes tool_use after %i tokens with %j for a cut only at the limit', async (output_tokens, params, expected) => {
+    const response = whole([use('a', { n: 1 })], 'tool_use', { usage: { output_tokens } });
+    expect((await run([response], { requestParams: params })).saved).toEqual(expected);
+  });
+
+  it.each([
     ['maxArgumentChars', (n) => (n === 0 ? start(0, use('a')) : json(0, `"${n}`))],
     ['maxCallsPerReply', (n) => start(n, use(`id${n}`))],
   ])('ends an endless stream at %s', async (limit, eventAt) => {

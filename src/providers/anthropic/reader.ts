@@ -5,7 +5,7 @@ import { type ModelReply, tokenCount, toUsage, type Usage } from '../../transcri
 import type { ReaderOptions, ReplyReader } from '../protocol.js';
 import { brokenReply, overflowDuringReply } from '../server-error.js';
 import { BlockAssembler } from './blocks.js';
-import { nativeFor } from './request.js';
+import { maxTokensOf, nativeFor } from './request.js';
 
 type Ending = NonNullable<ModelReply['finishReason']> | 'overflow' | 'failure';
 
@@ -119,10 +119,13 @@ export class MessagesReader implements ReplyReader {
     if (ending === 'stop' && (hasOpenCall || (reason === 'tool_use' && calls.length === 0))) {
       throw brokenReply('the reply has a tool call that did not arrive whole', 'broken_reply', usage);
     }
+    const { request, requestParams } = this.#options;
+    // vLLM says "tool_use" of a call that the token limit cut, and may close its arguments itself.
+    const isAtLimit = calls.length > 0 && usage.completionTokens === maxTokensOf(request.model, requestParams);
     const message: AssistantMessage = { role: 'assistant', content: text || null, tool_calls: calls };
     return {
       message,
-      finishReason: ending,
+      finishReason: ending === 'stop' && isAtLimit ? 'length' : ending,
       detail: this.#detail,
       reasoning: reasoning || undefined,
       native: nativeFor(message, layout, this.#options),

@@ -21,11 +21,11 @@ const MAX_BREAKPOINTS = 4;
 const EPHEMERAL: CacheControlEphemeral = { type: 'ephemeral' };
 
 export function messagesBody(request: ModelRequest, requestParams: Fields = {}): Fields {
-  const { cache_control = EPHEMERAL, system: _, tool_choice, max_tokens, ...params } = requestParams;
+  const { cache_control = EPHEMERAL, system: _, tool_choice, ...params } = requestParams;
   const conversation = conversationOf(request, requestParams);
   const { model, system, tools, messages, failed } = conversation;
   const turns = toTurns(messages, failed, staleThinking(conversation));
-  const maxTokens = max_tokens ?? defaultMaxTokens(model, params.thinking);
+  const maxTokens = maxTokensOf(model, requestParams);
   // Only a stream shows that a model which thinks for minutes is still at work.
   const stream =
     request.stream || (claudeVersion(model) !== undefined && tokenCount(maxTokens) > MAX_UNSTREAMED_TOKENS);
@@ -95,6 +95,10 @@ function systemBlocks(system: unknown): Block[] {
 
 function toTool({ function: { name, description, parameters } }: ToolDeclaration): Tool {
   return { name, description, input_schema: { ...parameters, type: 'object' } };
+}
+
+export function maxTokensOf(model: string, { max_tokens, thinking }: Fields = {}): unknown {
+  return max_tokens ?? defaultMaxTokens(model, thinking);
 }
 
 function defaultMaxTokens(model: string, thinking: unknown): number {
