@@ -269,6 +269,7 @@ describe('endings', () => {
     ['an overload in the stream', sse(say(0, 'half'), error('overloaded_error'))],
     ['an early close', sse(opening('a'), say(0, 'half'), call(1, 'a', '{}'))],
     ['message_stop inside a block', sse(say(0, 'half').slice(0, 2), { type: 'message_stop' })],
+    ['a close inside text that follows a stop reason', sse(end('end_turn')[0], say(0, 'half').slice(0, 2))],
     ['a second message', sse(opening('a'), say(0, 'half'), opening('b'), say(0, 'again'), end('end_turn'))],
   ])('retries after %s', async (_, response) => {
     const { outcome, saved, requests } = await run([response]);

@@ -47,6 +47,8 @@ export class MessagesReader implements ReplyReader {
   #id: unknown;
   #stopReason = '';
   #detail: string | undefined;
+  /** A stop reason does not vouch for what came after it, until the message stops. */
+  #hasGrownSinceEnding = false;
 
   constructor(options: ReaderOptions) {
     this.#options = options;
@@ -54,7 +56,7 @@ export class MessagesReader implements ReplyReader {
   }
 
   get isWhole(): boolean {
-    return this.#stopReason !== '';
+    return this.#stopReason !== '' && (!this.#hasGrownSinceEnding || this.isFinished);
   }
 
   get usage(): Usage {
@@ -83,9 +85,9 @@ export class MessagesReader implements ReplyReader {
         // A stream that has only begun is not whole, whatever it says.
         return isRecord(message) && this.#readMessage({ ...message, stop_reason: null });
       case 'content_block_start':
-        return isRecord(block) && this.#blocks.start(index, block);
+        return this.#noteGrowth(isRecord(block) && this.#blocks.start(index, block));
       case 'content_block_delta':
-        return isRecord(delta) && this.#blocks.extend(index, delta);
+        return this.#noteGrowth(isRecord(delta) && this.#blocks.extend(index, delta));
       case 'content_block_stop':
         return this.#blocks.stop(index);
       case 'message_delta':
@@ -145,11 +147,17 @@ export class MessagesReader implements ReplyReader {
     return this.#readEnding(message) || isFirst !== this.#blocks.isEmpty;
   }
 
+  #noteGrowth(hasGrown: boolean): boolean {
+    this.#hasGrownSinceEnding ||= hasGrown;
+    return hasGrown;
+  }
+
   #readEnding({ stop_reason: reason, stop_details: details }: Fields): boolean {
     // A later "end_turn" must not hide that the reply was cut off.
     if (typeof reason !== 'string' || reason === '' || ENDINGS.get(this.#stopReason) !== 'stop') return false;
     const isFirst = !this.isWhole;
     this.#stopReason = reason;
+    this.#hasGrownSinceEnding = false;
     if (isRecord(details))
       this.#detail = [details.explanation, details.category].find((said) => typeof said === 'string');
     return isFirst;
