@@ -1,6 +1,12 @@
-import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from '@modelcontextprotocol/client';
+import {
+  deserializeMessage,
+  type JSONRPCMessage,
+  serializeMessage,
+  type Transport,
+} from '@modelcontextprotocol/client';
 import { attempt } from '../internal/attempt.js';
 import { ignoreFailure } from '../internal/ignore-failure.js';
+import { fieldsOf, tryParse } from '../internal/json.js';
 import { describeExit } from '../node/process/run-command.js';
 import { withGrace } from '../node/with-grace.js';
 import type { McpStdioServer } from './config.js';
@@ -8,9 +14,10 @@ import { type ServerProcess, startProcess } from './server-process.js';
 
 const MAX_MESSAGE_MIB = 32;
 const KEPT_STDERR_CHARS = 16_000;
+const INVALID_ANSWER = -32000;
 
 /**
- * The official client's framing, over a process that we supervise. Its own stdio transport signals only the direct
+ * The official client's messages, over a process that we supervise. Its own stdio transport signals only the direct
  * child, which is often just `npx`, and does not notice a server's death while a descendant holds the pipes.
  */
 export class StdioTransport implements Transport {
@@ -22,7 +29,9 @@ export class StdioTransport implements Transport {
   stderrTail = '';
 
   readonly #entry: McpStdioServer;
-  readonly #buffer = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_MIB * 2 ** 20 });
+  /** The start of a line whose end is yet to come. */
+  #line = '';
+  #lineBytes = 0;
   #process?: Promise<ServerProcess>;
   #closing?: Promise<void>;
 
@@ -33,7 +42,7 @@ export class StdioTransport implements Transport {
   async start(): Promise<void> {
     this.#process = startProcess(this.#entry);
     const { child, ended } = await this.#process;
-    child.stdout.on('data', (chunk: Buffer) => this.#read(chunk));
+    child.stdout.setEncoding('utf8').on('data', (text: string) => this.#read(text));
     child.stdout.once('end', () => {
       // An exit usually follows, and says more. Without one, no answer could ever come.
       void withGrace(ended).then(() => {
@@ -69,18 +78,27 @@ export class StdioTransport implements Transport {
     void this.close();
   }
 
-  #read(chunk: Buffer): void {
-    try {
-      this.#buffer.append(chunk);
-    } catch {
+  #read(text: string): void {
+    for (const piece of text.split(/(?<=\n)/)) {
+      this.#lineBytes += Buffer.byteLength(piece);
       // The call that it answers cannot be told, and would wait for ever.
-      this.#giveUp(`it sent a message of over ${MAX_MESSAGE_MIB} MiB`);
-    }
-    for (;;) {
-      // It throws for a line that is no message: servers do log to stdout.
-      const message = attempt(() => this.#buffer.readMessage());
-      if (message === null) return;
+      if (this.#lineBytes > MAX_MESSAGE_MIB * 2 ** 20)
+        return this.#giveUp(`it sent a message of over ${MAX_MESSAGE_MIB} MiB`);
+      this.#line += piece;
+      if (!piece.endsWith('\n')) return;
+      const message = messageIn(this.#line);
+      this.#line = '';
+      this.#lineBytes = 0;
       if (message) ignoreFailure(() => this.onmessage?.(message));
     }
   }
+}
+
+/** Servers do log to stdout, so a line may be no message. A malformed answer fails its call, which would wait for ever. */
+function messageIn(line: string): JSONRPCMessage | undefined {
+  const valid = attempt(() => deserializeMessage(line));
+  if (valid) return valid;
+  const { jsonrpc, id, method } = fieldsOf(tryParse(line));
+  if (jsonrpc === undefined || method || typeof id !== 'number') return undefined;
+  return { jsonrpc: '2.0', id, error: { code: INVALID_ANSWER, message: `its answer is not valid JSON-RPC: ${line}` } };
 }

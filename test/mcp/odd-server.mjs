@@ -23,6 +23,7 @@ if (plan.exit !== undefined) process.exit(plan.exit);
 
 const tools = {
   give: ({ result }) => ({ result }),
+  answer: (message) => message,
   refuse: () => ({ error: { code: -32603, message: 'the disk is full' } }),
   has: ({ names }) => ({ result: { structuredContent: { found: names.filter((name) => name in process.env) } } }),
   show: () => ({

@@ -103,6 +103,18 @@ describe('calls', () => {
     expect(await execute('s_refuse')).toEqual({ output: expect.stringContaining('the disk is full'), isError: true });
   });
 
+  it.each([{ result: null }, { result: {}, error: null }, { error: 'the disk is full' }, {}])(
+    'fails a call whose answer is the malformed %j, and goes on using the server',
+    async (answer) => {
+      const { execute } = await connect({ s: odd().entry }, { timeoutMs: 3000 });
+      expect(await execute('s_answer', answer)).toEqual({
+        output: expect.stringMatching(/part of its effect.*not valid JSON-RPC/),
+        isError: true,
+      });
+      expect((await execute('s_give', { result: {} })).isError).toBe(false);
+    },
+  );
+
   it('tells the server of a cancel, and goes on using it', async () => {
     const server = odd();
     const { execute } = await connect({ s: server.entry });
