@@ -265,6 +265,7 @@ describe('endings', () => {
     ['schema_enforcement_failed', whole([use('a')], 'schema_enforcement_failed')],
     ['an unknown reason', whole([text('half')], 'constructor')],
     ['tool_use without a call', whole([text('half')], 'tool_use')],
+    ['tool_calls without a call', whole([text('half')], 'tool_calls')],
     ['an empty reply', whole([])],
     ['an overload in the stream', sse(say(0, 'half'), error('overloaded_error'))],
     ['an early close', sse(opening('a'), say(0, 'half'), call(1, 'a', '{}'))],

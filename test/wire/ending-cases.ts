@@ -22,6 +22,8 @@ export const endingCases = [
     'repetition',
     'OTHER',
     'tool_calls',
+    'tool_use',
+    'function_call',
   ].map((reason) => retried(`${reason} after text`, endsWith(reason))),
   { name: 'every try fails', replies: Array(3).fill(endsWith('abort')), stops: 'model', names: 'abort', asks: 3 },
   stopped('a filtered call', message({ tool_calls: [call('c1', 'add', ONE)] }, 'content_filter'), 'contentFilter'),

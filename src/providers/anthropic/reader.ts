@@ -118,7 +118,7 @@ export class MessagesReader implements ReplyReader {
     if (ending === 'failure') throw brokenReply(`the reply ended with stop_reason "${reason}"`, reason, usage);
     if (ending === 'overflow') throw overflowDuringReply(usage);
     const { text, reasoning, calls, layout, hasOpenCall } = this.#blocks.finish();
-    if (ending === 'stop' && (hasOpenCall || (reason === 'tool_use' && calls.length === 0))) {
+    if (ending === 'stop' && (hasOpenCall || (reason.startsWith('tool_') && calls.length === 0))) {
       throw brokenReply('the reply has a tool call that did not arrive whole', 'broken_reply', usage);
     }
     const { request, requestParams } = this.#options;

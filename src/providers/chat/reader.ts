@@ -70,8 +70,8 @@ export class ChatReader implements ReplyReader {
     const { fields } = this.#reasoningFields;
     const hasCalls = calls.length > 0;
     if (kind === 'failure') throw brokenReply(`the reply ended with finish_reason "${reason}"`, reason);
-    if (reason === 'tool_calls' && !hasCalls && !refusal) {
-      throw brokenReply('the reply ended with finish_reason "tool_calls", but has no call');
+    if (/^(tool_(calls?|use)|function_call)$/i.test(reason) && !hasCalls && !refusal) {
+      throw brokenReply(`the reply ended with finish_reason "${reason}", but has no call`);
     }
     const { requestParams } = this.#options;
     const maxTokens = requestParams?.max_completion_tokens ?? requestParams?.max_tokens;
