@@ -174,7 +174,8 @@ describe.each([
   });
 
   it("of a member's stays open after an answer with args", async () => {
-    const { run, resume } = await deploy([reply.text('a')], { ...gate(signOff('Ship?')), asMember: true });
+    const config = gate(signOff('Ship?', { expiresAt: '2999-01-01' }));
+    const { run, resume } = await deploy([reply.text('a')], { ...config, asMember: true });
     const { checkpoint, requests } = await run();
     const again = await resume(checkpoint, { answers: [{ id: requests[0].id, ok: true, args: { text: 'b' } }] });
     expect(again.requests).toEqual([{ ...requests[0], problem: 'A sign-off has no arguments to change.' }]);

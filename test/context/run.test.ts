@@ -3,7 +3,8 @@ import { agent, asyncGuardrail, createToolkit, guardedHooks, guardrailFor, memor
 import { reply, scriptedModel } from 'loopchart/testing';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
-import { crashesOf, deploy } from '../support/deployment.js';
+import { advance, simulateClock } from '../support/clock.js';
+import { approving, crashesOf, deploy } from '../support/deployment.js';
 import { callAdd, callEach, never, passes, play, setUp, throwing, tool, toolOutputs } from '../support/loop.js';
 
 const refunding = (fields = {}) => {
@@ -206,6 +207,17 @@ describe("an answer's args", () => {
       told.push((await resume('r', { store: left })).result.toolCalls[0].output);
     expect(told).toContainEqual(expect.stringMatching(/interrupted/));
     for (const output of told) expect(output).toMatch(/changed.*\{"cents":200\}/);
+  });
+
+  it("leave a member's request its expiry if they are invalid", async () => {
+    simulateClock(0);
+    const { refund, paid } = refunding({ needsApproval: () => ({ prompt: 'Pay?', expiresAt: 500 }) });
+    const { run, resume } = await deploy([callRefund(500), reply.text('a')], { tools: [refund], asMember: true });
+    const { checkpoint, requests } = await run();
+    const again = await resume(checkpoint, { answers: [{ id: requests[0].id, ok: true, args: { cents: 'all' } }] });
+    expect(again.requests).toEqual([{ ...requests[0], problem: expect.any(String) }]);
+    await advance(500);
+    expect([(await resume(again.checkpoint, approving(again))).status, paid]).toEqual(['done', []]);
   });
 
   it('are vetted again', async () => {

@@ -30,15 +30,14 @@ export function suspend(context: LoopContext, call: CallAt<Before<'suspended'>>,
   return { set: withCall(context, moved(call, { stage: 'suspended', request, asked: asked + 1, grants })) };
 }
 
-export function recordAnswer(context: LoopContext, given: Answer): Update {
-  const { secrets, now } = policyIn(context);
-  const answer = toJson(scrub(given, secrets));
-  if (context.signOff?.id === answer.id) return answerSignOff(context, context.signOff, answer, now());
+export function recordAnswer(context: LoopContext, given: Answer, at = policyIn(context).now()): Update {
+  const answer = toJson(scrub(given, policyIn(context).secrets));
+  if (context.signOff?.id === answer.id) return answerSignOff(context, context.signOff, answer, at);
   const call = callAsking(context, answer.id);
-  if (call && isMembersRequest(call, answer.id)) return answerMember(context, call, answer, now());
+  if (call && isMembersRequest(call, answer.id)) return answerMember(context, call, answer, at);
   if (call?.stage !== 'suspended') return UNCHANGED;
   const { request, grants = [] } = call;
-  if (expiryOf(request) <= now()) return fail(context, call, EXPIRED);
+  if (expiryOf(request) <= at) return fail(context, call, EXPIRED);
   if (!answer.ok) {
     const why = answer.reason ? `: ${answer.reason}` : '.';
     return fail(context, call, `The call did not go ahead: its request was refused${why}`);

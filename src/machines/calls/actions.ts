@@ -10,7 +10,7 @@ import { keptForRetry } from '../resuming/context.js';
 import { denialEvent } from '../rules/actions.js';
 import { policyIn } from '../scope.js';
 import { stopOnFault } from '../stopping/actions.js';
-import { memberToResume, suspendMember } from '../team/actions.js';
+import { suspendMember } from '../team/actions.js';
 import { act, apply, applyOn, commit, forEach, inSequence, together, UNCHANGED, type Update } from '../update.js';
 import { callKeyOf, turnOfCalls } from './context.js';
 import { fail, settle } from './settle.js';
@@ -103,7 +103,7 @@ export const callsActions = {
       calls[call.index] = moved(call, { stage: 'started', startedAt });
       const [id, input] = [actorIdOf(call), toolInput(context, call)];
       if (!call.member) enqueue.spawnChild('runTool', { id, input });
-      else enqueue.spawnChild('runMember', { id, input: { ...input, member: memberToResume(call.member) } });
+      else enqueue.spawnChild('runMember', { id, input: { ...input, member: call.member } });
     }
     commit(context, { set: { calls } }, enqueue);
   }),

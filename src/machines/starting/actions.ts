@@ -57,7 +57,10 @@ export const startingActions = {
   begin: act(({ context, event, enqueue }) => {
     assertEvent(event, 'xstate.init');
     const { input = {} } = event;
-    commit(context, forEach(context, input.answers ?? [], recordAnswer), enqueue);
+    // A member's answers reached its lead in time, however long it has since had to wait for its turn.
+    const at = scopeOf(context).leads && -Infinity;
+    const answered = forEach(context, input.answers ?? [], (before, answer) => recordAnswer(before, answer, at));
+    commit(context, answered, enqueue);
     for (const opening of openingEvents(input)) enqueue.raise(opening);
   }),
   startRun: applyOn('run', startRun),

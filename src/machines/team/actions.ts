@@ -1,8 +1,7 @@
-import { type Answer, expiryOf, type PendingRequest } from '../../domain/pending.js';
+import { type Answer, expiryOf } from '../../domain/pending.js';
 import { defined } from '../../internal/json.js';
 import { addUsage } from '../../transcript/reply.js';
 import type { PausedMember } from '../actor-types.js';
-import type { SavedCall } from '../calls/context.js';
 import { withCall } from '../calls/settle.js';
 import { type Call, type CallAt, moved } from '../calls/stages.js';
 import type { LoopContext } from '../context.js';
@@ -50,32 +49,6 @@ export function wakeMember(context: LoopContext, call: CallAt<'suspended'>, now:
   const member = call.member as Member;
   const requests = member.requests.filter((request) => expiryOf(request) > now);
   return { set: withCall(context, moved(call, { stage: 'deferred', member: { ...member, requests } })) };
-}
-
-/** The answers that a member is to get came in time, however long it has since had to wait for its turn. */
-export function memberToResume(member: Member, answered = new Set(member.answers.map(({ id }) => id))): Member {
-  const { checkpoint, requests, answers } = member;
-  const lasting = (request: PendingRequest): PendingRequest =>
-    answered.has(request.id) ? defined({ ...request, expiresAt: undefined }) : request;
-  const calls = Object.entries(checkpoint?.calls ?? {}).map(([index, call]): [string, SavedCall] => [
-    index,
-    {
-      ...call,
-      ...(call.progress === 'suspended' && { request: lasting(call.request) }),
-      ...(call.member && { member: memberToResume(call.member, answered) }),
-    },
-  ]);
-  return {
-    requests: requests.map(lasting),
-    answers,
-    ...(checkpoint && {
-      checkpoint: {
-        ...checkpoint,
-        calls: Object.fromEntries(calls),
-        ...(checkpoint.signOff && { signOff: lasting(checkpoint.signOff) }),
-      },
-    }),
-  };
 }
 
 export const teamActions = {
