@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { agent, asyncGuardrail, createToolkit, guardedHooks, guardrailFor, memoryStore } from 'loopchart';
+import { agent, asyncGuardrail, createToolkit, guardedHooks, guardrailFor, memoryStore, pending } from 'loopchart';
 import { reply, scriptedModel } from 'loopchart/testing';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
@@ -218,6 +218,26 @@ describe("an answer's args", () => {
     expect(again.requests).toEqual([{ ...requests[0], problem: expect.any(String) }]);
     await advance(500);
     expect([(await resume(again.checkpoint, approving(again))).status, paid]).toEqual(['done', []]);
+  });
+
+  it.each([
+    ['keeps', (cents) => Math.min(cents, 150), 150],
+    ['does not keep', (cents) => cents + 1, 201],
+  ])('outlast a new schema that %s its own values', async (_, change, cents) => {
+    const given = z.object({ cents: z.number() });
+    const changed = z.object({ cents: z.number().transform(change) });
+    const hooks = { beforeTool: () => pending({ kind: 'login', prompt: 'Sign in.' }) };
+    const on = (refund) => deploy([callRefund(500), reply.text('a')], { tools: [refund], spec: { hooks } });
+    const before = await on(refunding({ inputSchema: given }).refund);
+    const { checkpoint, requests } = await before.run();
+    let outcome = await before.resume(checkpoint, {
+      answers: [{ id: requests[0].id, ok: true, args: { cents: 200 } }],
+    });
+    const { refund, paid } = refunding({ inputSchema: changed });
+    const after = await on(refund);
+    while (outcome.status === 'pending') outcome = await after.resume(outcome.checkpoint, approving(outcome));
+    expect(paid).toEqual([{ cents }]);
+    expect(after.sent().at(-1).content).toMatch(/^paid\n.*changed.*\{"cents":200\}/);
   });
 
   it('are vetted again', async () => {

@@ -5,18 +5,18 @@ import type { Validation } from '../actor-types.js';
 import { type Call, type CallAt, type CallFields, moved } from '../calls/stages.js';
 
 /** The arguments that a person gave in place of the model's, if anyone did. */
-function editOf({ grants }: Pick<CallFields, 'grants'>): Fields | undefined {
-  return grants?.findLast(({ answer }) => answer.args)?.answer.args;
+export function editOf({ grants, edit }: Pick<CallFields, 'grants' | 'edit'>): Fields | undefined {
+  return grants?.findLast(({ answer }) => answer.args)?.answer.args ?? edit;
 }
 
 /** What a call's result must add, since the transcript shows the model's own arguments. */
-export function editInWords(call: Pick<CallFields, 'grants'>): string {
+export function editInWords(call: Pick<CallFields, 'grants' | 'edit'>): string {
   const edit = editOf(call);
   return edit ? `\nA person changed the arguments of this call to: ${JSON.stringify(edit)}` : '';
 }
 
 /** The arguments that each vetting starts from: a schema cannot be given its own output. */
-export function givenArgs(call: Pick<CallFields, 'grants' | 'arguments'>): Fields {
+export function givenArgs(call: Pick<CallFields, 'grants' | 'edit' | 'arguments'>): Fields {
   return editOf(call) ?? (JSON.parse(call.arguments) as Fields);
 }
 

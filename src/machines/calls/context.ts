@@ -35,7 +35,7 @@ export interface SavedCalls extends Omit<CallsContext, 'calls'> {
 }
 
 /** A checkpoint names no stage, only what has happened. */
-export type SavedCall = Pick<CallFields, 'id' | 'name' | 'asked' | 'grants' | 'member'> &
+export type SavedCall = Pick<CallFields, 'id' | 'name' | 'asked' | 'grants' | 'edit' | 'member'> &
   (
     | { progress: 'waiting'; hasNewEdit?: boolean }
     // Rules must hear of an interrupted call with the arguments that its schema made, as they do of any other.
@@ -58,6 +58,7 @@ const aCall: Check = (value, path) => {
     name: aString,
     asked: optional(aCount),
     grants: optional(listOf(aGrant)),
+    edit: optional(anObject),
     member: optional(aMember),
     ...PROGRESS[(value as SavedCall | null)?.progress ?? 'waiting'],
   })(value, path);
@@ -84,8 +85,8 @@ export const callsPart: ContextPart<CallsContext, SavedCalls> = {
 };
 
 function saved(call: Call, hasRules: boolean): SavedCall {
-  const { id, name, asked, grants, member } = call;
-  const kept = defined({ id, name, asked, grants, member });
+  const { id, name, asked, grants, edit, member } = call;
+  const kept = defined({ id, name, asked, grants, edit, member });
   if (call.stage === 'suspended') return { progress: 'suspended', request: call.request, ...kept };
   if (call.stage === 'claimed' || call.stage === 'started' || call.interrupted)
     return { progress: 'started', ...(hasRules && { args: call.args }), ...kept };
@@ -103,8 +104,8 @@ function restored(stored: SavedCalls, context: LoopContext, { open, interrupted 
     const fields = { id, index, arguments: written.arguments };
     if (entry) return { ...fields, name: entry.name, args: entry.args, stage: 'settled', result: resultOf(entry) };
     const was = stored.calls[index] as SavedCall;
-    const { name, asked, grants, member } = was;
-    const call = defined({ ...fields, name, args: givenArgs({ grants, ...fields }), asked, grants, member });
+    const { name, asked, grants, edit, member } = was;
+    const call = defined({ ...fields, name, args: givenArgs({ ...was, ...fields }), asked, grants, edit, member });
     if (was.progress === 'waiting') return defined({ ...call, stage: 'new', hasNewEdit: was.hasNewEdit });
     if (was.progress === 'suspended') {
       return { ...call, args: member ? call.args : was.request.call.args, stage: 'suspended', request: was.request };

@@ -59,6 +59,8 @@ export interface CallFields {
   /** How many requests it has made. */
   asked?: number;
   grants?: Grant[];
+  /** The arguments that a person gave, once a changed schema has voided the grant that held them. */
+  edit?: Fields;
   /** It had started before a crash or a stop, and runs again because its tool is idempotent. */
   interrupted?: Interruption;
   member?: Member;
@@ -76,10 +78,11 @@ export function moved<To extends Stage>(
   call: CallAt<Before<NoInfer<To>>>,
   to: StageFields & { stage: To } & Partial<CallFields>,
 ): Call {
-  const { id, name, index, args, asked, grants, interrupted, member } = call as Call;
+  const { id, name, index, args, asked, grants, edit, interrupted, member } = call as Call;
   const next: CallFields = { id, name, index, arguments: (call as Call).arguments, args };
   if (asked) next.asked = asked;
   if (grants) next.grants = grants;
+  if (edit) next.edit = edit;
   if (interrupted) next.interrupted = interrupted;
   if (member) next.member = member;
   return Object.assign(next, to as StageFields);

@@ -4,7 +4,7 @@ import { defined } from '../../internal/json.js';
 import { scrub } from '../../internal/secrets.js';
 import type { JudgeCallInput, ValidateCallsInput } from '../actor-types.js';
 import { expireRequests } from '../approvals/actions.js';
-import { givenArgs, withEditJudged } from '../approvals/edits.js';
+import { editOf, givenArgs, withEditJudged } from '../approvals/edits.js';
 import type { LoopContext } from '../context.js';
 import type { MachineEvent } from '../events.js';
 import { policyIn } from '../scope.js';
@@ -56,8 +56,9 @@ function recordValidation({ calls }: LoopContext, event: MachineEvent): Update {
     if (call.hasNewEdit) return withEditJudged(call, validation);
     if ('problem' in validation) return moved(call, { stage: 'invalid', problem: validation.problem });
     const { args, needsApproval, hasChanged } = validation;
-    if (hasChanged) return moved(call, { stage: 'valid', args, needsApproval: needsApproval || true, grants: [] });
-    return moved(call, { stage: 'valid', args, ...(needsApproval && { needsApproval }) });
+    if (!hasChanged) return moved(call, { stage: 'valid', args, ...(needsApproval && { needsApproval }) });
+    const voided = defined({ grants: [], edit: editOf(call) });
+    return moved(call, { stage: 'valid', args, needsApproval: needsApproval || true, ...voided });
   };
   return { set: { calls: calls.map((call) => (call.stage === 'new' ? validated(call as CallAt<'new'>) : call)) } };
 }
