@@ -74,7 +74,7 @@ export const approvalsGuards = {
   answersSignOff: (args: GuardArgs): boolean => args.context.signOff !== undefined && answersOpenRequest(args),
   awaitsSignOff: ({ context }: GuardArgs): boolean =>
     context.signOff !== undefined && expiryOf(context.signOff) > policyIn(context).now(),
-  // An expiry that is further off than one timer can reach wakes the run early, and it then rests again.
+  // An expiry that is further off than one timer can reach is raised early, and the timer is then set again.
   hasSignOffExpired: ({ context: { signOff }, event }: GuardArgs): boolean =>
     signOff !== undefined && event.type === 'expiry' && expiryOf(signOff) <= event.at,
   isOnlyWaiting: ({ context }: GuardArgs): boolean => isOnlyWaiting(context),

@@ -66,8 +66,7 @@ export const callsGuards = {
 
   canStartTools: ({ context }: GuardArgs): boolean =>
     firstAt(context.calls, 'claimed') !== undefined && !isOutOfTime(context),
-  haveAllSettled: ({ context }: GuardArgs): boolean =>
-    !context.signOff && !someCall(context.calls, ({ stage }) => stage !== 'settled'),
+  haveAllSettled: ({ context }: GuardArgs): boolean => !someCall(context.calls, ({ stage }) => stage !== 'settled'),
   didHookFail: (args: GuardArgs): boolean => toolOutputIn(args).fault !== undefined,
   didSuspend,
 };

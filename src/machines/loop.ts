@@ -42,7 +42,11 @@ export function createLoopChart(shape: Shape, actors: Partial<LoopActors>, provi
           { guard: 'answersOpenRequest', target: 'running.vetting', actions: 'recordAnswer' },
         ],
         expiry: [
-          ...only(shape.hasVerifier, { guard: 'hasSignOffExpired', target: 'verifying' }),
+          ...only(
+            shape.hasVerifier,
+            { guard: 'hasSignOffExpired', target: 'verifying' },
+            { guard: 'hasFinalReply', actions: 'watchExpiry' },
+          ),
           { target: 'running.vetting' },
         ],
         message: { guard: 'takesMessage', target: 'running.vetting', actions: 'recordMessage' },

@@ -163,6 +163,18 @@ describe.each([
     for (const asked of [config.spec.completion.verify, config.options.waitFor]) expect(asked).toHaveBeenCalledOnce();
   });
 
+  it('takes an answer that comes just as one timer has run out', async () => {
+    simulateClock(0);
+    const { loop, machine } = await setUp([reply.text('a')], gate(signOff('Ship?', { expiresAt: 2 ** 32 })));
+    const { checkpoint, requests } = await loop.run('go');
+    const actor = createActor(machine(), { input: { checkpoint } }).start();
+    await settle();
+    vi.advanceTimersByTime(2 ** 31);
+    actor.send({ type: 'answer', answer: { id: requests[0].id, ok: true } });
+    await settle();
+    expect(actor.getSnapshot().output).toMatchObject({ status: 'done', turns: 1 });
+  });
+
   it.each([
     [true, 'hook', /no arguments to change/],
     [false, 'completion', /refused/],
