@@ -24,7 +24,8 @@ export function createLoopChart(shape: Shape, actors: Partial<LoopActors>, provi
           { guard: 'hasStopped', target: 'running.stopping' },
           { guard: 'hasOpenCalls', target: 'running.vetting' },
           { guard: 'hadFailed', target: 'retry' },
-          ...only(shape.hasVerifier, { guard: 'awaitsSignOff', target: 'pending' }),
+          // A sign-off that is open outlasts its verifier, which a deploy may have removed.
+          { guard: 'awaitsSignOff', target: 'pending' },
           { guard: 'hasFinalReply', target: judge },
           { target: 'running' },
         ],
@@ -38,15 +39,12 @@ export function createLoopChart(shape: Shape, actors: Partial<LoopActors>, provi
       entry: ['pauseClock', 'watchDeadline', 'watchExpiry', 'announceRequests'],
       on: {
         answer: [
-          ...only(shape.hasVerifier, { guard: 'answersSignOff', target: judge, actions: 'recordAnswer' }),
+          { guard: 'answersSignOff', target: judge, actions: 'recordAnswer' },
           { guard: 'answersOpenRequest', target: 'running.vetting', actions: 'recordAnswer' },
         ],
         expiry: [
-          ...only(
-            shape.hasVerifier,
-            { guard: 'hasSignOffExpired', target: 'verifying' },
-            { guard: 'hasFinalReply', actions: 'watchExpiry' },
-          ),
+          { guard: 'hasSignOffExpired', target: 'verifying' },
+          { guard: 'hasFinalReply', actions: 'watchExpiry' },
           { target: 'running.vetting' },
         ],
         message: { guard: 'takesMessage', target: 'running.vetting', actions: 'recordMessage' },
@@ -70,11 +68,10 @@ export function createLoopChart(shape: Shape, actors: Partial<LoopActors>, provi
         onError: { target: 'error', actions: 'stopOnVerifierFault' },
       },
       on: {
-        objection: only(
-          shape.hasOutput || shape.hasVerifier || shape.rules.some(({ gatesDone }) => gatesDone),
+        objection: [
           { guard: 'hasAttemptsLeft', target: 'retry', actions: 'recordObjection' },
           { target: 'running.stopping', actions: ['recordObjection', stop('completion')] },
-        ),
+        ],
         message: { guard: 'takesMessage', target: 'running', actions: 'recordMessage' },
       },
     },

@@ -194,6 +194,18 @@ describe.each([
     expect((await resume(again.checkpoint, yes(again))).status).toBe('done');
   });
 
+  it.each([
+    [true, { status: 'done' }],
+    [false, { status: 'incomplete', stoppedBy: expect.stringMatching(/sign-off was refused/) }],
+  ])('outlasts its verifier, and is answered %s', async (ok, ending) => {
+    const config = gate(signOff('Ship?'));
+    const paused = await (await deploy([reply.text('a')], config)).run();
+    const { resume } = await deploy([], { options: config.options });
+    const again = await resume(paused.checkpoint);
+    expect(again.requests).toEqual(paused.requests);
+    expect(await resume(again.checkpoint, { answers: [{ id: again.requests[0].id, ok }] })).toMatchObject(ending);
+  });
+
   it('in allOf comes after the checks, and each is asked', async () => {
     const asked = [];
     const config = gate(allOf(signOff('Legal?'), ({ text }) => ({ ok: text === 'b' }), signOff('Finance?')));

@@ -79,7 +79,7 @@ const subject = { agent };
 ${body}`;
 }
 
-/** With no verifier, a reply passes all the same. Only a chart that has one can wait for its sign-off. */
+/** With no verifier, a reply passes all the same. Only a chart that has one can ask for its sign-off. */
 function hasVerifier([first]: InspectedEvent[]): boolean {
-  return first?.type === '@xstate.actor' && first.definition.includes('"awaitsSignOff"');
+  return first?.type === '@xstate.actor' && first.definition.includes('"asksForSignOff"');
 }
