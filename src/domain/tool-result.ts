@@ -33,6 +33,9 @@ export function isInterruptedOutput(output: unknown): boolean {
 
 export const OVERTAKEN = 'The call was not run, because the user sent a new message first. Read it before you go on.';
 
+/** Begins the line of a result that gives a person's arguments. */
+export const EDITED = '\nA person changed the arguments of this call to: ';
+
 export function errorResult(output: string): ToolResult {
   return { output, isError: true };
 }

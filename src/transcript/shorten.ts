@@ -1,17 +1,34 @@
+import { EDITED } from '../domain/tool-result.js';
 import { isRecord, tryParse } from '../internal/json.js';
 import { memoized } from '../internal/memoized.js';
-import type { ContentPart, Message, MessageToolCall } from './message.js';
+import { excerpt } from '../internal/text.js';
+import type { ContentPart, Message, MessageToolCall, ToolMessage } from './message.js';
 import { partsOf, sizeOf, sizeOfPart } from './size.js';
 
 const HIDDEN_RESULT = '[This result is hidden, to fit the context window.]';
 const HIDDEN_ATTACHMENT: ContentPart = { type: 'text', text: '[An attachment is hidden, to fit the context window.]' };
+/** How much of an error, and of an edit, a hidden result keeps. */
+const ERROR_CHARS = 100;
+const EDIT_CHARS = 300;
 
 /** A tool's message without its result, or a person's without its attachments. It is the same object each time. */
 export const hidden = memoized((message: Message) => shorterOf(message, hide(message)));
 
+/** The same for an error result. Its call stays in the view, and must not pass for one that worked. */
+export const hiddenError = memoized((message: ToolMessage) =>
+  shorterOf(message, hideResult(message, `\nIt was an error: ${excerpt(message.content, ERROR_CHARS)}`)),
+);
+
 function hide(message: Message): Message {
-  if (message.role === 'tool') return { role: 'tool', tool_call_id: message.tool_call_id, content: HIDDEN_RESULT };
+  if (message.role === 'tool') return hideResult(message);
   return message.role === 'user' ? withoutAttachments(message) : message;
+}
+
+/** A person's edit stays too, since the call shows the model's own arguments. */
+function hideResult({ tool_call_id, content }: ToolMessage, note = ''): Message {
+  const at = content.lastIndexOf(EDITED);
+  const edit = at < 0 ? '' : excerpt(content.slice(at), EDIT_CHARS);
+  return { role: 'tool', tool_call_id, content: HIDDEN_RESULT + note + edit };
 }
 
 export function withoutAttachments(message: Message): Message {

@@ -1,6 +1,6 @@
 import type { Transcript } from './log.js';
 import { isSystem, type Message, type UserMessage } from './message.js';
-import { cutMessage, hidden } from './shorten.js';
+import { cutMessage, hidden, hiddenError } from './shorten.js';
 
 /**
  * How the view differs from the messages. Each one is whole, and takes the place of the one before.
@@ -32,9 +32,14 @@ export interface Shown {
 const heads = new WeakMap<Compaction, Message[]>();
 
 /** What the next model call sends. Nothing else may read it: every judgement is made on the log. */
-export function viewOf({ messages, compaction }: Pick<Transcript, 'messages' | 'compaction'>): Message[] {
+export function viewOf({
+  messages,
+  compaction,
+  failedCallIds,
+}: Pick<Transcript, 'messages' | 'compaction' | 'failedCallIds'>): Message[] {
   if (!compaction) return messages;
-  const head = heads.get(compaction) ?? shownBy(compaction, conversationOf(messages)).map(({ message }) => message);
+  const head =
+    heads.get(compaction) ?? shownBy(compaction, conversationOf(messages), failedCallIds).map(({ message }) => message);
   heads.set(compaction, head);
   const start = startOf(messages);
   return messages.slice(0, start).concat(head, messages.slice(start + compaction.length));
@@ -50,12 +55,19 @@ function startOf(messages: readonly Message[]): number {
 }
 
 /** What a compaction leaves of the conversation as it was then. */
-export function shownBy(compaction: Compaction, conversation: readonly Message[]): Shown[] {
+export function shownBy(
+  compaction: Compaction,
+  conversation: readonly Message[],
+  failedCallIds: readonly string[],
+): Shown[] {
   const { from, summary, todos, hiddenBefore, kept, cut, length } = compaction;
   const isCut = new Set(cut?.at);
+  const failed = new Set(failedCallIds);
+  const hide = (message: Message): Message =>
+    message.role === 'tool' && failed.has(message.tool_call_id) ? hiddenError(message) : hidden(message);
   const show = (at: number): Shown => {
     const whole = conversation[at] as Message;
-    const message = at < hiddenBefore && !kept.includes(at) ? hidden(whole) : whole;
+    const message = at < hiddenBefore && !kept.includes(at) ? hide(whole) : whole;
     return { at, message: cut && isCut.has(at) ? cutMessage(message, cut.chars) : message };
   };
   return [

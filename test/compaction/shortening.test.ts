@@ -1,4 +1,4 @@
-import { todowrite } from 'loopchart';
+import { pending, todowrite } from 'loopchart';
 import { reply } from 'loopchart/testing';
 import { describe, expect, test } from 'vitest';
 import { viewOf } from '../../src/transcript/view.js';
@@ -50,6 +50,24 @@ test('keeps the system prompt, the task, the latest message, open todos and the 
   expect(model.of('summary').length).toBeGreaterThan(2);
   for (const text of [SOUL, TASK, 'Remark 9.', 'chore b', 'chore c', 'second objection']) expect(last).toContain(text);
   for (const text of ['Remark 6.', 'chore a', 'first objection']) expect(last).not.toContain(text);
+});
+
+describe('a hidden result', () => {
+  async function firstResult(config) {
+    const { model } = await runJob(config);
+    return toolOutputs(model.calls.at(-1).body.messages)[0];
+  }
+
+  test('still says that its call was denied', async () => {
+    const guardrails = [({ args }) => (args.page === 0 ? `page 0 is private${', really'.repeat(100)}` : 'allow')];
+    expect(await firstResult({ spec: { guardrails } })).toMatch(/hidden.*\n.*denied: page 0 is private.{0,100}$/);
+  });
+
+  test('still says that a person changed the arguments', async () => {
+    const hooks = { beforeTool: ({ turn }) => (turn === 0 ? pending({ kind: 'check', prompt: 'This?' }) : undefined) };
+    const options = { waitFor: () => ({ ok: true, args: { page: 99 } }) };
+    expect(await firstResult({ spec: { hooks }, options })).toMatch(/hidden.*\n.*changed.*\{"page":99\}$/);
+  });
 });
 
 test('never parts one of several calls from its result', async () => {

@@ -1,5 +1,6 @@
 // An answer's `args` replace its call's. The edit lives in the grant, and is judged when the call is next validated.
 import { approvalOf, type Grant, MAX_REQUESTS } from '../../domain/pending.js';
+import { EDITED } from '../../domain/tool-result.js';
 import type { Fields } from '../../internal/json.js';
 import type { Validation } from '../actor-types.js';
 import { type Call, type CallAt, type CallFields, moved } from '../calls/stages.js';
@@ -12,7 +13,7 @@ export function editOf({ grants, edit }: Pick<CallFields, 'grants' | 'edit'>): F
 /** What a call's result must add, since the transcript shows the model's own arguments. */
 export function editInWords(call: Pick<CallFields, 'grants' | 'edit'>): string {
   const edit = editOf(call);
-  return edit ? `\nA person changed the arguments of this call to: ${JSON.stringify(edit)}` : '';
+  return edit ? EDITED + JSON.stringify(edit) : '';
 }
 
 /** The arguments that each vetting starts from: a schema cannot be given its own output. */

@@ -34,7 +34,7 @@ export function materialFor(context: LoopContext, compaction: Compaction): Mater
       withoutAttachments(message),
       message.role === 'tool' ? resultChars : Math.floor(windowSize * ONE_MESSAGE),
     );
-  const head = shownBy({ ...compaction, length: from }, conversation).map(({ at, message }) =>
+  const head = shownBy({ ...compaction, length: from }, conversation, context.failedCallIds).map(({ at, message }) =>
     at === undefined ? message : short(message, 0),
   );
 

@@ -37,7 +37,7 @@ export function planFor(context: LoopContext): Plan | undefined {
 
 /** Hides all but the recent results, at once, so that many turns pass before the view's start changes again. */
 export function draftFor(context: LoopContext, before: Partial<Compaction> | undefined): Plan {
-  const { messages, log } = context;
+  const { messages, log, failedCallIds } = context;
   const { compaction: settings } = policyIn(context);
   const conversation = conversationOf(messages);
   const { sizeFor, charsPerToken } = scaleOf(context);
@@ -58,7 +58,7 @@ export function draftFor(context: LoopContext, before: Partial<Compaction> | und
     kept: kept.all,
     length: conversation.length,
   };
-  const loose = shownBy(compaction, conversation).filter(({ at = -1 }) => !kept.whole.includes(at));
+  const loose = shownBy(compaction, conversation, failedCallIds).filter(({ at = -1 }) => !kept.whole.includes(at));
   const old = loose.filter(({ at = Infinity }) => at < recent && !kept.all.includes(at));
   const isTooLarge = sizeOfShown(loose) > room;
   // Where the choice is between the two, a summary of old turns is better than a cut in a new one.
