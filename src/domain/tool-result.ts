@@ -16,7 +16,8 @@ export interface ToolResult {
 export const aResult: Check = exactly({ output: aString, isError: aBoolean, metadata: optional(anObject) });
 
 /** How a call that had started came to have no result, in the words that the model is told. */
-export type Interruption = 'by a crash' | 'when the run stopped';
+export const INTERRUPTIONS = ['by a crash', 'when the run stopped'] as const;
+export type Interruption = (typeof INTERRUPTIONS)[number];
 
 /** What a resumed run gives such a call. */
 export function interruptedOutput(how: Interruption): string {
@@ -28,7 +29,7 @@ export const INTERRUPTED: string = interruptedOutput('by a crash');
 
 export function isInterruptedOutput(output: unknown): boolean {
   const [first] = String(output).split('\n', 1);
-  return first === INTERRUPTED || first === interruptedOutput('when the run stopped');
+  return INTERRUPTIONS.some((how) => first === interruptedOutput(how));
 }
 
 export const OVERTAKEN = 'The call was not run, because the user sent a new message first. Read it before you go on.';

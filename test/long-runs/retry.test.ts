@@ -121,6 +121,22 @@ describe('retry after a cancel', () => {
     expect(toolOutputs(outcome.result.messages)[1]).toMatch(told);
   });
 
+  it('tells of an interrupted call that then pauses, and is refused', async () => {
+    const { on, store } = await cancelled({ idempotent: true });
+    const { resume } = await on(store, { hooks: { beforeTool: () => pending({ kind: 'check', prompt: 'Go on?' }) } });
+    const { requests } = await resume('r', { retry });
+    const outcome = await resume('r', { answers: requests.map(({ id }) => ({ id, ok: false })) });
+    expect(toolOutputs(outcome.result.messages)[1]).toMatch(/refused\.\nAn earlier start/);
+  });
+
+  it('tells of an interrupted call that a hook then answers for', async () => {
+    const { on, store } = await cancelled({ idempotent: true });
+    const hooks = { beforeTool: () => ({ result: 'Not today.' }) };
+    const outcome = await (await on(store, { hooks })).resume('r', { retry });
+    const output = expect.stringMatching(/^Not today\.\nAn earlier start/);
+    expect(outcome.result.toolCalls[1]).toMatchObject({ output, isError: true });
+  });
+
   it('blames the crash if the run never stopped', async () => {
     const { on, store } = await cancelled();
     const told = [];

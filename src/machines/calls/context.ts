@@ -1,5 +1,5 @@
 import { aGrant, aRequest, type PendingRequest } from '../../domain/pending.js';
-import { errorResult, interruptedOutput } from '../../domain/tool-result.js';
+import { errorResult, INTERRUPTIONS, type Interruption, interruptedOutput } from '../../domain/tool-result.js';
 import {
   aBoolean,
   aCount,
@@ -41,14 +41,14 @@ export type SavedCall = Pick<CallFields, 'id' | 'name' | 'asked' | 'grants' | 'e
     // Rules must hear of an interrupted call with the arguments that its schema made, as they do of any other.
     | { progress: 'started'; args?: Fields }
     | { progress: 'invalid'; problem: string }
-    | { progress: 'suspended'; request: PendingRequest }
+    | { progress: 'suspended'; request: PendingRequest; interrupted?: Interruption }
   );
 
 const PROGRESS: Record<SavedCall['progress'], Record<string, Check>> = {
   waiting: { hasNewEdit: optional(aBoolean) },
   started: { args: optional(anObject) },
   invalid: { problem: aString },
-  suspended: { request: aRequest },
+  suspended: { request: aRequest, interrupted: optional(oneOf(INTERRUPTIONS)) },
 };
 
 const aCall: Check = (value, path) => {
@@ -85,10 +85,11 @@ export const callsPart: ContextPart<CallsContext, SavedCalls> = {
 };
 
 function saved(call: Call, hasRules: boolean): SavedCall {
-  const { id, name, asked, grants, edit, member } = call;
+  const { id, name, asked, grants, edit, interrupted, member } = call;
   const kept = defined({ id, name, asked, grants, edit, member });
-  if (call.stage === 'suspended') return { progress: 'suspended', request: call.request, ...kept };
-  if (call.stage === 'claimed' || call.stage === 'started' || call.interrupted)
+  if (call.stage === 'suspended')
+    return defined({ progress: 'suspended', request: call.request, interrupted, ...kept });
+  if (call.stage === 'claimed' || call.stage === 'started' || interrupted)
     return { progress: 'started', ...(hasRules && { args: call.args }), ...kept };
   if (call.stage === 'invalid') return { progress: 'invalid', problem: call.problem, ...kept };
   return { progress: 'waiting', ...('hasNewEdit' in call && call.hasNewEdit && { hasNewEdit: true }), ...kept };
@@ -108,7 +109,8 @@ function restored(stored: SavedCalls, context: LoopContext, { open, interrupted 
     const call = defined({ ...fields, name, args: givenArgs({ ...was, ...fields }), asked, grants, edit, member });
     if (was.progress === 'waiting') return defined({ ...call, stage: 'new', hasNewEdit: was.hasNewEdit });
     if (was.progress === 'suspended') {
-      return { ...call, args: member ? call.args : was.request.call.args, stage: 'suspended', request: was.request };
+      const args = member ? call.args : was.request.call.args;
+      return defined({ ...call, args, stage: 'suspended', request: was.request, interrupted: was.interrupted });
     }
     const ran = was.progress === 'started';
     if (ran && policyIn(context).idempotentTools.includes(name)) return { ...call, stage: 'new', interrupted };

@@ -23,9 +23,10 @@ export function settle(
   ran = call.stage === 'started',
 ): Required<Update> {
   const { id, name, index, args } = call;
-  const earlier = earlierEffectOf(call);
-  const edited = editInWords(call);
-  const { parts, ...result } = { ...given, output: given.output.toWellFormed() + edited + (earlier && `\n${earlier}`) };
+  const earlier = ran ? '' : earlierEffectOf(call);
+  const output = given.output.toWellFormed() + editInWords(call) + (earlier && `\n${earlier}`);
+  // Rules hear of the earlier start, and must not take a hook's result for its success.
+  const { parts, ...result } = { ...given, output, isError: given.isError || earlier !== '' };
   const ms = call.stage === 'started' ? Math.max(0, policyIn(context).now() - call.startedAt) : 0;
   const { calls } = withCall(context, { id, name, index, arguments: call.arguments, args, stage: 'settled', result });
   const log = context.log.concat([resultEntry(call, { parts, ...result }, ran || earlier !== '')]);
@@ -38,7 +39,6 @@ export function fail(context: LoopContext, call: Call, why: string): Required<Up
 
 /** What the model must be told of a call that ends without running, though it had run before. */
 function earlierEffectOf(call: Call): string {
-  if (call.stage === 'started') return '';
   if (call.interrupted)
     return `An earlier start of this call was interrupted ${call.interrupted}, and its effect is unknown.`;
   return isCounted(call) ? EARLIER_WORK : '';
