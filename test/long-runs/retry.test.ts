@@ -129,6 +129,17 @@ describe('retry after a cancel', () => {
     expect(toolOutputs(outcome.result.messages)[1]).toMatch(/refused\.\nAn earlier start/);
   });
 
+  it("keeps a person's edit of an interrupted call across a further cancel", async () => {
+    const { on, store } = await cancelled({ idempotent: true });
+    const beforeTool = ({ name }) => (name === 'cut' ? pending({ kind: 'check', prompt: 'Go on?' }) : undefined);
+    const { resume } = await on(store, { hooks: { beforeTool } });
+    const { requests } = await resume('r', { retry });
+    const answers = [{ id: requests[0].id, ok: true, args: { less: true } }];
+    expect((await resume('r', { answers, signal: AbortSignal.abort() })).cause).toBe('cancelled');
+    const outcome = await resume('r', { retry });
+    expect(outcome.result.toolCalls[1]).toMatchObject({ args: { less: true }, isError: false });
+  });
+
   it('tells of an interrupted call that a hook then answers for', async () => {
     const { on, store } = await cancelled({ idempotent: true });
     const hooks = { beforeTool: () => ({ result: 'Not today.' }) };

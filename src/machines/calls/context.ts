@@ -39,14 +39,14 @@ export type SavedCall = Pick<CallFields, 'id' | 'name' | 'asked' | 'grants' | 'e
   (
     | { progress: 'waiting'; hasNewEdit?: boolean }
     // Rules must hear of an interrupted call with the arguments that its schema made, as they do of any other.
-    | { progress: 'started'; args?: Fields }
+    | { progress: 'started'; args?: Fields; hasNewEdit?: boolean }
     | { progress: 'invalid'; problem: string }
     | { progress: 'suspended'; request: PendingRequest; interrupted?: Interruption }
   );
 
 const PROGRESS: Record<SavedCall['progress'], Record<string, Check>> = {
   waiting: { hasNewEdit: optional(aBoolean) },
-  started: { args: optional(anObject) },
+  started: { args: optional(anObject), hasNewEdit: optional(aBoolean) },
   invalid: { problem: aString },
   suspended: { request: aRequest, interrupted: optional(oneOf(INTERRUPTIONS)) },
 };
@@ -89,10 +89,11 @@ function saved(call: Call, hasRules: boolean): SavedCall {
   const kept = defined({ id, name, asked, grants, edit, member });
   if (call.stage === 'suspended')
     return defined({ progress: 'suspended', request: call.request, interrupted, ...kept });
+  const edited = 'hasNewEdit' in call && call.hasNewEdit && { hasNewEdit: true };
   if (call.stage === 'claimed' || call.stage === 'started' || interrupted)
-    return { progress: 'started', ...(hasRules && { args: call.args }), ...kept };
+    return { progress: 'started', ...(hasRules && { args: call.args }), ...edited, ...kept };
   if (call.stage === 'invalid') return { progress: 'invalid', problem: call.problem, ...kept };
-  return { progress: 'waiting', ...('hasNewEdit' in call && call.hasNewEdit && { hasNewEdit: true }), ...kept };
+  return { progress: 'waiting', ...edited, ...kept };
 }
 
 /** A call that had started and left no result runs again only if its tool is idempotent. Otherwise it has ended. */
@@ -113,7 +114,8 @@ function restored(stored: SavedCalls, context: LoopContext, { open, interrupted 
       return defined({ ...call, args, stage: 'suspended', request: was.request, interrupted: was.interrupted });
     }
     const ran = was.progress === 'started';
-    if (ran && policyIn(context).idempotentTools.includes(name)) return { ...call, stage: 'new', interrupted };
+    if (ran && policyIn(context).idempotentTools.includes(name))
+      return defined({ ...call, stage: 'new', interrupted, hasNewEdit: was.hasNewEdit });
     const why = was.progress === 'invalid' ? was.problem : interruptedOutput(interrupted);
     const result = errorResult(why + editInWords(call));
     const args = (ran && was.args) || call.args;
