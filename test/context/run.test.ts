@@ -240,6 +240,17 @@ describe("an answer's args", () => {
     expect(after.sent().at(-1).content).toMatch(/^paid\n.*changed.*\{"cents":200\}/);
   });
 
+  it('count for a member if they came in time, though it gets them late', async () => {
+    simulateClock(0);
+    const { refund, paid } = refunding({ needsApproval: () => ({ prompt: 'Pay?', expiresAt: 500 }) });
+    const { run, resume } = await deploy([callRefund(500), reply.text('a')], { tools: [refund], asMember: true });
+    const { checkpoint, requests } = await run();
+    const store = memoryStore();
+    const slow = { load: (id) => store.load(id), append: (entry) => advance(500).then(() => store.append(entry)) };
+    await resume(checkpoint, { store: slow, answers: [{ id: requests[0].id, ok: true, args: { cents: 200 } }] });
+    expect(paid).toMatchObject([{ cents: 200 }]);
+  });
+
   it('are vetted again', async () => {
     const { refund, paid } = refunding();
     const guardrails = [guardrailFor(refund, ({ cents }) => (cents > 600 ? 'too much' : 'allow'))];
