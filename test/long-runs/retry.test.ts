@@ -140,6 +140,16 @@ describe('retry after a cancel', () => {
     expect(outcome.result.toolCalls[1]).toMatchObject({ args: { less: true }, isError: false });
   });
 
+  it('does not repeat an interrupted call whose tool ceased to be idempotent during a pause', async () => {
+    const { on, store } = await cancelled({ idempotent: true });
+    const hooks = { beforeTool: () => pending({ kind: 'check', prompt: 'Go on?' }) };
+    const paused = await (await on(store, { hooks })).resume('r', { retry });
+    const later = await cancelled();
+    const outcome = await (await later.on(store)).resume('r', approving(paused));
+    expect(later.ran).toEqual(['first', 'cut', 'later']);
+    expect(toolOutputs(outcome.result.messages)[1]).toContain('effect is unknown');
+  });
+
   it('tells of an interrupted call that a hook then answers for', async () => {
     const { on, store } = await cancelled({ idempotent: true });
     const hooks = { beforeTool: () => ({ result: 'Not today.' }) };

@@ -82,6 +82,10 @@ function denyCall(context: LoopContext, call: Call, { index, label }: { index: n
 }
 
 function allowCall(context: LoopContext, call: CallAt<'valid'>): Update {
+  // A deploy may have changed the tool while the call waited for an answer.
+  if (call.interrupted && !policyIn(context).idempotentTools.includes(call.name)) {
+    return fail(context, call, 'The call was not run again, because its tool is no longer idempotent.');
+  }
   const callsRun = context.callsRun + Number(!isCounted(call));
   if (call.member || !policyIn(context).memberTools.includes(call.name)) {
     return { set: { callsRun, ...withCall(context, moved(call, { stage: 'allowed' })) } };
