@@ -177,6 +177,20 @@ describe('the tree is bounded', () => {
     ]);
     expect(log).toEqual(['start', 'end', 'start', 'end']);
   });
+
+  it.each([
+    ['a hook answers for', { result: 'Not that.' }],
+    ['a person refuses', pending({ kind: 'check', prompt: 'This?' })],
+  ])('by maxChildren, which does not count a call that %s', async (_, first) => {
+    const { options } = cast({ lead: [delegate('m'), delegate('m'), reply.text('ok')], m: [reply.text('worked')] });
+    const lead = named('lead', {
+      team: [named('m')],
+      budget: { maxChildren: 1 },
+      hooks: { beforeTool: ({ turn }) => (turn === 0 ? first : undefined) },
+      waitFor: () => ({ ok: false }),
+    });
+    expect((await lead.run('go', options)).result.toolCalls[1].output).toBe('worked');
+  });
 });
 
 describe("a member's requests", () => {

@@ -82,7 +82,8 @@ function closeOpenCalls(context: LoopContext): Update {
   return inSequence(context, [
     (before) => forEach(before, open, (each, call) => fail(each, call, whyUnfinished(call))),
     reportResults,
-    () => ({ set: { signOff: undefined, ...keptForRetry(context) } }),
+    // A `retry` takes the open calls up again, so their members keep their places.
+    () => ({ set: { signOff: undefined, members: context.members, ...keptForRetry(context) } }),
   ]);
 }
 

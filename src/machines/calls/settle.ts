@@ -29,8 +29,11 @@ export function settle(
   const { parts, ...result } = { ...given, output, isError: given.isError || earlier !== '' };
   const ms = call.stage === 'started' ? Math.max(0, policyIn(context).now() - call.startedAt) : 0;
   const { calls } = withCall(context, { id, name, index, arguments: call.arguments, args, stage: 'settled', result });
-  const log = context.log.concat([resultEntry(call, { parts, ...result }, ran || earlier !== '')]);
-  return { set: { calls, log }, emit: [{ type: 'toolResult', id, name, ms, ...result, ...(parts && { parts }) }] };
+  const everRan = ran || earlier !== '';
+  const log = context.log.concat([resultEntry(call, { parts, ...result }, everRan)]);
+  // A member that never started gives its place in `maxChildren` back.
+  const set = call.member && !everRan ? { calls, log, members: context.members - 1 } : { calls, log };
+  return { set, emit: [{ type: 'toolResult', id, name, ms, ...result, ...(parts && { parts }) }] };
 }
 
 export function fail(context: LoopContext, call: Call, why: string): Required<Update> {

@@ -42,11 +42,10 @@ function readInbox(context: LoopContext): Update {
 
 function skipUnstartedCalls(context: LoopContext): Update {
   return forEach(context, context.calls.filter(isUnstarted), (before, call) => {
-    // An allowed call gives its places in the budget back.
+    // An allowed call gives its place in the budget back.
     const callsRun = before.callsRun - Number(isIn('active', call) && !isCounted(call));
-    const members = before.members - Number(call.member !== undefined && !isCounted(call) && !call.interrupted);
     const why = call.stage === 'invalid' ? call.problem : OVERTAKEN;
-    return together(fail(before, call, why), { set: { callsRun, members } });
+    return together(fail(before, call, why), { set: { callsRun } });
   });
 }
 
