@@ -68,7 +68,15 @@ const LACKS: Lack[] = [
   {
     reason: 'no verifier',
     holds: ({ spec }) => !spec.completion?.verify,
-    runs: [neverVerified, run({ verdict: 'verifierThrows' })],
+    runs: [
+      neverVerified,
+      run({ verdict: 'verifierThrows' }),
+      run({ verdict: 'verifierAsks', answer: 'refused' }, { verdict: 'verifierAsks', answer: 'unanswered' }),
+      {
+        ...run({ verdict: 'verifierAsks', answer: 'unanswered', interruptions: [{ by: 'crash', after: 5 }] }),
+        store: true,
+      },
+    ],
   },
   {
     reason: 'no message waits in ready without a store, or with input guardrails',
