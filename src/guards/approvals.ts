@@ -74,9 +74,6 @@ export const approvalsGuards = {
   answersSignOff: (args: GuardArgs): boolean => args.context.signOff !== undefined && answersOpenRequest(args),
   awaitsSignOff: ({ context }: GuardArgs): boolean =>
     context.signOff !== undefined && expiryOf(context.signOff) > policyIn(context).now(),
-  // An expiry that is further off than one timer can reach is raised early, and the timer is then set again.
-  hasSignOffExpired: ({ context: { signOff }, event }: GuardArgs): boolean =>
-    signOff !== undefined && event.type === 'expiry' && expiryOf(signOff) <= event.at,
   isOnlyWaiting: ({ context }: GuardArgs): boolean => isOnlyWaiting(context),
   isOpenRequest: ({ context, event }: GuardArgs): boolean =>
     event.type === 'waitForFailed' && isOpenRequest(context, event.id),

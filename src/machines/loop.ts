@@ -42,11 +42,8 @@ export function createLoopChart(shape: Shape, actors: Partial<LoopActors>, provi
           { guard: 'answersSignOff', target: judge, actions: 'recordAnswer' },
           { guard: 'answersOpenRequest', target: 'running.vetting', actions: 'recordAnswer' },
         ],
-        expiry: [
-          { guard: 'hasSignOffExpired', target: 'verifying' },
-          { guard: 'hasFinalReply', actions: 'watchExpiry' },
-          { target: 'running.vetting' },
-        ],
+        expiry: [{ guard: 'hasFinalReply', actions: 'expireSignOff' }, { target: 'running.vetting' }],
+        objection: { guard: 'hasFinalReply', target: 'verifying' },
         message: { guard: 'takesMessage', target: 'running.vetting', actions: 'recordMessage' },
       },
       exit: ['forgetExpiry', 'startClock', 'watchDeadline'],

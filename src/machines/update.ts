@@ -59,7 +59,7 @@ export type LoopAction<Params extends AnyParams = undefined> = ActionFunction<
 type Collect<Params extends AnyParams> = Parameters<
   typeof enqueueActions<LoopContext, MachineEvent, Params, MachineEvent, ProvidedActor, never, never, never, LoopEvent>
 >[0];
-type Enqueue = Parameters<Collect<undefined>>[0]['enqueue'];
+export type Enqueue = Parameters<Collect<undefined>>[0]['enqueue'];
 
 /** An action that does more than update: it starts or stops actors, or sets timers. */
 export function act<Params extends AnyParams = undefined>(collect: Collect<Params>): LoopAction<Params> {

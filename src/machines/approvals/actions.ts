@@ -9,14 +9,14 @@ import { scrub } from '../../internal/secrets.js';
 import { callKeyOf } from '../calls/context.js';
 import { fail, withCall } from '../calls/settle.js';
 import { allAt, type Before, type CallAt, moved } from '../calls/stages.js';
-import { answerSignOff } from '../completion/actions.js';
+import { answerSignOff, SIGN_OFF_EXPIRED } from '../completion/actions.js';
 import type { LoopContext } from '../context.js';
 import type { PendingEvent } from '../events.js';
 import { checkpointOf } from '../saving/to-checkpoint.js';
 import { policyIn, scopeOf } from '../scope.js';
 import { stopOnFault } from '../stopping/actions.js';
 import { answerMember, wakeMember } from '../team/actions.js';
-import { act, apply, applyOn, commit, inSequence, UNCHANGED, type Update } from '../update.js';
+import { act, apply, applyOn, commit, type Enqueue, inSequence, UNCHANGED, type Update } from '../update.js';
 import { parentOf } from '../xstate-internals.js';
 
 const EXPIRED = 'The call did not go ahead: its request expired before it was answered.';
@@ -56,6 +56,13 @@ export function expireRequests(context: LoopContext, now: number): Update {
   return inSequence(context, steps);
 }
 
+function watchExpiry(context: LoopContext, enqueue: Enqueue): void {
+  const [expiry, now] = [nextExpiry(context), policyIn(context).now()];
+  if (expiry === Infinity) return;
+  const at = Math.min(expiry, now + MAX_TIMER_MS);
+  enqueue.raise({ type: 'expiry', at }, { id: 'expiry', delay: Math.max(0, at - now) });
+}
+
 export const approvalsActions = {
   askForApproval: apply((context) => {
     const call = callToVet(context, 'valid') as CallAt<'valid'>;
@@ -78,11 +85,12 @@ export const approvalsActions = {
     const parent = parentOf(self);
     if (parent) enqueue.sendTo(parent, announcement());
   }),
-  watchExpiry: act(({ context, enqueue }) => {
-    const [expiry, now] = [nextExpiry(context), policyIn(context).now()];
-    if (expiry === Infinity) return;
-    const at = Math.min(expiry, now + MAX_TIMER_MS);
-    enqueue.raise({ type: 'expiry', at }, { id: 'expiry', delay: Math.max(0, at - now) });
+  watchExpiry: act(({ context, enqueue }) => watchExpiry(context, enqueue)),
+  // An expiry that is further off than one timer can reach is raised early.
+  expireSignOff: act(({ context, event, enqueue }) => {
+    assertEvent(event, 'expiry');
+    if (event.at < nextExpiry(context)) watchExpiry(context, enqueue);
+    else enqueue.raise({ type: 'objection', reason: SIGN_OFF_EXPIRED });
   }),
   forgetExpiry: act(({ enqueue }) => enqueue.cancel('expiry')),
   stopOnWaitForFault: applyOn('waitForFailed', (_, { error }) => stopOnFault('hook', error)),

@@ -20,7 +20,7 @@ import { resultSoFar } from '../stopping/outcome.js';
 import { act, apply, applyOn, applyOnError, UNCHANGED, type Update } from '../update.js';
 
 const JUDGED = 'xstate.done.actor.verify';
-const EXPIRED = 'The sign-off expired before it was answered.';
+export const SIGN_OFF_EXPIRED = 'The sign-off expired before it was answered.';
 
 export function workToVerify(context: LoopContext): VerifyInput {
   const { output, signOffs } = context;
@@ -31,7 +31,7 @@ export function workToVerify(context: LoopContext): VerifyInput {
 function objectionTo(context: LoopContext): string | undefined {
   const { objection, signOff, rules } = context;
   // A finished run stays finished, even under a rule that is new.
-  return (hadPassed(context) ? undefined : rules?.objection) ?? objection ?? (signOff && EXPIRED);
+  return (hadPassed(context) ? undefined : rules?.objection) ?? objection ?? (signOff && SIGN_OFF_EXPIRED);
 }
 
 function recordVerdict(context: LoopContext, given: Partial<Verdict> | undefined): Update {
@@ -49,7 +49,7 @@ function askForSignOff({ runId, turns, text, signOffs = [] }: LoopContext, { pen
 export function answerSignOff(context: LoopContext, request: PendingRequest, answer: Answer, now: number): Update {
   if (editsSignOff(request, answer)) return { set: { signOff: { ...request, problem: NO_ARGUMENTS } } };
   const refusal = `The sign-off was refused${answer.reason ? `: ${answer.reason}` : '.'}`;
-  const objection = expiryOf(request) <= now ? EXPIRED : answer.ok ? undefined : refusal;
+  const objection = expiryOf(request) <= now ? SIGN_OFF_EXPIRED : answer.ok ? undefined : refusal;
   const signOffs = objection ? context.signOffs : [...(context.signOffs ?? []), { request, answer }];
   return { set: { signOff: undefined, signOffs, objection } };
 }
