@@ -67,7 +67,7 @@ export default defineConfig({
         setupFiles: ['test/support/reset.ts'],
       }),
       project({ name: 'isolated', include: [...ISOLATED, ...without(SLOW)] }),
-      project({ name: 'slow', include: SLOW }),
+      project({ name: 'slow', include: SLOW, testTimeout: 120_000 }),
     ],
   },
 });
