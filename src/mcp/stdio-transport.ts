@@ -14,7 +14,6 @@ import { type ServerProcess, startProcess } from './server-process.js';
 
 const MAX_MESSAGE_MIB = 32;
 const KEPT_STDERR_CHARS = 16_000;
-const SERVER_ERROR = -32000;
 
 /**
  * The official client's messages, over a process that we supervise. Its own stdio transport signals only the direct
@@ -100,5 +99,5 @@ function messageIn(line: string): JSONRPCMessage | undefined {
   if (valid) return valid;
   const { jsonrpc, id, method } = fieldsOf(tryParse(line));
   if (jsonrpc === undefined || method || typeof id !== 'number') return undefined;
-  return { jsonrpc: '2.0', id, error: { code: SERVER_ERROR, message: `its answer is not valid JSON-RPC: ${line}` } };
+  return { jsonrpc: '2.0', id, error: { code: -32000, message: `its answer is not valid JSON-RPC: ${line}` } };
 }
