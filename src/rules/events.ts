@@ -1,6 +1,6 @@
-import { type Fields, fieldsOf, tryParse } from '../internal/json.js';
+import type { Fields } from '../internal/json.js';
 import type { LogEntry } from '../transcript/log.js';
-import type { AssistantMessage, MessageToolCall } from '../transcript/message.js';
+import { type AssistantMessage, argumentsOf, type MessageToolCall } from '../transcript/message.js';
 
 export const MESSAGE = 'loop.message';
 export const ANSWER = 'loop.answer';
@@ -101,6 +101,6 @@ function answerIn({ content, tool_calls: calls }: AssistantMessage): RuleEvent[]
 }
 
 /** A plain history does not say whether a call ran or how it ended, so it counts as started and no more. */
-function pastStart({ function: { name, arguments: text } }: MessageToolCall): RuleEvent[] {
-  return [{ type: name, args: fieldsOf(tryParse(text)) }].filter(isStart);
+function pastStart(call: MessageToolCall): RuleEvent[] {
+  return [{ type: call.function.name, args: argumentsOf(call) }].filter(isStart);
 }

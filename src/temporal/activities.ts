@@ -2,9 +2,8 @@ import type { WithRun } from '../actors/hooks.js';
 import { stepIn } from '../actors/step.js';
 import type { Agent } from '../agent/agent.js';
 import { aFunction } from '../internal/check.js';
-import { toFault } from '../internal/fault.js';
 import { copy } from '../internal/json.js';
-import { scrubFault } from '../internal/secrets.js';
+import { safeFault } from '../internal/secrets.js';
 import type { HookFault } from '../machines/actor-types.js';
 import { openScope } from '../machines/scope.js';
 import { checkPrompt, checkRun } from '../machines/starting/input.js';
@@ -57,7 +56,7 @@ export function loopActivities(
         'input.contextData is given, but the worker has no options.contextFor to build a context from it.',
       );
     } catch (error) {
-      throw scrubFault({ ...toFault(error), hook: 'contextFor' }, policy.secrets);
+      throw { ...safeFault(error, policy.secrets), hook: 'contextFor' };
     }
   }
 
